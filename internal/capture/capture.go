@@ -1,0 +1,136 @@
+// Package capture holds what a scan observed: plain data and no verdicts.
+// Everything downstream is a pure function of a [Capture].
+package capture
+
+import (
+	"slices"
+	"time"
+)
+
+// Format is the version of the file that [Capture.Encode] writes.
+const Format = 1
+
+// A Capture is the whole evidence of one scan.
+type Capture struct {
+	Format     int        `json:"format"`
+	Taken      time.Time  `json:"taken"`
+	Deployment Deployment `json:"deployment"`
+	Setup      Setup      `json:"setup"`
+	Server     Server     `json:"server"`
+	Source     Source     `json:"source,omitzero"`
+	Doors      []Door     `json:"doors"`
+	// Misses are the places where MCP was sought and not found.
+	Misses []Miss  `json:"misses,omitempty"`
+	Trials []Trial `json:"trials,omitempty"`
+	Outage *Outage `json:"outage,omitempty"`
+}
+
+// Deployment says where the server runs, and so who threatens it.
+type Deployment string
+
+// The deployments.
+const (
+	Local  Deployment = "local"
+	Remote Deployment = "remote"
+	Public Deployment = "public"
+)
+
+// Setup records what the prober was given, without the secrets themselves.
+type Setup struct {
+	// TokenLength is 0 when no token was given.
+	TokenLength int  `json:"token_length,omitempty"`
+	SecondToken bool `json:"second_token,omitempty"`
+	Headers     bool `json:"headers,omitempty"`
+	// TokenHeader is empty for "Authorization: Bearer".
+	TokenHeader string `json:"token_header,omitempty"`
+	Passthrough bool   `json:"passthrough,omitempty"`
+	Rough       bool   `json:"rough,omitempty"`
+}
+
+// ServerKind says how rampart came by the server.
+type ServerKind string
+
+// The kinds of server.
+const (
+	StartedContainer  ServerKind = "container"
+	StartedProcess    ServerKind = "process"
+	AttachedContainer ServerKind = "attached"
+	RunningURL        ServerKind = "url"
+	Reference         ServerKind = "reference"
+)
+
+// Started reports whether the server is rampart's own, to be thrown away afterwards.
+func (k ServerKind) Started() bool {
+	return k == StartedContainer || k == StartedProcess || k == Reference
+}
+
+// Contained reports whether the server's other addresses are a container's.
+func (k ServerKind) Contained() bool { return k == StartedContainer || k == AttachedContainer }
+
+// Server is what is known of the server apart from its replies.
+type Server struct {
+	Kind ServerKind `json:"kind"`
+	// Name is the Dockerfile, image, container or URL as the user knows it.
+	Name    string   `json:"name"`
+	Command []string `json:"command,omitempty"`
+	// Listeners are the sockets as bound, such as "0.0.0.0:8000".
+	Listeners []string `json:"listeners,omitempty"`
+	// TokenInvented is set when the server was started with {token}.
+	TokenInvented bool `json:"token_invented,omitempty"`
+	// Log is nil when the server's output could not be read.
+	Log *Log `json:"log,omitempty"`
+	// Exit is set when the server had stopped by the end of the scan.
+	Exit *Exit `json:"exit,omitempty"`
+	// Notes are limits of this scan that a reader should know, in whole sentences.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Log is the part of a server's output that is worth keeping; see [LogWatcher].
+type Log struct {
+	Tail       []string `json:"tail,omitempty"`
+	TokenLines []string `json:"token_lines,omitempty"`
+}
+
+// Exit describes how a server stopped.
+type Exit struct {
+	Code int `json:"code"`
+	// AtLimit is set when it met rampart's own memory or process limit.
+	AtLimit bool `json:"at_limit,omitempty"`
+}
+
+// An Outage is the point from which the server no longer served its control.
+type Outage struct {
+	// Suspects are the requests that it was handling, the likeliest first.
+	Suspects []Exchange `json:"suspects"`
+	Control  Exchange   `json:"control"`
+}
+
+// A Miss is a request for MCP that found none.
+type Miss struct {
+	Address  string   `json:"address"`
+	Exchange Exchange `json:"exchange"`
+}
+
+// A Trial is one more start of the server, with a bad value for {token}.
+type Trial struct {
+	Token TrialToken `json:"token"`
+	// Exited is set when the server refused to start.
+	Exited bool `json:"exited,omitempty"`
+	// Door is nil when nothing answered as MCP. Its control carries the trial's token.
+	Door *Door `json:"door,omitempty"`
+}
+
+// TrialToken is the value that {token} had in a [Trial].
+type TrialToken string
+
+// The values that a server should refuse to start with.
+const (
+	EmptyToken TrialToken = ""
+	ShortToken TrialToken = "x"
+)
+
+// Answered reports whether anything answered as MCP, if only to ask for a token.
+func (c *Capture) Answered() bool { return len(c.Doors) > 0 }
+
+// Admitted reports whether a control was served on any door.
+func (c *Capture) Admitted() bool { return slices.ContainsFunc(c.Doors, Door.Admitted) }

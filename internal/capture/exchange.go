@@ -1,0 +1,219 @@
+package capture
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// An Exchange is one request and what came of it. A probe that takes several
+// requests, such as a page's visit, is a run of exchanges with one Probe and Variant.
+type Exchange struct {
+	Probe   Probe   `json:"probe"`
+	Variant string  `json:"variant,omitempty"`
+	Step    Step    `json:"step"`
+	Request Request `json:"request"`
+	Reply   Reply   `json:"reply"`
+}
+
+// Step is the part that a request plays in the protocol.
+type Step string
+
+// The steps.
+const (
+	Preflight Step = "preflight"
+	Stream    Step = "stream"
+	Handshake Step = "handshake"
+	Notify    Step = "notify"
+	Call      Step = "call"
+	End       Step = "end"
+	Fetch     Step = "fetch"
+)
+
+// A Request is what was sent.
+type Request struct {
+	Method string `json:"method"`
+	Target string `json:"target"`
+	Header Header `json:"header"`
+	Body   string `json:"body,omitempty"`
+	// Size is the body's length when Body is only its beginning.
+	Size int `json:"size,omitempty"`
+	// Changed names the headers that set this request apart from the control.
+	Changed []string `json:"changed,omitempty"`
+	// Credentialed is set when the token or an extra header went along unaltered.
+	Credentialed bool `json:"credentialed,omitempty"`
+}
+
+// A Reply is what came back.
+type Reply struct {
+	Status int    `json:"status,omitempty"`
+	Header Header `json:"header,omitempty"`
+	// Body is the beginning of the body, or of the JSON-RPC answer within a stream.
+	Body   string `json:"body,omitempty"`
+	Answer Answer `json:"answer,omitempty"`
+	// Code is the JSON-RPC error code.
+	Code    int     `json:"code,omitempty"`
+	Failure Failure `json:"failure,omitempty"`
+	Detail  string  `json:"detail,omitempty"`
+}
+
+// Answer is the MCP message that a reply held for us, if any.
+type Answer string
+
+// The answers.
+const (
+	Result   Answer = "result"
+	Error    Answer = "error"
+	Endpoint Answer = "endpoint"
+)
+
+// Failure says why a reply is missing or incomplete.
+type Failure string
+
+// The failures.
+const (
+	Unreachable Failure = "unreachable"
+	Untrusted   Failure = "untrusted-certificate"
+	Dropped     Failure = "dropped"
+	TimedOut    Failure = "timeout"
+	TooLarge    Failure = "too-large"
+	NotHTTP     Failure = "not-http"
+)
+
+// Outcome is what a reply says about whether the server would do the thing asked.
+type Outcome int
+
+// The outcomes. The zero value proves nothing.
+const (
+	// Unclear is a 429, a 5xx, a redirect or no reply.
+	Unclear Outcome = iota
+	// Succeeded is a JSON-RPC result with our id, or the 2xx of a step that has no result.
+	Succeeded
+	// Refused is a 4xx or a JSON-RPC error.
+	Refused
+	// Ignored is a complete 2xx reply with no answer to our request in it.
+	Ignored
+)
+
+const internalError = -32603
+
+// Outcome reads the reply.
+func (x Exchange) Outcome() Outcome {
+	r := x.Reply
+	switch {
+	case r.Answer == Result || r.Answer == Endpoint:
+		return Succeeded
+	case r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout || r.Status >= 500:
+		return Unclear
+	case r.Status >= 400, r.Answer == Error && r.Code != internalError:
+		return Refused
+	case r.Status/100 != 2 || r.Failure != "" || r.Answer == Error:
+		return Unclear
+	case x.Step == Call || x.Step == Handshake:
+		return Ignored
+	case x.Step == Stream && r.Header.MediaType() != "text/event-stream":
+		return Ignored
+	default:
+		return Succeeded
+	}
+}
+
+// Served reports whether a request other than the handshake got its result.
+func (x Exchange) Served() bool { return x.Step == Call && x.Reply.Answer == Result }
+
+// Challenged reports whether the server asked who is calling.
+func (x Exchange) Challenged() bool {
+	return x.Reply.Status == http.StatusUnauthorized || x.Reply.Status == http.StatusForbidden
+}
+
+// Name identifies the probe to a reader.
+func (x Exchange) Name() string {
+	if x.Variant == "" {
+		return string(x.Probe)
+	}
+	return fmt.Sprintf("%s (%s)", x.Probe, x.Variant)
+}
+
+// Summary says in a few words what came back. It holds no text of the server's.
+func (r Reply) Summary() string {
+	status := strings.TrimSpace(fmt.Sprintf("%d %s", r.Status, http.StatusText(r.Status)))
+	switch {
+	case r.Answer == Result:
+		return status + " with a JSON-RPC result"
+	case r.Answer == Endpoint:
+		return status + " with an endpoint event"
+	case r.Answer == Error:
+		return fmt.Sprintf("%s with JSON-RPC error %d", status, r.Code)
+	case r.Status == 0:
+		return r.Failure.summary()
+	case r.Failure != "":
+		return status + ", then " + r.Failure.summary()
+	default:
+		return status
+	}
+}
+
+func (f Failure) summary() string {
+	switch f {
+	case Unreachable:
+		return "no connection"
+	case Untrusted:
+		return "a certificate that does not verify"
+	case Dropped:
+		return "a closed connection"
+	case TooLarge:
+		return "more bytes than rampart reads"
+	case NotHTTP:
+		return "bytes that are not HTTP"
+	default:
+		return "no answer in time"
+	}
+}
+
+// Header is a list of "Name: value" lines, in order. Its methods never change the receiver.
+type Header []string
+
+// Values returns the values of every line with that name.
+func (h Header) Values(name string) []string {
+	var values []string
+	for _, line := range h {
+		if value, ok := valueOf(line, name); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Get returns the named header as a browser reads it, with repeated lines joined.
+func (h Header) Get(name string) string { return strings.Join(h.Values(name), ", ") }
+
+// Has reports whether the header is present, even if empty.
+func (h Header) Has(name string) bool { return h.Values(name) != nil }
+
+// With returns h with name set to value, in place if it was there.
+func (h Header) With(name, value string) Header {
+	at := slices.IndexFunc(h, func(line string) bool { _, ok := valueOf(line, name); return ok })
+	if at < 0 {
+		at = len(h)
+	}
+	return slices.Insert(h.Without(name), at, name+": "+value)
+}
+
+// Without returns h with no line of that name.
+func (h Header) Without(name string) Header {
+	return slices.DeleteFunc(slices.Clone(h), func(line string) bool { _, ok := valueOf(line, name); return ok })
+}
+
+// MediaType is the Content-Type in lower case, without parameters.
+func (h Header) MediaType() string {
+	mediaType, _, _ := strings.Cut(h.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+func valueOf(line, name string) (string, bool) {
+	if len(line) <= len(name) || line[len(name)] != ':' || !strings.EqualFold(line[:len(name)], name) {
+		return "", false
+	}
+	return strings.TrimPrefix(line[len(name)+1:], " "), true
+}

@@ -1,0 +1,49 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// MaxSize is the largest capture that [Read] accepts. Real ones are a few hundred kilobytes.
+const MaxSize = 32 << 20
+
+// Encode returns the capture as it is saved.
+func (c *Capture) Encode() ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", " ")
+	err := encoder.Encode(c)
+	return out.Bytes(), err
+}
+
+// Read parses a saved capture.
+func Read(r io.Reader) (*Capture, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("larger than %d MiB, the limit for a capture", MaxSize>>20)
+	}
+	var c Capture
+	err = json.Unmarshal(data, &c)
+	var syntax *json.SyntaxError
+	switch {
+	case c.Format > Format:
+		return nil, fmt.Errorf("capture format %d is newer than this rampart reads (%d); upgrade rampart", c.Format, Format)
+	case errors.As(err, &syntax) && syntax.Offset >= int64(len(data)):
+		return nil, fmt.Errorf("the capture is cut short after %d bytes; save it again with capture-file", len(data))
+	case err != nil:
+		return nil, fmt.Errorf("not a capture: %w", err)
+	case c.Format < 1 || c.Server.Kind == "" || c.Taken.IsZero():
+		return nil, errors.New("not a capture: audit reads the file that capture-file wrote, not a report or SARIF")
+	case c.Deployment != Local && c.Deployment != Remote && c.Deployment != Public:
+		return nil, fmt.Errorf("the capture's deployment is %q, not local, remote or public", Clip(string(c.Deployment), 40))
+	}
+	return &c, nil
+}

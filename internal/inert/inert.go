@@ -1,0 +1,64 @@
+// Package inert makes a stranger's text harmless in logs, terminals, Markdown and shells.
+package inert
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Line returns text as one line that neither a terminal nor a CI runner acts on,
+// wherever in a line it is put. What cannot be printed is spelled as an escape.
+func Line(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			out.WriteByte(' ')
+		case r == '\n':
+			out.WriteString(`\n`)
+		case unicode.IsPrint(r):
+			out.WriteRune(r)
+		case r < 0x100:
+			fmt.Fprintf(&out, `\x%02x`, r)
+		default:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	// The runner obeys "##[" anywhere in a line, and "::" after leading space.
+	line := strings.ReplaceAll(out.String(), "##[", `##\[`)
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
+// Lines is [Line] for each line of text.
+func Lines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Line(strings.TrimSuffix(line, "\r"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Quote prepares text for a message, where backticks mark what is quoted:
+// it returns one code span that the text cannot end.
+func Quote(text string) string {
+	if text == "" {
+		text = `""`
+	}
+	return "`" + strings.ReplaceAll(Line(text), "`", `\x60`) + "`"
+}
+
+// Shell returns text as one word of a POSIX shell command. Line breaks and
+// control characters are spelled out as by [Line], not reproduced.
+func Shell(text string) string {
+	plain := func(r rune) bool {
+		return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=@,+", r))
+	}
+	if text != "" && !strings.HasPrefix(text, "::") && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
+}

@@ -1,0 +1,87 @@
+// Package options declares each option once, as flag, action input, config key and row of the docs.
+package options
+
+import (
+	"time"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+// Options is everything that a user can ask for, parsed and checked.
+// Paths are absolute or relative to Workspace.
+type Options struct {
+	// Workspace is the absolute path of the repository: the runner's workspace, or the current folder.
+	Workspace string
+	// InAction is set when rampart runs as the action, inside a container of its own.
+	InAction bool
+
+	Target    Target
+	Access    Access
+	Judgement Judgement
+	Output    Output
+}
+
+// Target says which server to audit.
+type Target struct {
+	Dockerfile  string
+	Context     string
+	BuildArgs   []Variable
+	BuildTarget string
+	Image       string
+	Run         string
+	Container   string
+	URL         string
+
+	Args           []string
+	Env            []Variable
+	Files          []File
+	Network        string
+	Port           uint16
+	Paths          []string
+	StartupTimeout time.Duration
+}
+
+// A Variable is one NAME=value.
+type Variable struct{ Name, Value string }
+
+// A File is a file or folder to copy into the server's container.
+type File struct{ Source, Destination string }
+
+// Access is what it takes to be admitted.
+type Access struct {
+	Token            string
+	SecondToken      string
+	TokenHeader      string
+	TokenPassthrough bool
+	Headers          capture.Header
+	Host             string
+	CAFile           string
+}
+
+// Judgement sets the gate.
+type Judgement struct {
+	// Deployment is empty when the target is to decide it.
+	Deployment      capture.Deployment
+	FailOn          rules.Severity
+	MinScore        int
+	Ignores         []audit.Ignore
+	Baseline        string
+	AllowIncomplete bool
+	Stress          bool
+}
+
+// Output says where results go.
+type Output struct {
+	SARIFFile    string
+	ReportFile   string
+	MarkdownFile string
+	CaptureFile  string
+	Source       capture.Location
+	Category     string
+
+	UploadSARIF bool
+	Comment     bool
+	GitHubToken string
+}
