@@ -16,6 +16,8 @@ type Options struct {
 	Workspace string
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
+	// Notes say which keys of the config file were set aside, and why. They hold nobody's raw text.
+	Notes []string
 
 	Target    Target
 	Access    Access

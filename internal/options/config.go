@@ -1,0 +1,165 @@
+package options
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rampart/rampart/internal/inert"
+)
+
+const maxConfigSize = 256 << 10
+
+// A config is the repository's own settings. It may come from a stranger.
+type config struct {
+	name   string
+	values layer
+}
+
+func (c config) errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", c.name, line, fmt.Errorf(format, args...))
+}
+
+func readConfig(workspace string) (config, error) {
+	names := slices.DeleteFunc([]string{".rampart.yml", ".rampart.yaml"}, func(name string) bool {
+		_, err := os.Lstat(absolute(workspace, name))
+		return err != nil
+	})
+	if len(names) == 0 {
+		return config{}, nil
+	}
+	if len(names) > 1 {
+		return config{}, errors.New("there is both a .rampart.yml and a .rampart.yaml; keep one")
+	}
+	name := names[0]
+	if _, err := confine(workspace, name); err != nil {
+		return config{}, err
+	}
+	if info, err := os.Stat(absolute(workspace, name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
+		return config{}, fmt.Errorf("%s is not a file of at most %d KiB", name, maxConfigSize>>10)
+	}
+	data, err := os.ReadFile(absolute(workspace, name))
+	if err != nil {
+		return config{}, err
+	}
+	return parseConfig(name, data)
+}
+
+func parseConfig(name string, data []byte) (config, error) {
+	c := config{name, layer{}}
+	seen := map[string]int{}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return c, nil
+		} else if err != nil {
+			return c, fmt.Errorf("%s is not valid YAML: %s", name, inert.Line(strings.TrimPrefix(err.Error(), "yaml: ")))
+		}
+		root := document.Content[0]
+		if root.Kind != yaml.MappingNode && !isNull(root) {
+			return c, c.errorAt(root.Line, "write one `option: value` a line, with a space after the colon")
+		}
+		for pair := range slices.Chunk(root.Content, 2) {
+			if err := c.add(pair[0], pair[1], seen); err != nil {
+				return c, err
+			}
+		}
+	}
+}
+
+func (c config) add(key, value *yaml.Node, seen map[string]int) error {
+	options := all()
+	at := slices.IndexFunc(options, func(opt option) bool { return strings.EqualFold(opt.name, key.Value) })
+	if at < 0 {
+		var names []string
+		for _, opt := range options {
+			names = append(names, opt.name)
+		}
+		return c.errorAt(key.Line, "there is no option %s; did you mean `%s`?", quote(key.Value), nearest(key.Value, names))
+	}
+	opt := options[at]
+	if opt.fileFor == 0 {
+		return c.errorAt(key.Line, "`%s` cannot be set in this file, because %s; give it as a flag or an input", opt.name, opt.notInFile)
+	}
+	if first, twice := seen[opt.name]; twice {
+		return c.errorAt(key.Line, "`%s` is already set on line %d", opt.name, first)
+	}
+	seen[opt.name] = key.Line
+
+	items, err := opt.itemsOf(value)
+	if err != nil {
+		return c.errorAt(value.Line, "%s: %w", opt.name, err)
+	}
+	c.values[opt.name] = items
+	return nil
+}
+
+func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }
+
+// itemsOf reads a value in any of the shapes that people give a list: one item, a block of lines, a sequence or a mapping.
+func (opt option) itemsOf(node *yaml.Node) ([]item, error) {
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return nil, errors.New("YAML aliases are not followed; write the value out")
+	case isNull(node):
+		return nil, nil
+	case node.Kind == yaml.ScalarNode && node.Style&yaml.LiteralStyle != 0:
+		return opt.split(node.Value, node.Line+1), nil
+	case node.Kind == yaml.ScalarNode:
+		return opt.split(node.Value, node.Line), nil
+	case !opt.list:
+		return nil, errors.New("takes one value; put it in quotes if it starts with { or [")
+	case node.Kind == yaml.MappingNode:
+		return opt.pairsOf(node)
+	}
+	var items []item
+	for _, element := range node.Content {
+		if element.Kind != yaml.ScalarNode {
+			pairs, err := opt.pairsOf(element)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, pairs...)
+		} else if !isNull(element) {
+			items = append(items, item{text: element.Value, line: element.Line, element: true})
+		}
+	}
+	return items, nil
+}
+
+func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
+	if isBareToken(node) {
+		return []item{{text: tokenMark, line: node.Line, element: true}}, nil
+	}
+	misshapen := fmt.Errorf("write each item as %s", strings.Trim(opt.value, "'"))
+	if node.Kind != yaml.MappingNode || opt.pair == "" {
+		return nil, misshapen
+	}
+	var items []item
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		text := key.Value
+		switch {
+		case isBareToken(value):
+			text += opt.pair + tokenMark
+		case value.Kind != yaml.ScalarNode:
+			return nil, misshapen
+		case !isNull(value):
+			text += opt.pair + value.Value
+		}
+		items = append(items, item{text: text, line: key.Line, element: true})
+	}
+	return items, nil
+}
+
+// isBareToken recognises {token} without quotes, which YAML reads as a mapping.
+func isBareToken(node *yaml.Node) bool {
+	return node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "token" && isNull(node.Content[1])
+}

@@ -1,0 +1,66 @@
+package options
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// A Binding collects what a command's flags were given.
+type Binding struct {
+	command Command
+	given   layer
+}
+
+// Bind adds the command's options to flags.
+func Bind(flags *pflag.FlagSet, command Command) *Binding {
+	b := &Binding{command, layer{}}
+	flags.SortFlags = false
+	for _, opt := range optionsOf(command) {
+		usage := strings.ReplaceAll(opt.help, "`", "") // pflag would take a code span for the argument's name
+		if opt.list {
+			usage += " (repeatable)"
+		}
+		if opt.env != "" {
+			usage += " (or $" + opt.env + ")"
+		}
+		flag := flags.VarPF(flagValue{opt, b.given}, opt.name, "", usage)
+		if opt.value == "" {
+			flag.NoOptDefVal = "true"
+		}
+	}
+	return b
+}
+
+// Resolve checks the flags and fills in the rest from the environment, the workspace's config file and the defaults.
+func (b *Binding) Resolve(workspace string, getenv func(string) string) (Options, error) {
+	o := Options{Workspace: workspace}
+	if err := resolve(&o, b.command, b.given, getenv); err != nil {
+		return Options{}, err
+	}
+	return o, checkFilesDiffer(&o)
+}
+
+// flagValue only collects. It never fails, because pflag repeats a bad value, which may be a secret.
+type flagValue struct {
+	option option
+	given  layer
+}
+
+func (v flagValue) Set(text string) error {
+	name := v.option.name
+	if !v.option.list {
+		delete(v.given, name)
+	}
+	v.given[name] = append(v.given[name], single(text, 0)...)
+	return nil
+}
+
+func (v flagValue) String() string { return v.option.preset }
+
+func (v flagValue) Type() string {
+	if v.option.value == "" {
+		return "bool"
+	}
+	return v.option.value
+}

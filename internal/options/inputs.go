@@ -1,0 +1,49 @@
+package options
+
+import (
+	"cmp"
+	"strings"
+)
+
+// FromInputs reads the action's inputs. After an error, only the options that say where to report it are filled.
+func FromInputs(workspace string, input, getenv func(string) string) (Options, error) {
+	given := layer{}
+	for _, opt := range optionsOf(action) {
+		given[opt.name] = opt.split(input(opt.name), 0)
+	}
+	// act hands the action a developer's real token, so a rehearsal publishes only when asked to.
+	publish := getenv("ACT") == ""
+	base := Options{Workspace: workspace, InAction: true, Output: Output{UploadSARIF: publish, Comment: publish}}
+
+	o := base
+	err := resolve(&o, action, given, getenv)
+	if err != nil {
+		o = base
+		o.Output = reportingOnly(base, given)
+	}
+	stem := "rampart"
+	if o.Output.Category != "" {
+		// "+" is in no category, so different categories never share a file.
+		stem += "-" + strings.ReplaceAll(o.Output.Category, "/", "+")
+	}
+	o.Output.SARIFFile = cmp.Or(o.Output.SARIFFile, stem+".sarif")
+	o.Output.ReportFile = cmp.Or(o.Output.ReportFile, stem+".report.json")
+	o.Output.CaptureFile = cmp.Or(o.Output.CaptureFile, stem+".probe.json")
+	return o, cmp.Or(err, checkFilesDiffer(&o))
+}
+
+// reportingOnly reads the output options by themselves, so that a comment can say that the run failed.
+// When they are wrong too, nothing is published: it might land on another category's comment.
+func reportingOnly(o Options, given layer) Output {
+	file, _ := readConfig(o.Workspace) // whatever it yields before its fault is still of use
+	for _, opt := range outputOptions() {
+		items := given[opt.name]
+		if len(items) == 0 && opt.name == "category" {
+			items = file.values[opt.name]
+		}
+		if opt.name != "source" && opt.apply(&o, items, built, file) != nil {
+			return Output{}
+		}
+	}
+	return o.Output
+}

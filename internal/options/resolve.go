@@ -1,0 +1,185 @@
+package options
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// tokenMark is replaced by a token that rampart invents.
+const tokenMark = "{token}"
+
+// split turns the text of an input or of a YAML scalar into items. line is where it starts in the config file, or 0.
+func (opt option) split(text string, line int) []item {
+	// A quoted word may span lines, so args is split by its own parser.
+	if !opt.list || opt.name == "args" {
+		return single(text, line)
+	}
+	var items []item
+	for row := range strings.Lines(text) {
+		if !strings.HasPrefix(strings.TrimSpace(row), "#") {
+			items = append(items, single(row, line)...)
+		}
+		if line > 0 {
+			line++
+		}
+	}
+	return items
+}
+
+func single(text string, line int) []item {
+	if text = strings.TrimSpace(text); text == "" {
+		return nil
+	}
+	return []item{{text: text, line: line}}
+}
+
+// kindOf says which target the layer names, or 0.
+func kindOf(l layer) kind {
+	switch {
+	case l.has("url"):
+		return deployed
+	case l.has("container"):
+		return attached
+	case l.has("run") && l.has("image"):
+		return runOnImage
+	case l.has("run"):
+		return runLocally
+	case l.has("image"):
+		return pulled
+	case l.has("dockerfile"):
+		return built
+	default:
+		return 0
+	}
+}
+
+func (k kind) String() string {
+	return map[kind]string{
+		built:      "a server built from a Dockerfile",
+		pulled:     "`image`",
+		runOnImage: "`run` on an `image`",
+		runLocally: "a local `run`",
+		attached:   "`container`",
+		deployed:   "a URL",
+		recorded:   "a capture",
+	}[k]
+}
+
+// resolve fills o from what was given, then the environment, then the config file, then the presets.
+func resolve(o *Options, command Command, given layer, getenv func(string) string) error {
+	var file config
+	if command != Demo {
+		var err error
+		if file, err = readConfig(o.Workspace); err != nil {
+			return err
+		}
+	}
+	if kindOf(file.values) == runLocally {
+		return file.errorAt(file.values["run"][0].line, "`run` needs an `image` in this file, which cannot start a process on your machine")
+	}
+	target := cmp.Or(map[Command]kind{Probe: deployed, Audit: recorded, Demo: recorded}[command], kindOf(given))
+	if target != 0 {
+		o.Notes = file.narrowTo(target, command, given)
+	}
+	target = cmp.Or(target, kindOf(file.values), built)
+	if target == runLocally && command == action {
+		return errors.New("`run` needs an `image` to run on, such as node:22 or python:3.13")
+	}
+
+	for _, opt := range optionsOf(command) {
+		items := given[opt.name]
+		if len(items) == 0 && opt.env != "" {
+			items = single(getenv(opt.env), 0)
+		}
+		if len(items) == 0 {
+			items = file.values[opt.name]
+		}
+		if len(items) == 0 {
+			items = single(opt.preset, 0)
+		}
+		if err := opt.apply(o, items, target, file); err != nil {
+			return err
+		}
+	}
+	return settleTokens(o)
+}
+
+func (opt option) apply(o *Options, items []item, target kind, file config) error {
+	for i, it := range items {
+		var err error
+		if opt.suits&target == 0 {
+			err = fmt.Errorf("does not go with %s", target)
+		} else {
+			err = opt.set(o, it)
+		}
+		switch {
+		case err == nil:
+		case it.fromFile():
+			return file.errorAt(it.line, "%s: %w", opt.name, err)
+		case len(items) > 1:
+			return fmt.Errorf("%s, item %d: %w", opt.name, i+1, err)
+		default:
+			return fmt.Errorf("%s: %w", opt.name, err)
+		}
+	}
+	return nil
+}
+
+// narrowTo drops the keys that have no say over a target chosen elsewhere, and returns a note that names them.
+func (c config) narrowTo(target kind, command Command, given layer) []string {
+	sameText := func(a, b item) bool { return a.text == b.text }
+	another := kindOf(c.values) != 0 && slices.ContainsFunc(targetOptions(), func(opt option) bool {
+		return opt.chooses && !slices.EqualFunc(given[opt.name], c.values[opt.name], sameText)
+	})
+	ofTarget := func(name string) bool {
+		return slices.ContainsFunc(targetOptions(), func(opt option) bool { return opt.name == name })
+	}
+	var dropped []string
+	for _, opt := range optionsOf(command) {
+		if !c.values.has(opt.name) || opt.fileFor&target != 0 && (!another || !ofTarget(opt.name)) {
+			continue
+		}
+		if !given.has(opt.name) {
+			dropped = append(dropped, "`"+opt.name+"`")
+		}
+		delete(c.values, opt.name)
+	}
+	if dropped == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Not taken from %s, because the target was chosen elsewhere: %s.", c.name, strings.Join(dropped, ", "))}
+}
+
+func settleTokens(o *Options) error {
+	access := &o.Access
+	if access.TokenHeader == "" {
+		access.Token, access.SecondToken = withoutScheme(access.Token), withoutScheme(access.SecondToken)
+	}
+	switch {
+	case access.SecondToken == "":
+		return nil
+	case access.SecondToken == access.Token:
+		return errors.New("second-token: is the same as `token`; it must be another caller's")
+	case access.Token == "" && !o.Target.inventsToken():
+		return errors.New("second-token: needs `token` too")
+	default:
+		return nil
+	}
+}
+
+// withoutScheme forgives a token that was pasted with its "Bearer".
+func withoutScheme(token string) string {
+	if scheme, rest, ok := strings.Cut(token, " "); ok && strings.EqualFold(scheme, "bearer") {
+		return strings.TrimSpace(rest)
+	}
+	return token
+}
+
+func (t Target) inventsToken() bool {
+	marked := func(text string) bool { return strings.Contains(text, tokenMark) }
+	return marked(t.Run) || slices.ContainsFunc(t.Args, marked) ||
+		slices.ContainsFunc(t.Env, func(v Variable) bool { return marked(v.Value) })
+}

@@ -1,0 +1,236 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/mattn/go-shellwords"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
+)
+
+// A parser reads one item. It gets the workspace because some items are paths.
+type parser[T any] func(it item, workspace string) (T, error)
+
+func one[T any](parse parser[T], field func(*Options) *T) setter {
+	return func(o *Options, it item) (err error) {
+		*field(o), err = parse(it, o.Workspace)
+		return err
+	}
+}
+
+func each[T any](parse parser[T], field func(*Options) *[]T) setter {
+	return func(o *Options, it item) error {
+		value, err := parse(it, o.Workspace)
+		*field(o) = append(*field(o), value)
+		return err
+	}
+}
+
+const longestQuote = 80
+
+func quote(text string) string { return inert.Quote(capture.Clip(text, longestQuote)) }
+
+// nearest returns the name that text is most likely a slip for.
+func nearest(text string, names []string) string {
+	text = strings.ToLower(capture.Clip(text, longestQuote))
+	distance := func(name string) int {
+		name = strings.ToLower(name)
+		if strings.HasPrefix(text, name) || strings.HasPrefix(name, text) {
+			return 1
+		}
+		return levenshtein.ComputeDistance(text, name)
+	}
+	return slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+}
+
+func choose(text string, names ...string) (string, error) {
+	if name := strings.ToLower(text); slices.Contains(names, name) {
+		return name, nil
+	}
+	return "", fmt.Errorf("%s is not one of %s; did you mean `%s`?", quote(text), strings.Join(names, ", "), nearest(text, names))
+}
+
+// madeOf reports whether text is ASCII letters, digits and the given punctuation, and not empty.
+func madeOf(text, punctuation string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
+	})
+}
+
+func blank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+
+func parseSwitch(it item, _ string) (bool, error) {
+	switch strings.ToLower(it.text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	_, err := choose(it.text, "true", "false")
+	return false, err
+}
+
+func parseName(it item, _ string) (string, error) {
+	if strings.HasPrefix(it.text, "-") || !madeOf(it.text, "-_./:@[]") {
+		return "", fmt.Errorf("%s is not a name that Docker accepts", quote(it.text))
+	}
+	return it.text, nil
+}
+
+func parseNetwork(it item, workspace string) (string, error) {
+	name := strings.ToLower(it.text)
+	switch {
+	case name == "none":
+		return name, nil
+	case !it.fromFile():
+	case name == "host" || strings.Contains(name, ":"):
+		return "", errors.New("this file cannot put the server on the host's network or on another container's")
+	case strings.Trim(name, "0123456789abcdef") == "":
+		return "", fmt.Errorf("%s could be the start of the host network's id; give it as a flag or an input", quote(it.text))
+	}
+	return parseName(it, workspace)
+}
+
+func parseScript(it item, _ string) (string, error) {
+	return strings.ReplaceAll(it.text, "\r\n", "\n"), nil
+}
+
+func addArgs(o *Options, it item) error {
+	if it.element {
+		o.Target.Args = append(o.Target.Args, it.text)
+		return nil
+	}
+	var splitter shellwords.Parser
+	words, err := splitter.Parse(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(it.text))
+	if err != nil || splitter.Position >= 0 {
+		return errors.New("a quote is left open, or one of ; & | < > ( ) is not quoted; no shell reads these words")
+	}
+	o.Target.Args = append(o.Target.Args, words...)
+	return nil
+}
+
+func parseVariable(it item, _ string) (Variable, error) {
+	name, value, ok := strings.Cut(it.text, "=")
+	if !ok || !madeOf(strings.TrimSpace(name), "_.-") {
+		return Variable{}, errors.New("write NAME=value; no value is ever taken from rampart's own environment")
+	}
+	if trimmed := strings.TrimSpace(name); trimmed != name {
+		return Variable{trimmed, strings.TrimSpace(value)}, nil
+	}
+	return Variable{name, value}, nil
+}
+
+func parsePort(it item, _ string) (uint16, error) {
+	port, err := strconv.ParseUint(strings.TrimSuffix(it.text, "/tcp"), 10, 16)
+	if err != nil || port == 0 {
+		return 0, fmt.Errorf("%s is not a port from 1 to 65535", quote(it.text))
+	}
+	return uint16(port), nil
+}
+
+func parseRoute(it item, _ string) (string, error) {
+	if strings.ContainsFunc(it.text, blank) || strings.ContainsAny(it.text, "?#") || strings.Contains(it.text, "://") {
+		return "", errors.New("write a path alone, such as /mcp, with no host, query or space")
+	}
+	return "/" + strings.TrimPrefix(it.text, "/"), nil
+}
+
+func parseURL(it item, _ string) (string, error) { return it.text, CheckURL(it.text) }
+
+// CheckURL says why text is not an endpoint to probe, without repeating it: it may hold a password.
+func CheckURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return errors.New("write a whole URL that starts with http:// or https://, such as http://localhost:8000/mcp")
+	}
+	return nil
+}
+
+func setStartupTimeout(o *Options, it item) error {
+	text := strings.ToLower(strings.ReplaceAll(it.text, " ", ""))
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return fmt.Errorf("%s is not a length of time such as 90s or 5m", quote(it.text))
+	}
+	o.Target.StartupTimeout = timeout
+	return nil
+}
+
+func parseToken(it item, _ string) (string, error) {
+	if strings.ContainsFunc(it.text, unicode.IsControl) {
+		return "", errors.New("holds a line break or a control character, which no header can carry")
+	}
+	return it.text, nil
+}
+
+func parseHeaderName(it item, _ string) (string, error) {
+	switch name := strings.ToLower(it.text); {
+	case !madeOf(name, "!#$%&'*+-.^_`|~"):
+		return "", errors.New("write a header's name alone, such as X-API-Key")
+	case name == "host":
+		return "", errors.New("set the Host header with the option `host`")
+	case name == "content-length" || name == "transfer-encoding":
+		return "", fmt.Errorf("rampart sets %s itself", it.text)
+	}
+	return it.text, nil
+}
+
+func parseHeader(it item, workspace string) (string, error) {
+	name, value, ok := strings.Cut(it.text, ":")
+	if name = strings.TrimSpace(name); !ok || strings.ContainsFunc(name, blank) {
+		return "", errors.New("write Name: value")
+	}
+	name, nameErr := parseHeaderName(item{text: name}, workspace)
+	value, valueErr := parseToken(item{text: strings.TrimSpace(value)}, workspace)
+	return name + ": " + value, errors.Join(nameErr, valueErr)
+}
+
+func parseHost(it item, _ string) (string, error) {
+	if _, err := url.Parse("//" + it.text); err != nil || !madeOf(it.text, "-_.:[]") {
+		return "", errors.New("write a name with an optional port, such as mcp.example.com:8443")
+	}
+	return it.text, nil
+}
+
+func setDeployment(o *Options, it item) error {
+	name, err := choose(it.text, string(capture.Local), string(capture.Remote), string(capture.Public))
+	o.Judgement.Deployment = capture.Deployment(name)
+	return err
+}
+
+func setFailOn(o *Options, it item) error {
+	name, err := choose(it.text, "critical", "high", "medium", "low", "info", "none")
+	if err != nil {
+		return err
+	}
+	return o.Judgement.FailOn.UnmarshalText([]byte(name))
+}
+
+func parseScore(it item, _ string) (int, error) {
+	score, err := strconv.Atoi(it.text)
+	if err != nil || score < 0 || score > 100 {
+		return 0, fmt.Errorf("%s is not a whole number from 0 to 100", quote(it.text))
+	}
+	return score, nil
+}
+
+func parseCategory(it item, _ string) (string, error) {
+	const longest = 100
+	category := strings.Trim(it.text, "/")
+	if len(category) > longest || !madeOf(category, "-_./") {
+		return "", fmt.Errorf("%s is not a name of up to %d letters, digits and - _ . /", quote(it.text), longest)
+	}
+	return category, nil
+}
