@@ -1,0 +1,143 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
+)
+
+// Only inside code does GitHub leave text alone: elsewhere it links URLs and
+// issue numbers and notifies @names, however they are escaped.
+
+const (
+	longestSpan  = 300
+	longestProse = 2000
+	longestBlock = 6000
+)
+
+// A page is GitHub-flavoured Markdown in the making. Its methods take Markdown, except where they say otherwise.
+type page struct{ strings.Builder }
+
+func (p *page) paragraph(markdown string) {
+	if markdown != "" {
+		p.WriteString(markdown + "\n\n")
+	}
+}
+
+func (p *page) list(items []string) {
+	if len(items) > 0 {
+		p.paragraph("- " + strings.Join(items, "\n- "))
+	}
+}
+
+// alert is one of GitHub's coloured boxes.
+func (p *page) alert(kind string, paragraphs ...string) {
+	p.paragraph("> [!" + kind + "]\n> " + strings.Join(paragraphs, "\n>\n> "))
+}
+
+func (p *page) table(header []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	line := func(cells []string) {
+		for _, cell := range cells {
+			p.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
+		}
+		p.WriteString("|\n")
+	}
+	line(header)
+	p.WriteString(strings.Repeat("|:--", len(header)) + "|\n")
+	for _, row := range rows {
+		line(row)
+	}
+	p.WriteString("\n")
+}
+
+// fold hides a body behind a summary, which is HTML.
+func (p *page) fold(summary string, open bool, body func()) {
+	tag := "<details>"
+	if open {
+		tag = "<details open>"
+	}
+	p.paragraph(tag + "<summary>" + summary + "</summary>")
+	body()
+	p.paragraph("</details>")
+}
+
+// block shows anybody's text in a fence that the text cannot close.
+func (p *page) block(language, text string) {
+	if text == "" {
+		return
+	}
+	// A snippet's tabs are its indentation; inert would narrow them to one space.
+	text = capture.Clip(inert.Lines(strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")), longestBlock)
+	longest, run := 2, 0
+	for _, r := range text {
+		if run++; r != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	p.paragraph(fence + language + "\n" + text + "\n" + fence)
+}
+
+func (p *page) fix(fix audit.Fix) {
+	p.paragraph("**Fix:** " + prose(fix.Advice))
+	p.block(fix.Language, fix.Code)
+}
+
+// span shows anybody's text as inline code.
+func span(text string) string {
+	return inert.Quote(capture.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
+}
+
+// prose renders a report's text, in which backticks enclose code and whatever a stranger wrote.
+func prose(text string) string {
+	// A zero-width space keeps a name or a number of our own from notifying or linking.
+	escaper := strings.NewReplacer(
+		`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
+		"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "#", "&#35;&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
+	)
+	var out strings.Builder
+	// Two spans side by side would run together into one delimiter.
+	for i, part := range strings.Split(strings.ReplaceAll(inert.Line(clipProse(text)), "``", "` `"), "`") {
+		switch {
+		case i%2 == 0:
+			out.WriteString(escaper.Replace(part))
+		case part != "":
+			out.WriteString("`" + part + "`")
+		}
+	}
+	return out.String()
+}
+
+// clipProse shortens text, and closes a code span that the cut left open.
+func clipProse(text string) string {
+	text = capture.Clip(text, longestProse)
+	if strings.Count(text, "`")%2 == 1 {
+		text += "`"
+	}
+	return text
+}
+
+func link(markdown, url string) string {
+	if url == "" {
+		return markdown
+	}
+	return fmt.Sprintf("[%s](%s)", markdown, url)
+}
+
+// joined puts a separator between the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
