@@ -187,7 +187,7 @@ func (r Result) encode(rule Rule, occurrences map[string]int) (*gosarif.Result, 
 		WithMessage(gosarif.NewTextMessage(literal(r.Message))).
 		WithLocations([]*gosarif.Location{gosarif.NewLocationWithPhysicalLocation(place)})
 	// Code scanning reads no other key.
-	result.SetPartialFingerPrint("primaryLocationLineHash", fmt.Sprintf("%s:%d", hash, occurrences[hash+uri]))
+	result.PartialFingerprints = map[string]any{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, occurrences[hash+uri])}
 	return result, nil
 }
 

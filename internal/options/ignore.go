@@ -41,8 +41,8 @@ func parseIgnore(text string) (audit.Ignore, error) {
 	}
 	id, reason, _ := strings.Cut(text, ":")
 	id, reason = strings.TrimSpace(id), strings.TrimSpace(reason)
-	if strings.ContainsAny(id, " ,") {
-		return audit.Ignore{}, fmt.Errorf("%s is not `RULE: reason` or `RULE until YYYY-MM-DD: reason`", quote(text))
+	if strings.ContainsAny(id, " ,") || !strings.ContainsAny(id, "0123456789") {
+		return audit.Ignore{}, fmt.Errorf("write `RULE: reason` or `RULE until YYYY-MM-DD: reason`, not %s", quote(text))
 	}
 	rule, known := rules.Lookup(id)
 	switch {

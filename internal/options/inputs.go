@@ -38,7 +38,7 @@ func reportingOnly(o Options, given layer) Output {
 	file, _ := readConfig(o.Workspace) // whatever it yields before its fault is still of use
 	for _, opt := range outputOptions() {
 		items := given[opt.name]
-		if len(items) == 0 && opt.name == "category" {
+		if len(items) == 0 && opt.name == "category" && !given.has("url") {
 			items = file.values[opt.name]
 		}
 		if opt.name != "source" && opt.apply(&o, items, built, file) != nil {
