@@ -28,8 +28,6 @@ type Context struct {
 	Base                        *Base
 	// Earlier are the rules that earlier runs reported on the pull request.
 	Earlier []rules.ID
-	// Passthrough is set when token-passthrough was in force.
-	Passthrough bool
 }
 
 // depth is how much a page tells.
@@ -60,8 +58,8 @@ func Comment(r *audit.Report, c Context) string { return view{r, c, withFixes}.f
 
 // Unfinished stands in for a summary or a comment when there is no report. cause is anybody's text, and may be empty.
 func Unfinished(cause string, c Context) string {
-	var p page
-	p.paragraph(c.heading("⚠️", "the scan could not finish"))
+	var p document
+	p.paragraph(c.heading("⚠️", "The scan could not finish"))
 	p.alert("WARNING", "**Nothing was tested, so there is no grade.** Alerts from earlier runs stay as they were. "+link("The log", c.LogURL)+" says why.")
 	p.block("text", cause)
 	if len(c.Earlier) > 0 {
@@ -81,7 +79,7 @@ func (v view) fit(limit int) string {
 }
 
 func (v view) render(shortened bool) string {
-	var p page
+	var p document
 	v.verdict(&p)
 	p.paragraph(v.change())
 	if v.depth >= overview {
@@ -109,7 +107,7 @@ func (c Context) heading(icon, text string) string {
 	if c.Category != "" {
 		name += " " + span(c.Category)
 	}
-	return fmt.Sprintf("## %s %s: %s", icon, name, text)
+	return fmt.Sprintf("## %s %s · %s", icon, name, text)
 }
 
 func (c Context) footer() string {
@@ -126,15 +124,12 @@ func (c Context) footer() string {
 	return "<sub>" + strings.Join(parts, " · ") + "</sub>"
 }
 
-func (v view) verdict(p *page) {
-	grade := "no grade, the audit is incomplete"
-	if v.Score != nil && v.Grade != nil {
-		grade = fmt.Sprintf("grade %s, %d/100", *v.Grade, *v.Score)
-	}
-	reach := "**" + prose(pageReach(v.Report)) + "**"
+func (v view) verdict(p *document) {
+	grade := headline(v.Report)
+	reach := "**" + prose(reachSentence(v.Report)) + "**"
 	var reasons []string
 	if len(v.Gate.Failures) > 0 {
-		reasons = append(reasons, "The check fails: "+prose(strings.TrimSuffix(strings.Join(v.Gate.Failures, "; "), "."))+".")
+		reasons = append(reasons, prose(GateText(v.Report)))
 	}
 	if len(v.Incomplete) > 0 {
 		reasons = append(reasons, prose(strings.Join(v.Incomplete, " ")))
@@ -152,8 +147,13 @@ func (v view) verdict(p *page) {
 		p.alert("WARNING", append([]string{reach}, reasons...)...)
 	default:
 		p.paragraph(v.heading("✅", grade))
-		p.paragraph(reach + " The check passes.")
+		p.paragraph(reach)
 	}
+}
+
+// GateText says in a sentence why the gate failed.
+func GateText(r *audit.Report) string {
+	return "Why the check fails: " + strings.Join(r.Gate.Failures, "; ") + "."
 }
 
 func (v view) alerts() []audit.Finding {
@@ -176,7 +176,7 @@ func badge(s rules.Severity) string {
 	return map[rules.Severity]string{rules.Critical: "🔴", rules.High: "🟠", rules.Medium: "🟡", rules.Low: "🔵", rules.Info: "⚪"}[s] + "&nbsp;" + s.String()
 }
 
-func (v view) findingsTable(p *page) {
+func (v view) findingsTable(p *document) {
 	var rows [][]string
 	for _, f := range v.shown() {
 		title := prose(f.Title)
@@ -213,7 +213,7 @@ func (c Context) where(at capture.Location) string {
 
 // allowances lists all that makes the check easier to pass. It is never folded or
 // cut, so that a pull request cannot quietly excuse itself.
-func (v view) allowances(p *page) {
+func (v view) allowances(p *document) {
 	var items []string
 	add := func(inForce bool, setting, effect string) {
 		if inForce {
@@ -225,7 +225,7 @@ func (v view) allowances(p *page) {
 	add(gate.FailOn > rules.High, "fail-on: critical", "high findings do not fail the check.")
 	add(gate.AllowIncomplete, "allow-incomplete", "what could not be tested does not fail the check.")
 	add(gate.Baseline, "baseline", "findings in the baseline do not fail the check.")
-	add(v.Passthrough, "token-passthrough", "a made-up token that is served does not fail the check.")
+	add(gate.Passthrough, "token-passthrough", "a made-up token that is served does not fail the check.")
 	add(v.Tested.Deployment == capture.Remote, "deployment: remote", "DNS rebinding and Host checks are left to a proxy.")
 	add(v.Tested.Deployment == capture.Public, "deployment: public", "anonymous access is no finding, and DNS rebinding is left to a proxy.")
 	for _, ignore := range gate.Ignores {
@@ -253,7 +253,7 @@ func (v view) ignored(ignore audit.Ignore) string {
 	return text + ": " + span(ignore.Reason)
 }
 
-func (v view) findings(p *page) {
+func (v view) findings(p *document) {
 	const mostUnfolded = 2
 	shown := v.shown()
 	if len(shown) > 0 {
@@ -295,7 +295,7 @@ func inlineHTML(text string) string {
 	return strings.Join(parts, "")
 }
 
-func evidence(p *page, f audit.Finding) {
+func evidence(p *document, f audit.Finding) {
 	if f.Proof != nil {
 		p.paragraph(fmt.Sprintf("**Evidence:** expected %s, got %s.", prose(f.Proof.Expected), prose(f.Proof.Exchange.Reply.Summary())))
 		p.block("diff", requestDiff(f.Proof))
@@ -306,7 +306,23 @@ func evidence(p *page, f audit.Finding) {
 	}
 }
 
-func (v view) notes(p *page) {
+// requestDiff marks what was changed, so that GitHub colours it.
+func requestDiff(proof *rules.Proof) string {
+	var lines []string
+	for _, line := range exchangeLines(proof) {
+		switch {
+		case line.Absent:
+			lines = append(lines, "- "+line.Text)
+		case line.Changed:
+			lines = append(lines, "+ "+line.Text)
+		default:
+			lines = append(lines, "  "+line.Text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (v view) notes(p *document) {
 	var notes []string
 	for _, note := range v.Notes {
 		notes = append(notes, prose(note))
@@ -316,14 +332,14 @@ func (v view) notes(p *page) {
 	}
 }
 
-func (v view) coverage(p *page) {
+func (v view) coverage(p *document) {
 	t := v.Tested
 	tested := []string{fmt.Sprintf("Server: %s, as a %s deployment", span(t.Name), span(string(t.Deployment)))}
 	if t.SDK != "" {
 		tested = append(tested, "SDK: "+span(t.SDK))
 	}
 	if len(t.Command) > 0 {
-		tested = append(tested, "Command: "+span(strings.Join(t.Command, " ")))
+		tested = append(tested, "Command: "+span(commandLine(t.Command)))
 	}
 	if len(t.Listeners) > 0 {
 		tested = append(tested, "Listening on: "+span(strings.Join(t.Listeners, ", ")))
@@ -334,10 +350,29 @@ func (v view) coverage(p *page) {
 	p.paragraph("### What was tested")
 	p.list(tested)
 
-	if gaps := gapsOf(v.Report); len(gaps) > 0 {
-		p.fold("What was not tested, and why", len(v.Incomplete) > 0, func() { p.list(gaps) })
+	var closable, inapplicable []string
+	for _, g := range untested(v.Report) {
+		if item := strings.Join(g.Rules, ", ") + ": " + prose(g.Reason); g.Closable {
+			closable = append(closable, item)
+		} else {
+			inapplicable = append(inapplicable, item)
+		}
+	}
+	if len(closable) > 0 {
+		p.paragraph("### What was not tested")
+		p.list(closable)
+	}
+	if len(inapplicable) > 0 {
+		p.fold("Rules that do not apply", false, func() { p.list(inapplicable) })
 	}
 	if len(t.Log) > 0 {
 		p.fold("The end of the server’s log", true, func() { p.block("text", strings.Join(t.Log, "\n")) })
 	}
+}
+
+// Warning is a box to append to a summary. Backticks in text enclose code.
+func Warning(text string) string {
+	var p document
+	p.alert("WARNING", prose(text))
+	return p.String()
 }

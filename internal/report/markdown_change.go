@@ -36,17 +36,17 @@ func (v view) isNew(f audit.Finding) bool {
 }
 
 // gone sorts the rules that no longer fire. Only one that now passes was fixed; the rest were not tested.
-func (v view) gone(before []rules.ID) (fixed, untested []rules.ID) {
+func (v view) gone(before []rules.ID) (fixed, undecided []rules.ID) {
 	for _, rule := range rules.Catalog() {
 		switch status := v.Rules[rule.ID].Status; {
 		case !slices.Contains(before, rule.ID) || status == rules.Fail:
 		case status == rules.Pass:
 			fixed = append(fixed, rule.ID)
 		default:
-			untested = append(untested, rule.ID)
+			undecided = append(undecided, rule.ID)
 		}
 	}
-	return fixed, untested
+	return fixed, undecided
 }
 
 // before is every rule that fired in the base or in an earlier run on the pull request.
@@ -68,8 +68,8 @@ func (v view) change() string {
 	if fixed, _ := v.gone(v.Earlier); slices.ContainsFunc(fixed, func(id rules.ID) bool { return !slices.Contains(counted, id) }) {
 		sentences = append(sentences, fmt.Sprintf("**%d fixed** since an earlier run on this pull request.", len(fixed)))
 	}
-	if _, untested := v.gone(v.before()); len(untested) > 0 {
-		sentences = append(sentences, "Reported before, and not tested this time: "+ruleLinks(untested)+".")
+	if _, undecided := v.gone(v.before()); len(undecided) > 0 {
+		sentences = append(sentences, "Reported before, and skipped or undecided this time: "+ruleLinks(undecided)+".")
 	}
 	return strings.Join(sentences, " ")
 }

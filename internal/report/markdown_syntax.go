@@ -18,27 +18,27 @@ const (
 	longestBlock = 6000
 )
 
-// A page is GitHub-flavoured Markdown in the making. Its methods take Markdown, except where they say otherwise.
-type page struct{ strings.Builder }
+// A document is GitHub-flavoured Markdown in the making. Its methods take Markdown, except where they say otherwise.
+type document struct{ strings.Builder }
 
-func (p *page) paragraph(markdown string) {
+func (p *document) paragraph(markdown string) {
 	if markdown != "" {
 		p.WriteString(markdown + "\n\n")
 	}
 }
 
-func (p *page) list(items []string) {
+func (p *document) list(items []string) {
 	if len(items) > 0 {
 		p.paragraph("- " + strings.Join(items, "\n- "))
 	}
 }
 
 // alert is one of GitHub's coloured boxes.
-func (p *page) alert(kind string, paragraphs ...string) {
+func (p *document) alert(kind string, paragraphs ...string) {
 	p.paragraph("> [!" + kind + "]\n> " + strings.Join(paragraphs, "\n>\n> "))
 }
 
-func (p *page) table(header []string, rows [][]string) {
+func (p *document) table(header []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
@@ -57,7 +57,7 @@ func (p *page) table(header []string, rows [][]string) {
 }
 
 // fold hides a body behind a summary, which is HTML.
-func (p *page) fold(summary string, open bool, body func()) {
+func (p *document) fold(summary string, open bool, body func()) {
 	tag := "<details>"
 	if open {
 		tag = "<details open>"
@@ -68,7 +68,7 @@ func (p *page) fold(summary string, open bool, body func()) {
 }
 
 // block shows anybody's text in a fence that the text cannot close.
-func (p *page) block(language, text string) {
+func (p *document) block(language, text string) {
 	if text == "" {
 		return
 	}
@@ -85,7 +85,7 @@ func (p *page) block(language, text string) {
 	p.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
-func (p *page) fix(fix audit.Fix) {
+func (p *document) fix(fix audit.Fix) {
 	p.paragraph("**Fix:** " + prose(fix.Advice))
 	p.block(fix.Language, fix.Code)
 }

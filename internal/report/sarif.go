@@ -81,7 +81,7 @@ func ruleURL(id rules.ID) string {
 }
 
 func sarifRule(rule rules.Rule, fix audit.Fix) sarif.Rule {
-	var help page
+	var help document
 	help.paragraph(prose(rule.Why))
 	help.fix(fix)
 	if len(rule.Advisories) > 0 {
