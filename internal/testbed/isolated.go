@@ -25,7 +25,9 @@ func Isolated(t *testing.T, body func(t *testing.T)) {
 		body(t)
 		return
 	}
-	client().Require(t)
+	for _, f := range append(All(), client()) {
+		f.Require(t)
+	}
 	inNamespace := func(command ...string) *exec.Cmd {
 		script := fmt.Sprintf(`ip link set lo up && ip address add %s/32 dev lo && exec "$@"`, OwnAddress)
 		return exec.CommandContext(t.Context(), "unshare", append([]string{"--map-root-user", "--net", "sh", "-c", script, "sh"}, command...)...)

@@ -1,0 +1,207 @@
+package sdk
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampart/rampart/internal/capture"
+)
+
+const (
+	securitySettings = "TransportSecuritySettings"
+	guardSwitch      = "enable_dns_rebinding_protection"
+)
+
+func pythonSDK() SDK {
+	direct := []string{"security_settings"}
+	return SDK{
+		ID: "python", Title: "mcp", Language: Python,
+		Packages: []string{"mcp"},
+		Imports:  []string{"mcp.server"},
+		Markers: append(aroundASGI(),
+			Marker{Role: capture.BuildsTransport, Name: "SseServerTransport", Eras: sse, Settings: direct},
+			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPSessionManager", Eras: streamable, Settings: direct},
+			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPServerTransport", Eras: streamable, Settings: direct},
+			Marker{Role: capture.BuildsTransport, Name: "FastMCP", Settings: []string{"host", "transport_security"}},
+		),
+		advisories: pythonAdvisories(),
+		explain:    explainPythonSDK,
+		remedies: []remedy{
+			securityFor("FastMCP", "mcp = FastMCP(..., transport_security=security)"),
+			securityFor("SseServerTransport", "sse = SseServerTransport(..., security_settings=security)"),
+			securityFor("StreamableHTTPSessionManager", "manager = StreamableHTTPSessionManager(..., security_settings=security)"),
+			starletteCORS, starletteBodyLimit,
+		},
+	}
+}
+
+func securityFor(name, call string) remedy {
+	return remedy{
+		name: "Host and Origin, with `" + name + "`", rules: guardRules, when: uses(name), since: "1.10.0",
+		fix: "Pass settings that name the hosts and origins, in place of any that are there." + ownNames,
+		code: `from mcp.server.transport_security import TransportSecuritySettings
+
+hosts = ["localhost", "127.0.0.1", "[::1]", "mcp.example.com"]
+security = TransportSecuritySettings(
+    allowed_hosts=hosts + [f"{host}:*" for host in hosts],
+    allowed_origins=["https://app.example.com"],
+)
+` + call,
+	}
+}
+
+func explainPythonSDK(s scene) string {
+	argument := "security_settings"
+	if s.Name == "FastMCP" {
+		argument = "transport_security"
+	}
+	settings, _ := s.site(securitySettings)
+	host := s.Settings["host"]
+	passesNone := fmt.Sprintf("%s passes no `%s`, and %s ", cite(s.Site, "host"), argument, s.release())
+	switch passed := s.Settings[argument]; {
+	case !s.about(guardRules):
+		return ""
+	case settings.Settings[guardSwitch] == capture.Off:
+		return turnsOff(settings, guardSwitch+"=False")
+	case s.Spread || passed != "" && passed != capture.Unset:
+		return ""
+	case s.Name != "FastMCP":
+		return passesNone + "never guards a transport that is built directly without them."
+	case s.before("1.23.0"):
+		return passesNone + "guards nothing by itself."
+	case host != "" && !host.Loopback():
+		return passesNone + "only guards loopback hosts by itself."
+	case s.version() == "":
+		return passesNone + "before 1.23.0 guards nothing by itself."
+	}
+	return ""
+}
+
+// pythonSDK2 has no snippet of its own for the guard, since the test bed has no 2.x to prove one on.
+func pythonSDK2() SDK {
+	return SDK{
+		ID: "python-2", Title: "mcp", Language: Python,
+		Packages: []string{"mcp"},
+		Imports:  []string{"mcp.server.mcpserver", "import MCPServer"},
+		Markers: slices.Concat(aroundASGI(), runs("run"), []Marker{
+			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "MCPServer"},
+		}),
+		advisories: pythonAdvisories(),
+		remedies:   []remedy{starletteCORS},
+	}
+}
+
+func pythonAdvisories() []advisory {
+	const bodies, sessions = "a body is read whatever its size", "sessions have no expiry or limit"
+	const audience = "a token's audience is not checked"
+	return []advisory{
+		{"CVE-2025-53366", "mcp", "", "1.9.4", "one invalid request stops the server", crashes},
+		{"CVE-2025-53365", "mcp", "", "1.10.0", "a dropped connection stops the server", crashes},
+		{"CVE-2025-66416", "mcp", "", "1.23.0", "the rebinding guard is off by default", nil},
+		{"CVE-2026-52869", "mcp", "", "1.27.2", "a session is not tied to its caller", otherCallers},
+		{"CVE-2026-109527", "mcp", "", "1.29.1", bodies, hugeBodies},
+		{"CVE-2026-109527", "mcp", "2.0.0a1", "2.1.0", bodies, hugeBodies},
+		{"CVE-2026-59951", "mcp", "1.8.0", "1.30.0", sessions, nil},
+		{"CVE-2026-59951", "mcp", "2.0.0a1", "2.2.0", sessions, nil},
+		{"CVE-2026-116684", "mcp", "1.10.0", "1.30.0", audience, nil},
+		{"CVE-2026-116684", "mcp", "2.0.0", "2.2.0", audience, nil},
+	}
+}
+
+func pythonFastMCP() SDK {
+	const orApp = " `http_app` takes the same `middleware`."
+	return SDK{
+		ID: "python-fastmcp", Title: "fastmcp", Language: Python,
+		Packages: []string{"fastmcp", "mcp"},
+		Imports:  []string{"from fastmcp", "import fastmcp"},
+		Markers: slices.Concat(aroundASGI(), []Marker{
+			{Role: capture.BuildsTransport, Name: "http_app", Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "run_http_async", Anywhere: true},
+		}, runs("run"), runs("run_async"), []Marker{
+			{Role: capture.BuildsTransport, Name: "FastMCP"},
+		}),
+		advisories: pythonAdvisories(),
+		explain: func(s scene) string {
+			switch {
+			case !s.about(guardRules) || s.version() == "3.4.3": // the one release that guards by default
+				return ""
+			case s.before("3.4.3"):
+				return s.because("checks neither Host nor Origin, whatever address it binds")
+			default:
+				return s.because("checks neither Host nor Origin unless `host_origin_protection` is set")
+			}
+		},
+		remedies: []remedy{{
+			name: "Host and Origin, with Python fastmcp", rules: guardRules, since: "2.3.2",
+			fix: "Check both headers in a middleware." + orApp + ownNames,
+			code: `import re
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.responses import Response
+
+def guard(app):
+    hosts = {"localhost", "127.0.0.1", "[::1]", "mcp.example.com"}
+    origins = {None, "https://app.example.com"}  # only browsers send an Origin
+
+    async def guarded(scope, receive, send):
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            host = re.sub(r":\d+$", "", headers.get("host", ""))
+            if host not in hosts or headers.get("origin") not in origins:
+                return await Response(status_code=403)(scope, receive, send)
+        await app(scope, receive, send)
+
+    return guarded
+
+mcp.run(..., middleware=[Middleware(guard)])`,
+		}, {
+			name: "Body size, with Python fastmcp", rules: hugeBodies, since: "2.3.2",
+			fix: "Add the limit that Starlette has had since 1.6.0." + orApp,
+			code: `from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+mcp.run(..., middleware=[Middleware(RequestBodyLimitMiddleware, max_body_size=4 * 1024 * 1024)])`,
+		}, starletteCORS},
+	}
+}
+
+// runs describes a method that picks its transport by an argument, which is stdio when there is none.
+func runs(name string) []Marker {
+	const literal = `(^|\btransport\s*=)\s*["']`
+	return []Marker{
+		{Role: capture.BuildsTransport, Name: name, With: literal + `(streamable-)?http["']`, Eras: streamable, Anywhere: true},
+		{Role: capture.BuildsTransport, Name: name, With: literal + `sse["']`, Eras: sse, Anywhere: true},
+		{Role: capture.BuildsTransport, Name: name, With: `(?s)\btransport\b.*\b(host|port)\s*=`, Without: literal, Anywhere: true},
+		{Role: capture.BuildsTransport, Name: name, With: `\btransport\s*=`, Without: literal + `|^\s*[\w.]+\(`, Anywhere: true},
+	}
+}
+
+func aroundASGI() []Marker {
+	return []Marker{
+		{Role: capture.GrantsCORS, Name: "CORSMiddleware", Then: `\s*[,(]`, Anywhere: true},
+		corsHeader,
+		{Role: capture.SetsUp, Name: securitySettings, Settings: []string{guardSwitch}},
+	}
+}
+
+var starletteCORS = remedy{
+	name: "CORS, with Starlette", rules: corsRules, when: uses("CORSMiddleware"),
+	fix: "Give `CORSMiddleware` these arguments, naming the pages that may call the server, or remove it if there are none.",
+	code: `allow_origins=["https://app.example.com"],
+allow_methods=["GET", "POST", "DELETE"],
+allow_headers=["Authorization", "Last-Event-ID", "Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version", "Mcp-Session-Id"],
+expose_headers=["Mcp-Session-Id"],`,
+}
+
+var starletteBodyLimit = remedy{
+	name: "Body size, with Starlette", rules: hugeBodies,
+	fix: "Wrap the ASGI app in the limit that Starlette has had since 1.6.0, and serve that with `uvicorn.run`." +
+		" With `FastMCP`, the app is `mcp.streamable_http_app()` or `mcp.sse_app()`.",
+	code: `from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+app = RequestBodyLimitMiddleware(app, max_body_size=4 * 1024 * 1024)`,
+}

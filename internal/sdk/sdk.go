@@ -1,0 +1,92 @@
+// Package sdk knows the MCP SDKs: how each builds its transport, what it guards by itself,
+// which versions have advisories, and how to fix the rest. It reads nothing but a capture.
+package sdk
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/rampart/rampart/internal/capture"
+)
+
+// An SDK is one entry of the table.
+type SDK struct {
+	// ID is what a capture calls it.
+	ID       string
+	Title    string
+	Language Language
+	// Packages are its own name in a lockfile, then those of the SDKs that it is built on.
+	Packages []string
+	// Imports are the words of which one shows that a file uses it.
+	Imports []string
+	// Markers that build a transport are in order of preference.
+	Markers []Marker
+
+	advisories []advisory
+	// explain may return nothing, when the source does not account for the finding.
+	explain func(scene) string
+	// remedies are tried in order.
+	remedies []remedy
+}
+
+// Language is what an SDK is used from.
+type Language string
+
+// The languages. TypeScript includes JavaScript.
+const (
+	Go         Language = "Go"
+	TypeScript Language = "TypeScript"
+	Python     Language = "Python"
+	Rust       Language = "Rust"
+	Java       Language = "Java"
+	CSharp     Language = "C#"
+)
+
+// A Marker describes a site to look for.
+type Marker struct {
+	Role capture.Role
+	// Name is a whole word of the code, or of a string if InString is set.
+	Name     string
+	InString bool
+	// Then is a regular expression for what follows the name; empty means a call's opening bracket.
+	Then string
+	// With and Without are regular expressions that a call's arguments must and must not match.
+	With, Without string
+	// Eras are those that it bears on; none means all.
+	Eras []capture.Era
+	// Settings names the arguments to record.
+	Settings []string
+	// Anywhere lets it count in a file that does not import the SDK, if another file of the package does.
+	Anywhere bool
+}
+
+// Serves reports whether the marker bears on the era.
+func (m Marker) Serves(era capture.Era) bool { return m.Eras == nil || slices.Contains(m.Eras, era) }
+
+var (
+	sse        = []capture.Era{capture.SSE}
+	streamable = []capture.Era{capture.Streamable, capture.Modern}
+)
+
+var corsHeader = Marker{Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`, Anywhere: true}
+
+// All returns the table. Where two SDKs claim one site, the earlier has it.
+var All = sync.OnceValue(func() []SDK {
+	return []SDK{
+		goSDK(), mcpGo(),
+		typeScript2(), typeScript1(), npmFastMCP(),
+		pythonFastMCP(), pythonSDK(), pythonSDK2(),
+		rustSDK(), javaSDK(), cSharpSDK(),
+	}
+})
+
+func lookup(id string) (SDK, bool) {
+	return first(All(), func(s SDK) bool { return s.ID == id })
+}
+
+func first[T any](list []T, matches func(T) bool) (found T, ok bool) {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i], true
+	}
+	return found, false
+}

@@ -1,0 +1,77 @@
+package source_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/source"
+)
+
+// A tree maps paths to their text. In a test's tree, the line to be found ends in a space and a tab.
+type tree map[string]string
+
+const here = " \t\n"
+
+// Small servers, each with its transport on line 2.
+const (
+	goServer = "import \"github.com/modelcontextprotocol/go-sdk/mcp\"\nvar h = mcp.NewStreamableHTTPHandler(get, nil)\n"
+	tsImport = "import { StreamableHTTPServerTransport, SSEServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';\n"
+	tsServer = tsImport + "new StreamableHTTPServerTransport({});\n"
+	pyServer = "from mcp.server.fastmcp import FastMCP\nmcp = FastMCP('x')\n"
+)
+
+// wanted marks a text's last line as the one to be found.
+func wanted(text string) string { return strings.TrimSuffix(text, "\n") + here }
+
+func (files tree) write(t testing.TB, dir string) string {
+	t.Helper()
+	for name, text := range files {
+		name = filepath.Join(dir, name)
+		must(t, os.MkdirAll(filepath.Dir(name), 0o750))
+		must(t, os.WriteFile(name, []byte(text), 0o600))
+	}
+	return dir
+}
+
+func (files tree) marked() capture.Location {
+	for name, text := range files {
+		if before, _, ok := strings.Cut(text, here); ok {
+			return capture.Location{Path: name, Line: 1 + strings.Count(before, "\n")}
+		}
+	}
+	return capture.Location{}
+}
+
+// probed is a capture of a server with that name, which answered in those eras.
+func probed(name string, eras ...capture.Era) *capture.Capture {
+	c := new(capture.Capture)
+	for _, era := range eras {
+		body := fmt.Sprintf(`{"result":{"capabilities":{},"serverInfo":{"name":%q,"version":"1`, name)
+		c.Doors = append(c.Doors, capture.Door{
+			Place:     capture.Place{Era: era},
+			Exchanges: []capture.Exchange{{Reply: capture.Reply{Answer: capture.Result, Body: body}}},
+		})
+	}
+	return c
+}
+
+func locate(t testing.TB, dir string, target options.Target, c *capture.Capture) capture.Source {
+	t.Helper()
+	found, err := source.Locate(source.Query{Options: options.Options{Workspace: dir, Target: target}, Capture: c})
+	must(t, err)
+	return found
+}
+
+var started = options.Target{Run: "make"}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,249 @@
+package source_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source"
+)
+
+func TestConstructionsAsPeopleWriteThem(t *testing.T) {
+	for name, files := range map[string]tree{
+		"Go, after strings and a declaration": {"main.go": `import gomcp "github.com/modelcontextprotocol/go-sdk/mcp"
+var a, b, c = "NewStreamableHTTPHandler(", '"', ` + "`\\`" + `
+func (s *Server) NewStreamableHTTPHandler() http.Handler {
+	return gomcp.NewStreamableHTTPHandler(` + here + "get, nil)\n}"},
+		"a name from another Go library": {"main.go": "import \"example.com/mcp\"\nvar h = mcp.NewStreamableHTTPHandler(get, nil)"},
+		"TypeScript, after regular expressions and a URL": {"scripts/start.ts": tsImport + "const a = /[`\"]\\/*/, b = 'http://x', c = 4 / 2;\n" +
+			"const help = `\nnew StreamableHTTPServerTransport()\n`;\nlet t: StreamableHTTPServerTransport;\nt = new StreamableHTTPServerTransport({" + here},
+		"an alias": {"a.ts": "import { StreamableHTTPServerTransport as Http } from '@modelcontextprotocol/sdk/server/streamableHttp.js';\nnew Http({})" + here},
+		"require":  {"a.cjs": "const sdk = require('@modelcontextprotocol/sdk/server/streamableHttp.js');\nnew sdk.StreamableHTTPServerTransport({})" + here},
+		"npm fastmcp, started elsewhere": {
+			"a.ts": "import { FastMCP } from 'fastmcp';\nexport default new FastMCP<Session>({});",
+			"b.ts": "server.start({ transportType: 'stdio' });\nconst options = {\n transportType: 'httpStream'," + here + "};",
+		},
+		"Python fastmcp, run elsewhere": {
+			"app.py":  "from fastmcp import FastMCP\nmcp = FastMCP('x')\nsubprocess.run(['ls'])",
+			"main.py": "mcp.run()\nmcp.run(transport='stdio')\nmcp.run(transport=transport)\nmcp.run(transport=transport, host=host)" + here,
+		},
+		"Python fastmcp, subclassed":     {"a.py": "from fastmcp import FastMCP\nclass Own(FastMCP[Context]):\n  def http_app(self):\n    return super().http_app()" + here},
+		"Python fastmcp, run by its CLI": {"a.py": "from fastmcp.server import FastMCP\nmcp = FastMCP()" + here},
+		"Python mcp 2":                   {"a.py": "from mcp.server import MCPServer\nmcp = MCPServer('x')\nmcp.run(transport=\"streamable-http\")" + here},
+		"Python mcp, low level":          {"a.py": pyServer + "from mcp.server.streamable_http_manager import StreamableHTTPSessionManager\nStreamableHTTPSessionManager(app=a)" + here},
+		"Rust, with inline tests": {"src/main.rs": "use rmcp::transport::StreamableHttpService;\n#[cfg(test)]\nmod tests {\n const C: char = '}';\n fn a() { StreamableHttpService::new(a); }\n}\n" +
+			"fn b<'a>(c: &'a str) { let q = '\"';\n StreamableHttpService::new(a);" + here + "}"},
+		"Java, in com.example": {
+			"src/main/java/com/example/App.java": "import io.modelcontextprotocol.server.transport.HttpServletStreamableServerTransportProvider;\nvar p = HttpServletStreamableServerTransportProvider" + here + ".builder();",
+			"src/test/java/A.java":               "import io.modelcontextprotocol.a;\nHttpServletStreamableServerTransportProvider.builder();",
+		},
+		"C#":                                   {"App/Program.cs": "var p = @\"C:\\\";\nbuilder.Services.AddMcpServer()\n  .WithHttpTransport();" + here + "app.MapMcp();", "App.Tests/A.cs": "app.MapMcp();"},
+		"a virtual environment under any name": {"tools/pyvenv.cfg": "", "tools/a.py": pyServer},
+		"another checkout":                     {"a/.git": "gitdir: ../.git/modules/a", "a/main.go": goServer},
+		"an ignore that is taken back":         {".gitignore": "*.js\n!keep.js\n", "a.js": tsServer, "keep.js": wanted(tsServer)},
+		"a bundle":                             {"a.js": tsServer + strings.Repeat(" ", 1<<20)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := locate(t, files.write(t, t.TempDir()), started, probed("", capture.Streamable)); got.Anchor != files.marked() {
+				t.Errorf("found %v, want %v", got.Anchor, files.marked())
+			}
+		})
+	}
+}
+
+func TestTheServerThatWasStartedIsChosen(t *testing.T) {
+	const copyAll = "FROM a\nCOPY . .\n"
+	two := func(a, b string, more tree) tree {
+		more["packages/a/package.json"], more["packages/a/src/index.ts"] = `{"name":"a"}`, a
+		more["packages/b/package.json"], more["packages/b/src/http.ts"] = `{"name":"b"}`, b
+		return more
+	}
+	own := options.Target{Dockerfile: "apps/c/Dockerfile"}
+	for name, test := range map[string]struct {
+		files  tree
+		target options.Target
+	}{
+		"by the Dockerfile's folder": {
+			two(tsServer, wanted(tsServer), tree{"packages/b/Dockerfile": copyAll + `CMD ["node", "dist/index.js"]`}),
+			options.Target{Dockerfile: "packages/b/Dockerfile"},
+		},
+		"by the context":    {two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll}), options.Target{Context: "packages/b"}},
+		"by what is copied": {files: two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM a\ncopy --chown=1 [\"packages/b\", \"/app\"]"})},
+		"by the start line": {files: two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll + "RUN ls packages/a\nCMD node \\\n # a\n packages/b/dist/http.js"})},
+		"by the run option": {two(tsServer, wanted(tsServer), tree{}), options.Target{Run: "pnpm --filter b start"}},
+		"by its own name":   {two(tsServer, wanted(tsServer)+"const name = 'echo'", tree{}), started},
+		"by the build target": {
+			two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM x AS one\nCOPY packages/a .\nFROM x AS two\nCOPY packages/b .\n" +
+				"FROM x AS last\nCOPY --from=two / /\nFROM one\n"}),
+			options.Target{BuildTarget: "last"},
+		},
+		"by the Go package that is built": {files: tree{
+			"go.mod": "", "cmd/a/main.go": goServer, "cmd/b/main.go": wanted(goServer),
+			"Dockerfile": "FROM go AS build\nRUN --mount=type=bind,target=. go build -o /s ./cmd/b\nFROM scratch\nCOPY --from=build /s /s\nCMD [\"/s\"]",
+		}},
+		"by the file that is run": {tree{"a.py": pyServer, "b.py": wanted(pyServer)}, options.Target{Run: "python -m b"}},
+		"an example that is run":  {tree{"a.py": pyServer, "examples/b.py": wanted(pyServer)}, options.Target{Run: "python examples/b.py"}},
+		"not tests that the build runs": {files: tree{
+			"z.py": wanted(pyServer), "tests/unit/a.py": pyServer, "examples/a.py": pyServer,
+			"Dockerfile": copyAll + "COPY examples/ e\nRUN pytest tests/unit",
+		}},
+		"a sibling that it depends on": {two(tsServer, wanted(tsServer), tree{
+			"apps/c/package.json": `{"dependencies":{"@acme/b":"*"}}`, "apps/c/Dockerfile": copyAll,
+		}), own},
+		"no sibling that it does not use": {tree{
+			"packages/other/package.json": "{}", "packages/other/a.ts": tsServer,
+			"apps/c/package.json": "{}", "apps/c/Dockerfile": copyAll + "CMD start" + here,
+		}, own},
+		"neither of two that fit alike": {files: two(tsServer, tsServer, tree{"Dockerfile": copyAll + "ENTRYPOINT x\nCMD start" + here + "USER 1"})},
+		"no source for a published release": {files: tree{
+			"a.ts": tsServer, "Dockerfile": "FROM a" + here + "RUN <<EOF\ncopy . .\ncmd x\nEOF\nRUN npm i -g server",
+		}},
+		"a URL that gives this repository's name": {tree{"go.mod": "", "a.go": wanted(goServer), "b.go": `const name = "echo"`}, options.Target{URL: "http://a"}},
+		"not for a URL with another name":         {tree{"go.mod": "", "a.go": goServer + `const name = "echoes"`}, options.Target{URL: "http://a"}},
+		"not for any image":                       {tree{"go.mod": "", "a.go": goServer, "Dockerfile": copyAll}, options.Target{Image: "a"}},
+		"not for any container":                   {tree{"go.mod": "", "a.go": goServer}, options.Target{Container: "a"}},
+		"not from a folder of projects":           {tree{"a/go.mod": "", "a/a.go": goServer + `const name = "echo"`}, options.Target{URL: "http://a"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if got := locate(t, test.files.write(t, t.TempDir()), test.target, probed("echo", capture.Streamable)); got.Anchor != test.files.marked() {
+				t.Errorf("found %v, want %v", got.Anchor, test.files.marked())
+			}
+		})
+	}
+}
+
+func TestEachFindingGoesToItsOwnLine(t *testing.T) {
+	dir := tree{
+		"a/cors.ts": "app.use(cors())",
+		"http.ts":   tsImport + "\nnew StreamableHTTPServerTransport({\n sessionIdGenerator: next,\n})",
+		"sse.ts":    tsImport + "res.setHeader('Access-Control-Allow-Origin', '*')\nnew SSEServerTransport('/m', res)",
+	}.write(t, t.TempDir())
+	c := probed("", capture.SSE, capture.Streamable)
+	c.Source = locate(t, dir, started, c)
+	sse, streamable := c.Doors[0].Place, c.Doors[1].Place
+	for _, test := range []struct {
+		rule   string
+		places []capture.Place
+		want   string
+	}{
+		{"RBND02", []capture.Place{sse, streamable}, "http.ts:3"},
+		{"RBND02", []capture.Place{sse}, "sse.ts:3"},
+		{"AUTH07", nil, "http.ts:3"},
+		{"CORS01", []capture.Place{streamable}, "a/cors.ts:1"},
+		{"CORS01", []capture.Place{sse}, "sse.ts:2"},
+		{"CORS05", []capture.Place{streamable}, "http.ts:3"},
+		{"SESS01", []capture.Place{streamable}, "http.ts:4"},
+		{"SESS01", []capture.Place{sse}, "sse.ts:3"},
+	} {
+		if got := sdk.Advise(c, sdk.Finding{Rule: test.rule, Places: test.places}).Location; got.String() != test.want {
+			t.Errorf("%s on %v is at %v, want %s", test.rule, test.places, got, test.want)
+		}
+	}
+}
+
+func TestUnrelatedEditsDoNotMoveTheFile(t *testing.T) {
+	dir := tree{"a/http.ts": tsServer, "b/http.ts": tsServer}.write(t, t.TempDir())
+	before := locate(t, dir, started, probed("", capture.Streamable)).Anchor
+	tree{"a/http.ts": "\n\n" + tsServer, "0.ts": tsImport + "cors()", "0.py": "print()"}.write(t, dir)
+	if after := locate(t, dir, started, probed("", capture.Streamable)).Anchor; before.String() != "a/http.ts:2" || after.String() != "a/http.ts:4" {
+		t.Errorf("from %v to %v", before, after)
+	}
+}
+
+func TestPathsAreFromTheRepositorysRoot(t *testing.T) {
+	root := tree{"co/.git/HEAD": "", "co/a/a.py": pyServer, "co/b/a.py": pyServer, "co/b/Dockerfile": "FROM a\nCOPY . ."}.write(t, t.TempDir())
+	for name, o := range map[string]options.Options{
+		"from a subfolder":           {Workspace: filepath.Join(root, "co/b")},
+		"with the source option":     {Workspace: filepath.Join(root, "co/b"), Output: options.Output{Source: capture.Location{Path: "a.py", Line: 2}}},
+		"checked out in a subfolder": {Workspace: root, InAction: true, Target: options.Target{Context: "co/b"}},
+	} {
+		if got, err := source.Locate(source.Query{Options: o, Capture: probed("")}); err != nil || got.Anchor.String() != "b/a.py:2" {
+			t.Errorf("%s: found %v, error %v", name, got.Anchor, err)
+		}
+	}
+}
+
+func TestTheWorkflowIsTheLastResort(t *testing.T) {
+	files := tree{
+		".gitignore": "Dockerfile", "Dockerfile": "FROM a",
+		".github/workflows/ci.yml": "steps:\n  - uses: actions/checkout@v5\n  - uses: acme/rampart@v1" + here,
+	}
+	o := options.Options{Workspace: files.write(t, t.TempDir()), InAction: true}
+	for workflow, want := range map[string]capture.Location{".github/workflows/ci.yml": files.marked(), ".github/workflows/gone.yml": {}, "../ci.yml": {}} {
+		if got, err := source.Locate(source.Query{Options: o, Capture: probed(""), Workflow: workflow}); err != nil || got.Anchor != want {
+			t.Errorf("%s: found %v, error %v", workflow, got.Anchor, err)
+		}
+	}
+}
+
+func TestSourceOption(t *testing.T) {
+	dir := tree{".gitignore": "dist", "dist/a.js": "a", "a.py": pyServer, "b.txt": "one\ntwo\n"}.write(t, t.TempDir())
+	query := func(path string, line int) source.Query {
+		output := options.Output{Source: capture.Location{Path: path, Line: line}}
+		return source.Query{Options: options.Options{Workspace: dir, Target: options.Target{URL: "http://a"}, Output: output}, Capture: probed("")}
+	}
+	found, err := source.Locate(query("b.txt", 2))
+	must(t, err)
+	if advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Rule: "RBND02"}); advice.Location.String() != "b.txt:2" || advice.Code == "" {
+		t.Errorf("advice = %+v", advice)
+	}
+	for want, q := range map[string]source.Query{
+		"ends at line 2": query("b.txt", 3), "ignored by git": query("dist/a.js", 1), "missing": query("c.txt", 1), "not in a file of the repository": query("../a", 1),
+	} {
+		if _, err := source.Locate(q); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error = %v, want %q", err, want)
+		}
+	}
+}
+
+func TestLinksAreNotFollowedOut(t *testing.T) {
+	outside := tree{"a.py": pyServer, "requirements.txt": "mcp==1.0.0", "Dockerfile": "FROM a"}.write(t, t.TempDir())
+	dir := tree{"z.py": pyServer}.write(t, t.TempDir())
+	for _, name := range []string{"a.py", "requirements.txt", "Dockerfile"} {
+		must(t, os.Symlink(filepath.Join(outside, name), filepath.Join(dir, name)))
+	}
+	must(t, os.Symlink(outside, filepath.Join(dir, "a")))
+	must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
+	if got := locate(t, dir, started, probed("")); got.Anchor.Path != "z.py" || sdk.Describe(got) != "mcp (Python)" {
+		t.Errorf("found %q at %v", sdk.Describe(got), got.Anchor)
+	}
+	if got := locate(t, dir, options.Target{}, probed("")); got.Anchor.Path != "" {
+		t.Errorf("found %v", got.Anchor)
+	}
+}
+
+func TestNoTextOfTheSourceIsKept(t *testing.T) {
+	dir := tree{
+		"a.py":             "from mcp.server.fastmcp import FastMCP as hunter2\nhunter2('hunter2', host='hunter2', transport_security=hunter2, token='hunter2')",
+		"requirements.txt": "mcp==hunter2",
+	}.write(t, t.TempDir())
+	found := locate(t, dir, started, probed(""))
+	kept, err := json.Marshal(found)
+	if err != nil || found.Anchor.Line != 2 || strings.Contains(string(kept), "hunter2") {
+		t.Errorf("kept %s, error %v", kept, err)
+	}
+}
+
+func FuzzLocate(f *testing.F) {
+	for _, seed := range []string{goServer, tsServer, pyServer + "FastMCP(host=", "use rmcp; #[cfg(test)] {'\\", "FROM\nCOPY\n\\\n[\nRUN <<A\n"} {
+		f.Add(seed)
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		files := tree{}
+		for _, name := range []string{"a.go", "a.ts", "a.py", "a.rs", "A.java", "A.cs", "Dockerfile", "go.mod", "uv.lock", "pnpm-lock.yaml"} {
+			files[name] = text
+		}
+		files.write(t, dir)
+		for _, target := range []options.Target{{}, started} {
+			if got := locate(t, dir, target, probed("")).Anchor; got.Line > 1+strings.Count(text, "\n") {
+				t.Errorf("%v is past the end", got)
+			}
+		}
+	})
+}

@@ -1,0 +1,185 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/sdk"
+)
+
+// These keep the work on one file in proportion to its size, whatever it holds.
+const (
+	maxUsesOfName = 200
+	maxArguments  = 8 << 10
+	maxLookAround = 400
+)
+
+// A file is what one source file holds of interest.
+type file struct {
+	path string
+	// imports holds the ids of the SDKs that it uses.
+	imports []string
+	sites   []site
+	// namesServer is set when it holds the name that the server gave itself.
+	namesServer bool
+}
+
+// A site is a marker's match. Whether its SDK is in use may depend on other files.
+type site struct {
+	capture.Site
+	sdk    *sdk.SDK
+	marker int
+}
+
+func (s site) serves(era capture.Era) bool { return s.sdk.Markers[s.marker].Serves(era) }
+
+// clues holds, for each language, the words without which a file need not be parsed.
+var clues = sync.OnceValue(func() map[sdk.Language][]string {
+	words := map[sdk.Language][]string{}
+	for _, s := range sdk.All() {
+		all := slices.Concat(words[s.Language], s.Imports)
+		for _, m := range s.Markers {
+			if m.Anywhere {
+				all = append(all, m.Name)
+			}
+		}
+		slices.Sort(all)
+		words[s.Language] = slices.Compact(all)
+	}
+	return words
+})
+
+func examine(path string, data []byte) file {
+	f, language := file{path: path}, languageOf(path)
+	if !mentions(data, clues()[language]...) {
+		return f
+	}
+	t, all := parse(language, data), sdk.All()
+	for i := range all {
+		s := &all[i]
+		if s.Language != language {
+			continue
+		}
+		imported := mentions(t.code, s.Imports...)
+		if imported {
+			f.imports = append(f.imports, s.ID)
+		}
+		for rank, m := range s.Markers {
+			if imported || m.Anywhere {
+				for _, found := range t.find(m) {
+					found.Path = path
+					f.sites = append(f.sites, site{found, s, rank})
+				}
+			}
+		}
+	}
+	return f
+}
+
+func (t text) find(m sdk.Marker) []capture.Site {
+	view := t.bare
+	if m.InString {
+		view = t.code
+	}
+	var found []capture.Site
+	names := []string{m.Name}
+	for i, uses := 0, 0; i < len(names); i++ {
+		for at := range occurrences(view, names[i]) {
+			if uses++; uses > maxUsesOfName {
+				return found
+			}
+			end := at + len(names[i])
+			if alias := pattern(`^\s+as\s+(\w+)`).FindSubmatch(t.following(end)); alias != nil && !slices.Contains(names, string(alias[1])) {
+				names = append(names, string(alias[1]))
+			} else if s, ok := t.match(m, at, end); ok {
+				found = append(found, s)
+			}
+		}
+	}
+	return found
+}
+
+// call is what follows a name that is called, perhaps with type arguments.
+const call = `\s*(<[^()]*>|\[[^()]*\])?\(`
+
+// declaration is what comes before a name that is declared or imported, not used.
+const declaration = `(\b(def|class|function|func|fn)\s+|\bfunc\s*\([^()]*\)\s*|\bimport\s+(\(\s*)?(\w+\s*,\s*)*)$`
+
+// spreads match the arguments of a call whose settings are, at least in part, made elsewhere.
+var spreads = map[sdk.Language]string{
+	sdk.TypeScript: `\.\.\.|^\s*[\w.]+(\(.*\))?\s*,?\s*$|,.*,\s*[\w.]+\s*$`,
+	sdk.Python:     `\*\*`,
+}
+
+func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
+	then := pattern(`^(?:` + cmp.Or(m.Then, call) + `)`).Find(t.following(end))
+	if then == nil {
+		return capture.Site{}, false
+	}
+	var arguments text
+	if open := end + len(then) - 1; t.bare[open] == '(' {
+		limit := closing(t.bare[:min(len(t.bare), open+maxArguments)], open)
+		arguments = text{t.language, t.code[open+1 : limit], t.bare[open+1 : limit]}
+	}
+	if !pattern(m.With).Match(arguments.code) || m.Without != "" && pattern(m.Without).Match(arguments.code) ||
+		pattern(declaration).Match(t.bare[max(0, at-maxLookAround):at]) {
+		return capture.Site{}, false
+	}
+	s := capture.Site{Location: capture.Location{Line: lineAt(t.code, at)}, Role: m.Role, Name: m.Name}
+	for _, name := range m.Settings {
+		if value, ok := arguments.setting(name); ok {
+			if s.Settings == nil {
+				s.Settings = map[string]capture.Value{}
+			}
+			s.Settings[name] = value
+		}
+	}
+	if spread, ok := spreads[t.language]; ok && m.Settings != nil {
+		s.Spread = pattern(spread).Match(arguments.bare)
+	}
+	return s, true
+}
+
+func (t text) following(end int) []byte { return t.code[end:min(len(t.code), end+maxLookAround)] }
+
+// setting reads a named argument or field. Only values from a fixed list are kept, since any other may be a secret.
+func (t text) setting(name string) (capture.Value, bool) {
+	for at := range occurrences(t.bare, name) {
+		if before := lastByte(t.bare[:at]); before != 0 && before != ',' && before != '{' && before != '(' {
+			continue
+		}
+		match := pattern(`^\s*(?:[:=]\s*([^,)}\n]*)|[,}])`).FindSubmatch(t.following(at + len(name)))
+		if match == nil {
+			continue
+		}
+		written := string(bytes.TrimSpace(match[1]))
+		switch value := capture.Value(strings.Trim(written, `"'`)); {
+		case string(value) != written && (value.Loopback() || value.Wildcard()):
+			return value, true
+		case written == "true" || written == "True":
+			return capture.On, true
+		case written == "false" || written == "False":
+			return capture.Off, true
+		case written == "None" || written == "undefined":
+			return capture.Unset, true
+		}
+		return capture.Other, true
+	}
+	return "", false
+}
+
+var patterns sync.Map
+
+// pattern compiles an expression when it is first needed, which most never are.
+func pattern(expression string) *regexp.Regexp {
+	compiled, ok := patterns.Load(expression)
+	if !ok {
+		compiled, _ = patterns.LoadOrStore(expression, regexp.MustCompile(expression))
+	}
+	return compiled.(*regexp.Regexp)
+}

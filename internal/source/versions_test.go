@@ -1,0 +1,61 @@
+package source_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestVersionComesFromTheNearestFileThatFixesIt(t *testing.T) {
+	const npm, module = "@modelcontextprotocol/sdk", "github.com/modelcontextprotocol/go-sdk"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("mcp==1.2.3\r\n")
+	must(t, err)
+	uv := func(versions ...string) string {
+		lock := "[[package]]\nname = 'own'\nsource = { editable = 'p' }\n[[package]]\nname = 'mcp-proxy'\nversion = '9.9.9'\n"
+		for _, version := range versions {
+			lock += "[[package]]\nname = 'mcp'\nversion = '" + version + "'\nsource = { registry = 'r' }\n"
+		}
+		return lock
+	}
+	for name, test := range map[string]struct {
+		files tree
+		want  string
+	}{
+		"npm": {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"^1.0.0"}}`,
+			"package-lock.json": "\ufeff" + `{"packages":{"node_modules/` + npm + `":{"version":"1.2.3"}}}`}, "1.2.3"},
+		"npm, first lockfile format": {tree{"a.ts": tsServer, "package-lock.json": `{"dependencies":{"` + npm + `":{"version":"1.2.3"}}}`}, "1.2.3"},
+		"npm workspace": {tree{"p/a.ts": tsServer, "p/package.json": "{}", "package-lock.json": `{"packages":{"p":{},
+			"node_modules/` + npm + `":{"version":"9.9.9"},"p/node_modules/` + npm + `":{"version":"1.2.3"}}}`}, "1.2.3"},
+		"npm, another package's lockfile": {tree{"p/a.ts": tsServer, "p/package.json": "{}",
+			"package-lock.json": `{"packages":{"node_modules/` + npm + `":{"version":"9.9.9"}}}`}, ""},
+		"npm, a fork under its name": {tree{"a.ts": tsServer, "package-lock.json": `{"packages":{"node_modules/` + npm + `":{"name":"fork","version":"9.9.9"}}}`}, ""},
+		"pnpm workspace": {tree{"p/a.ts": tsServer, "p/package.json": "{}", "pnpm-lock.yaml": "importers:\n  .:\n    dependencies:\n      '" + npm +
+			"': {version: 9.9.9}\n  p:\n    dependencies:\n      '" + npm + "':\n        version: 1.2.3(zod@4.0.0)\n"}, "1.2.3"},
+		"pnpm, one package":      {tree{"a.ts": tsServer, "pnpm-lock.yaml": "dependencies:\n  '" + npm + "': {version: 1.2.3}"}, "1.2.3"},
+		"package.json, exact":    {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"2.0.0-beta.3"}}`}, "2.0.0-beta.3"},
+		"package.json and Yarn":  {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"^1.2.3"}}`, "yarn.lock": ""}, ""},
+		"package.json, partial":  {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"1.2"}}`}, ""},
+		"a broken lockfile":      {tree{"a.ts": tsServer, "package-lock.json": "<<<<<<<"}, ""},
+		"uv workspace":           {tree{"p/a.py": pyServer, "p/pyproject.toml": "", "uv.lock": uv("1.2.3")}, "1.2.3"},
+		"uv, not a member":       {tree{"q/a.py": pyServer, "q/pyproject.toml": "", "uv.lock": uv("1.2.3")}, ""},
+		"uv, two versions":       {tree{"a.py": pyServer, "uv.lock": uv("1.2.3", "1.3.0")}, ""},
+		"Poetry":                 {tree{"src/a.py": pyServer, "poetry.lock": "[[package]]\nname = \"mcp\"\nversion = \"2.0.0a1\"\n"}, "2.0.0a1"},
+		"requirements":           {tree{"a.py": pyServer, "requirements.txt": "fastmcp==9.9.9\n# mcp==9.9.9\nMCP[cli] == 1.2.3 ; python_version > '3' \\\n --hash=x"}, "1.2.3"},
+		"requirements in UTF-16": {tree{"a.py": pyServer, "requirements.txt": utf16}, "1.2.3"},
+		"requirements, a range":  {tree{"a.py": pyServer, "requirements.txt": "mcp>=1.2.3\nmcp==1.*"}, ""},
+		"pyproject":              {tree{"a.py": pyServer, "pyproject.toml": "[project]\ndependencies = ['mcp (==1.2.3)']"}, "1.2.3"},
+		"go.mod, replaced":       {tree{"a.go": goServer, "go.mod": "module a\nrequire " + module + " v1.0.0\nreplace " + module + " => " + module + " v1.2.3"}, "1.2.3"},
+		"go.mod, a fork":         {tree{"a.go": goServer, "go.mod": "module a\nrequire " + module + " v1.0.0\nreplace " + module + " => ./fork"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var versions []string
+			for _, p := range locate(t, test.files.write(t, t.TempDir()), started, probed("")).Transports[0].Packages {
+				versions = append(versions, p.Version)
+			}
+			if got := strings.Join(versions, " "); got != test.want {
+				t.Errorf("version %q, want %q", got, test.want)
+			}
+		})
+	}
+}
