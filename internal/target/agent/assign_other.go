@@ -1,0 +1,10 @@
+//go:build !linux
+
+package agent
+
+import (
+	"errors"
+	"net/netip"
+)
+
+func assign(netip.Addr) error { return errors.ErrUnsupported }

@@ -1,0 +1,82 @@
+package target
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/target/engine"
+)
+
+func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
+	session, err := engine.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release(session)
+	found, err := session.Find(ctx, s.target.Container)
+	if err != nil {
+		return nil, err
+	}
+	s.Plan.Conceal = append(s.Plan.Conceal, secretSettings(settingsOf(found))...)
+	s.redactor = s.Plan.Secrets().Redactor()
+
+	server := capture.Server{Kind: capture.AttachedContainer, Name: s.target.Container, Command: found.Command}
+	output := capture.NewLogWatcher(s.redactor)
+	fail := func(seen sighting) error {
+		if session.LogTail(ctx, found, output) == nil {
+			server.Log = output.Log()
+		}
+		return s.diagnose(seen, server, nil)
+	}
+	switch {
+	case !found.Running:
+		return nil, fail(sighting{exit: &capture.Exit{Code: found.ExitCode}})
+	case engine.Shared(found.Network) && s.target.Port == 0:
+		return nil, s.needsPort(fmt.Sprintf("the network of %s (%s)", s.target.Container, found.Network))
+	}
+
+	s.step("Attaching to %s", s.target.Container)
+	prober, err := s.joinNamespace(ctx, session, engine.NetworkOf(found.ID))
+	if err != nil {
+		return nil, err
+	}
+	var from vantage = prober
+	if engine.Shared(found.Network) {
+		from = narrowed{prober, s.isNamedPort}
+	}
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	seen, err := s.search(from, watchContainer(watching, session, found.ID, false)).run(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case !ready(seen.capture):
+		return nil, fail(seen)
+	}
+	// A log that was read only in part would clear the server of leaking its token, so it counts as none.
+	if session.LogSince(ctx, found, prober, output) == nil {
+		server.Log = output.Log()
+	}
+	return seen.record(server), nil
+}
+
+func (s *scan) joinNamespace(ctx context.Context, session *engine.Session, network string) (*engine.Prober, error) {
+	prober, err := session.Prober(ctx, network, s.logged)
+	if err != nil {
+		return nil, err
+	}
+	return prober, prober.Start(ctx)
+}
+
+// settingsOf spells out what somebody else started a container with, which may hold secrets too.
+func settingsOf(found engine.Found) options.Target {
+	settings := options.Target{Args: found.Command}
+	for _, variable := range found.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		settings.Env = append(settings.Env, options.Variable{Name: name, Value: value})
+	}
+	return settings
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/containerd/errdefs"
+	dockerspec "github.com/moby/docker-image-spec/specs-go/v1"
+)
+
+type imageConfig = dockerspec.DockerOCIImageConfig
+
+// stopTime is how long the docker CLI has to call off a build.
+const stopTime = 2 * time.Second
+
+// An Image is one that the engine has.
+type Image struct {
+	ID, Arch         string
+	Entrypoint, Cmd  []string
+	User, WorkingDir string
+}
+
+// A Log runs a task with somewhere to write its output, and adds the end of that to the task's error.
+type Log func(title string, task func(output io.Writer) error) error
+
+// Image finds an image, and pulls it if the engine does not have it.
+func (s *Session) Image(ctx context.Context, name string, log Log) (Image, error) {
+	image, err := s.localImage(ctx, name)
+	if !errdefs.IsNotFound(err) {
+		return image, err
+	}
+	if err := s.pull(ctx, name, log); err != nil {
+		return Image{}, err
+	}
+	return s.localImage(ctx, name)
+}
+
+func (s *Session) localImage(ctx context.Context, name string) (Image, error) {
+	found, err := s.api.ImageInspect(ctx, name)
+	if err != nil {
+		return Image{}, err
+	}
+	image := Image{ID: found.ID, Arch: found.Architecture}
+	if c := found.Config; c != nil {
+		image.Entrypoint, image.Cmd, image.User, image.WorkingDir = c.Entrypoint, c.Cmd, c.User, c.WorkingDir
+	}
+	return image, nil
+}
+
+func (s *Session) pull(ctx context.Context, name string, log Log) error {
+	return log("Pulling "+name, func(output io.Writer) error { return s.docker(ctx, nil, output, "pull", "--", name) })
+}
+
+// A BuildSpec is a build's input.
+type BuildSpec struct {
+	// Context is a tar archive, and Dockerfile a name in it.
+	Context    io.Reader
+	Dockerfile string
+	Args       []string
+	Target     string
+}
+
+func builtImage(scan string) string { return "rampart-build:" + scan }
+
+// Build makes the session's image, with BuildKit.
+func (s *Session) Build(ctx context.Context, spec BuildSpec, output io.Writer) (Image, error) {
+	s.mu.Lock()
+	s.built = true
+	s.mu.Unlock()
+	args := []string{"build", "--progress=plain", "--tag=" + builtImage(s.id), "--label=" + scanLabel + "=" + s.id, "--file=" + spec.Dockerfile, "--target=" + spec.Target}
+	for _, arg := range spec.Args {
+		args = append(args, "--build-arg="+arg)
+	}
+	if err := s.docker(ctx, spec.Context, output, append(args, "-")...); err != nil {
+		return Image{}, err
+	}
+	return s.localImage(ctx, builtImage(s.id))
+}
+
+// docker runs the CLI, since only it gives a build BuildKit's session and a pull the user's credential helpers.
+func (s *Session) docker(ctx context.Context, stdin io.Reader, output io.Writer, args ...string) error {
+	command := exec.CommandContext(ctx, "docker", args...)
+	// Any builder but the engine's own would keep the image to itself.
+	command.Env = append(os.Environ(), "DOCKER_HOST="+s.api.DaemonHost(), "DOCKER_CONTEXT=", "DOCKER_BUILDKIT=1", "BUILDX_BUILDER=default")
+	command.Stdin, command.Stdout, command.Stderr = stdin, output, output
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.WaitDelay = stopTime
+	err := command.Run()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("`docker %s` needs the docker command, which is not on the PATH", args[0])
+	case err != nil:
+		return fmt.Errorf("`docker %s` failed (%w)", args[0], err)
+	}
+	return nil
+}

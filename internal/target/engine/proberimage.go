@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/moby/moby/client"
+
+	"github.com/rampart/rampart/internal/version"
+)
+
+const (
+	cachedProber  = "rampart-prober"
+	releasedImage = "ghcr.io/rampart/rampart"
+	// proberVariable names an image of rampart to use as the prober, such as a mirror's.
+	proberVariable = "RAMPART_PROBER_IMAGE"
+)
+
+// A proberImage is fetched only when the engine turns out not to have it.
+type proberImage struct {
+	name  string
+	fetch func(context.Context, Log) error
+}
+
+func (s *Session) proberImage() (proberImage, error) {
+	name := os.Getenv(proberVariable)
+	if name == "" && runtime.GOOS == "linux" && runtime.GOARCH == s.Arch {
+		id, err := executableID()
+		if err != nil {
+			return proberImage{}, fmt.Errorf("reading rampart's own binary: %w", err)
+		}
+		name = cachedProber + ":" + id
+		return proberImage{name, func(ctx context.Context, _ Log) error { return s.loadSelf(ctx, name) }}, nil
+	}
+
+	advice := fmt.Sprintf("In rampart's source, run `docker build -t rampart .`, then set %s=rampart.\n"+
+		"`rampart scan --run 'COMMAND'` and `rampart probe URL` need no image", proberVariable)
+	if name == "" && version.Release() == "" {
+		return proberImage{}, fmt.Errorf("this %s/%s binary cannot be the prober on a linux/%s engine, and it is no release, so it has no published image.\n%s",
+			runtime.GOOS, runtime.GOARCH, s.Arch, advice)
+	}
+	name = cmp.Or(name, releasedImage+":"+version.Release())
+	return proberImage{name, func(ctx context.Context, log Log) error {
+		if err := s.pull(ctx, name, log); err != nil {
+			return fmt.Errorf("the prober's image %s cannot be had: %w\n%s", name, err, advice)
+		}
+		return nil
+	}}, nil
+}
+
+// loadSelf makes an image of the running binary, in place of any earlier one.
+func (s *Session) loadSelf(ctx context.Context, name string) error {
+	archive, err := selfAsImage(name)
+	if err == nil {
+		err = s.load(ctx, archive)
+	}
+	if err != nil {
+		return fmt.Errorf("making the prober's image: %w", err)
+	}
+	if cached, err := s.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("reference", cachedProber)}); err == nil {
+		for _, image := range cached.Items {
+			for _, tag := range image.RepoTags {
+				if tag != name && strings.HasPrefix(tag, cachedProber+":") {
+					_ = s.removeImage(tag) // The engine refuses while another scan uses it.
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Session) load(ctx context.Context, archive []byte) error {
+	answer, err := s.api.ImageLoad(ctx, bytes.NewReader(archive), client.ImageLoadWithQuiet(true))
+	if err != nil {
+		return err
+	}
+	defer answer.Close()
+	for messages := json.NewDecoder(answer); ; {
+		var message struct{ ErrorDetail struct{ Message string } }
+		switch err := messages.Decode(&message); {
+		case err == io.EOF:
+			return nil
+		case err != nil:
+			return err
+		case message.ErrorDetail.Message != "":
+			return fmt.Errorf("the engine says: %s", message.ErrorDetail.Message)
+		}
+	}
+}
+
+// selfAsImage returns an archive as `docker save` writes it. It has no dates, so
+// scans that load it at the same moment make one image, not several.
+func selfAsImage(name string) ([]byte, error) {
+	files, err := executableFiles()
+	if err != nil {
+		return nil, err
+	}
+	layer, err := tarOf(files)
+	if err != nil {
+		return nil, err
+	}
+	return tarOf(map[string][]byte{
+		"layer.tar":     layer,
+		"manifest.json": fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name),
+		"config.json": fmt.Appendf(nil, `{"os": "linux", "architecture": %q,
+			"config": {"Entrypoint": [%q], "Env": ["LD_LIBRARY_PATH=%s"]},
+			"rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`, runtime.GOARCH, binaryPath, libraryDir, sha256.Sum256(layer)),
+	})
+}
+
+func tarOf(files map[string][]byte) ([]byte, error) {
+	var out bytes.Buffer
+	archive := tar.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(files[name]))}); err != nil {
+			return nil, err
+		}
+		if _, err := archive.Write(files[name]); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return out.Bytes(), err
+}

@@ -1,0 +1,29 @@
+//go:build unix
+
+package process
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// shell runs in a process group of its own, so that Ctrl-C reaches rampart, which then ends the tree in order.
+func shell(script string) *exec.Cmd {
+	command := exec.Command("/bin/sh", "-ec", script)
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return command
+}
+
+func inGroup(pid, leader int) bool {
+	group, err := syscall.Getpgid(pid)
+	return err == nil && group == leader
+}
+
+// exitCode counts a signal as shells and Docker do.
+func exitCode(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
