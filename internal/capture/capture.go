@@ -100,6 +100,7 @@ type Exit struct {
 
 // An Outage is the point from which the server no longer served its control.
 type Outage struct {
+	Place
 	// Suspects are the requests that it was handling, the likeliest first.
 	Suspects []Exchange `json:"suspects"`
 	Control  Exchange   `json:"control"`
@@ -107,7 +108,9 @@ type Outage struct {
 
 // A Miss is a request for MCP that found none.
 type Miss struct {
-	Address  string   `json:"address"`
+	Place
+	// Named is set when the user gave this route.
+	Named    bool     `json:"named,omitempty"`
 	Exchange Exchange `json:"exchange"`
 }
 

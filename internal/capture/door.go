@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/rampart/rampart/internal/sessionid"
 )
@@ -95,4 +96,15 @@ func (d Door) Admitted() bool { return d.Control().Served() }
 // All returns every exchange of the given probes, in order.
 func (d Door) All(probes ...Probe) []Exchange {
 	return slices.DeleteFunc(slices.Clone(d.Exchanges), func(x Exchange) bool { return !slices.Contains(probes, x.Probe) })
+}
+
+// MetadataURL returns the OAuth resource metadata that the door's challenge to a stranger names, if any.
+func (d Door) MetadataURL() string {
+	for _, x := range d.All(Control, Anonymous, WrongToken) {
+		if _, rest, ok := strings.Cut(x.Reply.Header.Get("WWW-Authenticate"), "resource_metadata="); ok {
+			rest = strings.TrimPrefix(rest, `"`)
+			return rest[:strings.IndexAny(rest+" ", `", `)]
+		}
+	}
+	return ""
 }

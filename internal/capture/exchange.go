@@ -3,7 +3,6 @@ package capture
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -66,6 +65,8 @@ const (
 	Result   Answer = "result"
 	Error    Answer = "error"
 	Endpoint Answer = "endpoint"
+	// Stray is a result with another id than ours.
+	Stray Answer = "stray"
 )
 
 // Failure says why a reply is missing or incomplete.
@@ -75,6 +76,7 @@ type Failure string
 const (
 	Unreachable Failure = "unreachable"
 	Untrusted   Failure = "untrusted-certificate"
+	NoTLS       Failure = "tls-handshake"
 	Dropped     Failure = "dropped"
 	TimedOut    Failure = "timeout"
 	TooLarge    Failure = "too-large"
@@ -108,7 +110,7 @@ func (x Exchange) Outcome() Outcome {
 		return Unclear
 	case r.Status >= 400, r.Answer == Error && r.Code != internalError:
 		return Refused
-	case r.Status/100 != 2 || r.Failure != "" || r.Answer == Error:
+	case r.Status/100 != 2 || r.Failure != "" || r.Answer != "":
 		return Unclear
 	case x.Step == Call || x.Step == Handshake:
 		return Ignored
@@ -117,6 +119,11 @@ func (x Exchange) Outcome() Outcome {
 	default:
 		return Succeeded
 	}
+}
+
+// Opened reports whether the request began a session or an event stream.
+func (x Exchange) Opened() bool {
+	return (x.Step == Handshake || x.Step == Stream) && x.Outcome() == Succeeded
 }
 
 // Served reports whether a request other than the handshake got its result.
@@ -145,6 +152,8 @@ func (r Reply) Summary() string {
 		return status + " with an endpoint event"
 	case r.Answer == Error:
 		return fmt.Sprintf("%s with JSON-RPC error %d", status, r.Code)
+	case r.Answer == Stray:
+		return status + " with a result for another id"
 	case r.Status == 0:
 		return r.Failure.summary()
 	case r.Failure != "":
@@ -160,6 +169,8 @@ func (f Failure) summary() string {
 		return "no connection"
 	case Untrusted:
 		return "a certificate that does not verify"
+	case NoTLS:
+		return "a failed TLS handshake"
 	case Dropped:
 		return "a closed connection"
 	case TooLarge:
@@ -169,51 +180,4 @@ func (f Failure) summary() string {
 	default:
 		return "no answer in time"
 	}
-}
-
-// Header is a list of "Name: value" lines, in order. Its methods never change the receiver.
-type Header []string
-
-// Values returns the values of every line with that name.
-func (h Header) Values(name string) []string {
-	var values []string
-	for _, line := range h {
-		if value, ok := valueOf(line, name); ok {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// Get returns the named header as a browser reads it, with repeated lines joined.
-func (h Header) Get(name string) string { return strings.Join(h.Values(name), ", ") }
-
-// Has reports whether the header is present, even if empty.
-func (h Header) Has(name string) bool { return h.Values(name) != nil }
-
-// With returns h with name set to value, in place if it was there.
-func (h Header) With(name, value string) Header {
-	at := slices.IndexFunc(h, func(line string) bool { _, ok := valueOf(line, name); return ok })
-	if at < 0 {
-		at = len(h)
-	}
-	return slices.Insert(h.Without(name), at, name+": "+value)
-}
-
-// Without returns h with no line of that name.
-func (h Header) Without(name string) Header {
-	return slices.DeleteFunc(slices.Clone(h), func(line string) bool { _, ok := valueOf(line, name); return ok })
-}
-
-// MediaType is the Content-Type in lower case, without parameters.
-func (h Header) MediaType() string {
-	mediaType, _, _ := strings.Cut(h.Get("Content-Type"), ";")
-	return strings.ToLower(strings.TrimSpace(mediaType))
-}
-
-func valueOf(line, name string) (string, bool) {
-	if len(line) <= len(name) || line[len(name)] != ':' || !strings.EqualFold(line[:len(name)], name) {
-		return "", false
-	}
-	return strings.TrimPrefix(line[len(name)+1:], " "), true
 }

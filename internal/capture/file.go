@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxSize is the largest capture that [Read] accepts. Real ones are a few hundred kilobytes.
@@ -23,12 +26,9 @@ func (c *Capture) Encode() ([]byte, error) {
 
 // Read parses a saved capture.
 func Read(r io.Reader) (*Capture, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	data, err := ReadText(r, MaxSize)
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("larger than %d MiB, the limit for a capture", MaxSize>>20)
 	}
 	var c Capture
 	err = json.Unmarshal(data, &c)
@@ -46,4 +46,17 @@ func Read(r io.Reader) (*Capture, error) {
 		return nil, fmt.Errorf("the capture's deployment is %q, not local, remote or public", Clip(string(c.Deployment), 40))
 	}
 	return &c, nil
+}
+
+// ReadText reads a file of at most limit bytes as UTF-8, also if an editor or PowerShell gave it a byte-order mark.
+func ReadText(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }

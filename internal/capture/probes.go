@@ -50,10 +50,9 @@ const (
 
 // Odd input, and the transport itself.
 const (
-	BadJSON    Probe = "parse/bad-json"
-	KeyAlias   Probe = "parse/key-alias"
-	MadeUpPath Probe = "transport/made-up-path"
-	OldTLS     Probe = "transport/old-tls"
+	BadJSON  Probe = "parse/bad-json"
+	KeyAlias Probe = "parse/key-alias"
+	OldTLS   Probe = "transport/old-tls"
 )
 
 // Rough probes, which could hurt a server.
@@ -72,3 +71,19 @@ const Attacker = "attacker.example"
 
 // QueryMark goes in every URL that carries the token, so that its line in an access log can be told apart.
 const QueryMark = "rampart_query_probe"
+
+// The variants that rules tell apart.
+const (
+	// SessionOnly is an [Anonymous] call in the control's session.
+	SessionOnly = "session id only"
+	// OwnSession is the second caller's control, for [OthersSession].
+	OwnSession = "own session"
+
+	MadeUpToken   = "made-up"
+	EmptyBearer   = "empty"
+	AlteredInside = "altered"
+	Shortened     = "shortened"
+)
+
+// MadeUpRoute is a path that no server has a reason to serve.
+const MadeUpRoute = "/rampart-made-up-path"

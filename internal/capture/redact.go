@@ -22,6 +22,7 @@ const (
 	SecretHeader Placeholder = "<header>"
 	Password     Placeholder = "<password>"
 	Query        Placeholder = "<query>"
+	OtherSecret  Placeholder = "<secret>"
 	SessionID    Placeholder = "<session-id>"
 )
 
@@ -34,7 +35,9 @@ const shortSecret = 8
 
 // A Redactor replaces secrets in text, also where they were encoded. The zero value replaces nothing.
 type Redactor struct {
-	spellings []spelling
+	long    *strings.Replacer
+	short   []spelling
+	longest int
 }
 
 type spelling struct {
@@ -54,7 +57,20 @@ func (s Secrets) Redactor() Redactor {
 	slices.SortFunc(all, func(a, b spelling) int {
 		return cmp.Or(len(b.text)-len(a.text), cmp.Compare(a.text, b.text), cmp.Compare(b.placeholder, a.placeholder))
 	})
-	return Redactor{slices.Compact(all)}
+	var r Redactor
+	var pairs []string
+	for _, s := range slices.Compact(all) {
+		r.longest = max(r.longest, len(s.text))
+		if len(s.text) < shortSecret {
+			r.short = append(r.short, s)
+		} else {
+			pairs = append(pairs, s.text, string(s.placeholder))
+		}
+	}
+	if pairs != nil {
+		r.long = strings.NewReplacer(pairs...)
+	}
+	return r
 }
 
 func spellingsOf(secret string) []string {
@@ -85,14 +101,29 @@ func spellingsOf(secret string) []string {
 
 // Text returns text with every secret replaced.
 func (r Redactor) Text(text string) string {
-	for _, s := range r.spellings {
-		if len(s.text) >= shortSecret {
-			text = strings.ReplaceAll(text, s.text, string(s.placeholder))
-		} else {
-			text = replaceWord(text, s.text, string(s.placeholder))
-		}
+	text = r.Long(text)
+	for _, s := range r.short {
+		text = replaceWord(text, s.text, string(s.placeholder))
 	}
 	return text
+}
+
+// Long replaces only the secrets that are too long to occur by chance.
+func (r Redactor) Long(text string) string {
+	if r.long == nil {
+		return text
+	}
+	return r.long.Replace(text)
+}
+
+// Excerpt returns the redacted beginning of text, and no part of a secret that the cut went through.
+func (r Redactor) Excerpt(text string, limit int) string {
+	window := limit + 2*r.longest
+	if len(text) <= window {
+		return Clip(r.Text(text), limit)
+	}
+	text = r.Text(text[:window])
+	return Clip(text+" ", min(limit, max(0, len(text)-r.longest)))
 }
 
 // Lines is [Redactor.Text] for each line.

@@ -29,6 +29,8 @@ type Plan struct {
 	TokenHeader string         `json:"token_header,omitempty"`
 	Passthrough bool           `json:"passthrough,omitempty"`
 	Headers     capture.Header `json:"headers,omitempty"`
+	// Conceal holds further secrets, which are not sent but which the server may echo.
+	Conceal []string `json:"conceal,omitempty"`
 	// CA holds PEM certificates to trust besides the system's.
 	CA []byte `json:"ca,omitempty"`
 

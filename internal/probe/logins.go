@@ -1,0 +1,161 @@
+package probe
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+)
+
+// maxFailedLogins stays under the 20 at which real servers lock a caller out.
+const maxFailedLogins = 19
+
+// sessionOnly is the control without its credentials.
+func (d *door) sessionOnly() errand {
+	variant := ""
+	if d.hasSessions() {
+		variant = capture.SessionOnly
+	}
+	return errand{capture.Anonymous, variant, stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home)) }}
+}
+
+// affordableLogins shares out what is left of the failed logins. Every locked door gets its first
+// probe whatever that costs; then main doors come before side doors, each in order of importance.
+func (p *prober) affordableLogins(doors []*door) map[*door][]errand {
+	chosen, wanted := map[*door][]errand{}, map[*door][]errand{}
+	left := maxFailedLogins - int(p.failedLogins.Load())
+	grant := func(d *door) {
+		chosen[d], wanted[d] = append(chosen[d], wanted[d][0]), wanted[d][1:]
+		left--
+	}
+	for _, d := range doors {
+		if wanted[d] = d.logins(); len(wanted[d]) > 0 && !d.side {
+			grant(d)
+		}
+	}
+	for _, tier := range []struct {
+		side  bool
+		depth int
+	}{{false, 3}, {true, 1}, {false, maxFailedLogins}, {true, maxFailedLogins}} {
+		for depth := range tier.depth {
+			for _, d := range doors {
+				if d.side == tier.side && len(chosen[d]) == depth && len(wanted[d]) > 0 && left > 0 {
+					grant(d)
+				}
+			}
+		}
+	}
+	return chosen
+}
+
+// logins are the probes that a locked door should refuse, the most important first.
+func (d *door) logins() []errand {
+	if !d.locked() || !d.admitted && !d.last().Challenged() {
+		return nil
+	}
+	wrong := d.plan.wrongTokens()
+	wrongToken := func(variant string) errand {
+		return visitor(capture.WrongToken, variant, set(d.plan.tokenLine(wrong[variant])))
+	}
+	errands := []errand{
+		wrongToken(capture.MadeUpToken),
+		visitor(capture.Disguised, "forwarded", all(set("X-Forwarded-For", "127.0.0.1"), set("X-Real-IP", "127.0.0.1"),
+			set("X-Forwarded-Host", capture.Attacker), set("Forwarded", "for=127.0.0.1;host="+capture.Attacker))),
+		wrongToken(capture.EmptyBearer),
+	}
+	if !d.admitted && d.credentialed {
+		errands = slices.Insert(errands, 0, visitor(capture.Anonymous, "", stranger))
+	}
+	if d.plan.Rough && d.admitted && d.plan.Token != "" {
+		errands = append(errands, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
+	}
+	if pages := d.rebindingPages(); pages != nil {
+		errands = append(errands, pages[0])
+	}
+	errands = append(errands,
+		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")),
+		errand{capture.BodyBeforeToken, "", stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home), cutShort) }},
+	)
+	if !d.admitted {
+		return errands
+	}
+	if d.plan.TokenHeader == "" && d.plan.Token != "" {
+		errands = append(errands, d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
+	}
+	return append(errands, d.sideEntrances()...)
+}
+
+// sideEntrances are the methods and paths that a guard written for POST on one path leaves out.
+func (d *door) sideEntrances() []errand {
+	inSession := func(variant string, change edit) errand {
+		return errand{capture.Anonymous, variant, stranger, func(ctx context.Context, a *attempt) {
+			a.send(ctx, a.call(a.home), change, droppable)
+		}}
+	}
+	errands := []errand{inSession(http.MethodPut, func(r *request) { r.Method = http.MethodPut })}
+	if d.Era == capture.SSE {
+		return append(errands, inSession("longer path", func(r *request) {
+			path, query, _ := strings.Cut(r.Target, "?")
+			r.Target = withQuery(strings.TrimSuffix(path, "/")+"/extra", query)
+		}))
+	}
+	if d.hasSessions() && !d.single {
+		errands = append(errands, d.byOtherMethod(capture.Anonymous, http.MethodGet, d.withoutCredentials),
+			d.byOtherMethod(capture.Anonymous, http.MethodDelete, d.withoutCredentials))
+	}
+	if d.served(capture.NoSession) {
+		errands = append(errands, inSession("no session", d.withSessionID("")))
+	}
+	if d.served(capture.NoVersion) {
+		errands = append(errands, inSession("no version", drop(capture.VersionHeader)))
+	}
+	return errands
+}
+
+func (d *door) withoutCredentials(r *request) {
+	for _, line := range d.plan.credentials() {
+		name, _, _ := strings.Cut(line, ":")
+		drop(name)(r)
+	}
+	r.credentialed = false
+}
+
+func (d *door) queryToken() errand {
+	token := url.QueryEscape(d.plan.Token)
+	query := "access_token=" + token + "&token=" + token + "&api_key=" + token + "&" + capture.QueryMark + "=1"
+	return errand{capture.QueryToken, "", stranger, func(ctx context.Context, a *attempt) {
+		a.send(ctx, a.call(a.home), func(r *request) { r.Target = withQuery(r.Target, query) })
+	}}
+}
+
+// metadata fetches the OAuth resource metadata that a challenge pointed to on this same server.
+func (d *door) metadata() []errand {
+	if d.side {
+		return nil
+	}
+	advertised, err := url.Parse(capture.Door{Exchanges: d.log}.MetadataURL())
+	if err != nil || advertised.Opaque != "" || !strings.HasPrefix(advertised.Path, "/") || !d.isSelf(advertised) {
+		return nil
+	}
+	fetch := func(probe capture.Probe, as edit) errand {
+		return errand{probe, "", as, func(ctx context.Context, a *attempt) {
+			r := a.bare(capture.Fetch, http.MethodGet, nil)
+			r.Target, r.Header = advertised.EscapedPath(), append(r.Header, "Accept: application/json")
+			a.send(ctx, r)
+		}}
+	}
+	return []errand{
+		fetch(capture.Metadata, stranger),
+		fetch(capture.SteeredMetadata, all(set("X-Forwarded-Host", capture.Attacker), set("Forwarded", "host="+capture.Attacker))),
+	}
+}
+
+func (d *door) isSelf(u *url.URL) bool {
+	ip, err := netip.ParseAddr(u.Hostname())
+	onThisMachine := u.Hostname() == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+	return u.Host == "" || u.Host == d.Host || u.Host == d.Address || onThisMachine && u.Port() == d.listener.port
+}

@@ -1,0 +1,230 @@
+package probe
+
+import (
+	"context"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/browser"
+	"github.com/rampart/rampart/internal/capture"
+)
+
+// receiveVisitors sends the callers that open sessions of their own: web pages, and further clients.
+func (d *door) receiveVisitors(ctx context.Context) {
+	if !d.admitted {
+		return
+	}
+	if d.credentialed && d.hasSessions() && !d.single && !slices.ContainsFunc(d.log, isAnonymousVisit) {
+		d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)})
+	}
+	var errands []errand
+	if !d.locked() {
+		errands = d.rebindingPages()
+	}
+	d.run(ctx, slices.Concat(errands, d.crossSitePages(), d.sessionProbes(), d.transportProbes()))
+}
+
+func isAnonymousVisit(x capture.Exchange) bool {
+	return x.Probe == capture.Anonymous && x.Variant == "" && x.Step != capture.Call
+}
+
+// visitor is an errand that does all that a client does, as somebody else.
+func visitor(probe capture.Probe, variant string, as edit) errand {
+	return errand{probe, variant, as, func(ctx context.Context, a *attempt) { a.visit(ctx) }}
+}
+
+// visit opens a session where one is needed and can be had, and makes the call. The last exchange is the verdict.
+func (a *attempt) visit(ctx context.Context) {
+	if a.admitted && (!a.hasSessions() || a.single) {
+		a.send(ctx, a.call(a.home))
+		return
+	}
+	// On a side door, one call is enough unless it shows something that the main door did not.
+	if a.twin != nil && a.admitted && !a.credentialed {
+		if x := a.send(ctx, a.call(a.home)); !x.Served() || a.twin.served(a.probe, a.variant) {
+			return
+		}
+	}
+	if a.Era == capture.Modern {
+		a.send(ctx, a.call(nil))
+		return
+	}
+	switch s, x := a.begin(ctx); {
+	case s != nil:
+		a.greet(ctx, s)
+		a.send(ctx, a.call(s))
+	case !a.admitted:
+	case !x.Challenged() && x.Reply.Status != http.StatusMisdirectedRequest:
+		// No guard answers like this: the server may be out of sessions, through our doing.
+		a.send(ctx, a.call(a.home))
+	case a.served(capture.NoSession):
+		a.send(ctx, a.call(a.home), a.withSessionID(""))
+	}
+}
+
+// rebindingPages are pages whose own name has come to resolve to the server. To the browser they
+// are same-origin: any header may be set, no Sec-Fetch-Site is sent, and a GET has no Origin.
+func (d *door) rebindingPages() []errand {
+	if d.plan.Deployment != capture.Local || d.Scheme == "https" {
+		return nil
+	}
+	page := func(variant, host string, edits ...edit) errand {
+		return visitor(capture.Rebinding, variant, all(set("Host", host), onPOST(set("Origin", "http://"+host)), all(edits...)))
+	}
+	attacker := d.onOurPort(capture.Attacker)
+	pages := []errand{
+		page("", attacker),
+		page("Origin: null", attacker, onPOST(set("Origin", "null"))),
+		page("X-Forwarded-Host", attacker, set("X-Forwarded-Host", d.Host), set("X-Forwarded-For", "127.0.0.1")),
+		page("X-Forwarded-Proto", attacker, set("X-Forwarded-Proto", "https")),
+	}
+	for _, host := range d.lookalikes() {
+		pages = append(pages, page(strings.TrimSuffix(host, ":"+d.listener.port), host))
+	}
+	return pages
+}
+
+// crossSitePages are pages on other origins that call the server under its own name.
+func (d *door) crossSitePages() []errand {
+	// A browser's own credentials matter where anonymous access is shut, or is no finding.
+	var ambient capture.Header
+	if d.credentialed && (d.locked() || d.plan.Deployment == capture.Public) {
+		ambient = browser.Ambient(d.plan.credentials())
+	}
+	shut := d.locked() && len(ambient) == 0
+	var errands []errand
+	for i, origin := range d.foreignOrigins() {
+		page := browser.Page{Origin: origin.value, Credentials: len(ambient) > 0}
+		as := all(set("Origin", origin.value), d.crossSite, carrying(ambient))
+		// On a shut door each of these is a failed login, so only one is asked for what it grants.
+		if !shut || i == 0 && !d.side {
+			errands = append(errands, errand{capture.CORS, origin.value, as, func(ctx context.Context, a *attempt) {
+				(&corsVisit{attempt: a, page: page, shut: shut}).visit(ctx)
+			}})
+		}
+		for j, mediaType := range simpleTypes {
+			promising := d.served(capture.NotJSON, labelName(mediaType)) && d.served(origin.probe, origin.value)
+			if !shut && (i == 0 && j == 0 || promising && (i == 0 || !d.served(capture.ForeignOrigin, d.foreignOrigins()[0].value))) {
+				errands = append(errands, d.blindPOST(labelName(mediaType)+" from "+origin.value, as, mediaType))
+			}
+		}
+	}
+	return errands
+}
+
+// crossSite adds what browsers tell only the servers that they deem trustworthy.
+func (d *door) crossSite(r *request) {
+	ip, err := netip.ParseAddr(d.hostname())
+	if d.Scheme == "https" || d.hostname() == "localhost" || err == nil && ip.IsLoopback() {
+		r.Header = r.Header.With("Sec-Fetch-Site", "cross-site")
+	}
+}
+
+func (d *door) blindPOST(variant string, as edit, mediaType string) errand {
+	return errand{capture.BlindPOST, variant, as, func(ctx context.Context, a *attempt) {
+		a.send(ctx, a.call(a.home), labelled(mediaType), a.withSessionID(""), drop(capture.VersionHeader), drop(capture.MethodHeader), droppable)
+	}}
+}
+
+// A corsVisit sends only what a browser would let its page send.
+type corsVisit struct {
+	*attempt
+	page browser.Page
+	// shut is set when the page lacks the credentials that the door wants.
+	shut bool
+	// granted holds the header names that a preflight has allowed.
+	granted []string
+}
+
+func (v *corsVisit) visit(ctx context.Context) {
+	switch {
+	case v.shut:
+		v.preflight(ctx, v.pageCall(v.home))
+	case !v.hasSessions():
+		v.callIfAllowed(ctx, v.home)
+	case v.single:
+		v.visitSingle(ctx)
+	case v.Era == capture.SSE:
+		v.visitSSE(ctx)
+	case v.preflight(ctx, v.initialize(nil)):
+		v.visitStreamable(ctx)
+	}
+}
+
+func (v *corsVisit) visitStreamable(ctx context.Context) {
+	s, x := v.begin(ctx)
+	switch {
+	case s != nil && v.page.CanSee(x.Reply.Header, capture.SessionHeader) && v.preflight(ctx, v.pageCall(s)):
+		v.send(ctx, v.initialized(s), v.optionalVersion)
+		v.callIfAllowed(ctx, s)
+	case v.served(capture.NoSession):
+		v.callIfAllowed(ctx, nil)
+	case s == nil && !x.Challenged():
+		v.visitSingle(ctx)
+	}
+}
+
+// visitSingle stands in for a page that came first and got the only session.
+func (v *corsVisit) visitSingle(ctx context.Context) {
+	if v.served(capture.NoSession) && v.Era != capture.SSE {
+		v.callIfAllowed(ctx, nil)
+	} else {
+		v.callIfAllowed(ctx, v.home)
+	}
+}
+
+func (v *corsVisit) visitSSE(ctx context.Context) {
+	s, x := v.begin(ctx)
+	if s == nil || !v.page.CanRead(x.Reply.Header) {
+		return
+	}
+	// The answers come on the stream, so a page that is refused JSON loses nothing by posting text.
+	if !v.preflight(ctx, v.call(s)) {
+		mediaType := simpleTypes[max(0, slices.IndexFunc(simpleTypes, func(t string) bool { return v.served(capture.NotJSON, labelName(t)) }))]
+		v.as = all(v.as, labelled(mediaType), droppable)
+	}
+	v.greet(ctx, s)
+	v.send(ctx, v.call(s))
+}
+
+// optionalVersion leaves out the version header where the server does without, as a page would.
+func (v *corsVisit) optionalVersion(r *request) {
+	if d := v.door; d.served(capture.NoVersion) || d.twin != nil && d.twin.served(capture.NoVersion) {
+		r.Header = r.Header.Without(capture.VersionHeader)
+	}
+}
+
+func (v *corsVisit) pageCall(s *session) request {
+	r := v.call(s)
+	v.optionalVersion(&r)
+	return r
+}
+
+func (v *corsVisit) callIfAllowed(ctx context.Context, s *session) {
+	if r := v.pageCall(s); v.preflight(ctx, r) {
+		v.send(ctx, r)
+	}
+}
+
+// preflight reports whether the browser would go on to send r.
+func (v *corsVisit) preflight(ctx context.Context, r request) bool {
+	names := browser.UnsafeHeaders(r.Header)
+	if slices.Equal(names, v.granted) {
+		return true
+	}
+	ask := v.bare(capture.Preflight, http.MethodOptions, nil)
+	ask.Target = r.Target
+	x := v.send(ctx, ask, func(r *request) {
+		// A preflight carries no credentials.
+		r.credentialed = false
+		r.Header = append(r.Header.Without(capture.VersionHeader).Without("Cookie").Without("Authorization"),
+			browser.RequestMethod+": POST", browser.RequestHeaders+": "+strings.Join(names, ","))
+	})
+	allowed := v.page.CanPOST(x.Reply, names)
+	if allowed {
+		v.granted = names
+	}
+	return allowed
+}

@@ -1,0 +1,123 @@
+package sessionid
+
+import (
+	"encoding/json"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Leak is something that an id gives away.
+type Leak string
+
+// The leaks.
+const (
+	Time    Leak = "the time"
+	Address Leak = "an address"
+	User    Leak = "the user"
+	Token   Leak = "the token"
+)
+
+type leakPatterns struct{ uuid7, ipv4, pointer, user *regexp.Regexp }
+
+var patterns = sync.OnceValue(func() leakPatterns {
+	return leakPatterns{
+		uuid7:   regexp.MustCompile(`(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?7[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}`),
+		ipv4:    regexp.MustCompile(`(\d{1,3}\.){3}\d{1,3}`),
+		pointer: regexp.MustCompile(`(?i)(^|[^0-9a-z])(0x[0-9a-f]{8,12}|0*(c0[0-9a-f]{8}|(7f|55|56)[0-9a-f]{10}))($|[^0-9a-z])`),
+		user:    regexp.MustCompile(`(?i)[a-z0-9]@[a-z0-9-]+\.[a-z]{2,}|\b(user|uid|user_?(id|name))"?[:=]"?\w+`),
+	}
+})
+
+// leaks lists what every id reveals. Asking it of all keeps chance out.
+func leaks(ids, texts []string, now time.Time, token string) []Leak {
+	caller := claims(token)["sub"]
+	subject := strings.Trim(string(caller), `"`)
+	readable := make([]string, len(texts))
+	for i, text := range texts {
+		readable[i] = readablePart(text)
+	}
+	views := [][]string{readable}
+	if len(ids) > 1 && slices.Equal(ids, readable) {
+		views = append(views, binaryViews(ids)...)
+	}
+	inSomeView := func(holds func(string) bool) bool {
+		return slices.ContainsFunc(views, func(view []string) bool { return every(view, holds) })
+	}
+	var found []Leak
+	// One id alone matches a date by chance too often, unless it is spelled out.
+	if inSomeView(func(id string) bool { return spellsTime(id, now) || len(ids) > 1 && beginsWithTime(id, now) }) {
+		found = append(found, Time)
+	}
+	if inSomeView(func(id string) bool { return spellsAddress(id) || len(ids) >= MinSample && holdsRawAddress(id) }) {
+		found = append(found, Address)
+	}
+	if every(readable, func(id string) bool {
+		return patterns().user.MatchString(id) || len(subject) >= 4 && strings.Contains(id, subject)
+	}) {
+		found = append(found, User)
+	}
+	holdsToken := func(id string) bool { return len(token) >= 8 && strings.Contains(id, token) }
+	if every(ids, holdsToken) || every(readable, holdsToken) {
+		found = append(found, Token)
+	}
+	return found
+}
+
+// readablePart leaves out what sound schemes show by design: a UUIDv7's time and a JWT's standard claims.
+func readablePart(id string) string {
+	all := claims(id)
+	if all == nil {
+		return patterns().uuid7.ReplaceAllString(id, "uuid")
+	}
+	for _, standard := range []string{"iss", "sub", "aud", "exp", "nbf", "iat", "jti", "sid"} {
+		delete(all, standard)
+	}
+	rest, _ := json.Marshal(all)
+	return string(rest)
+}
+
+// claims returns nil unless text is a JWT.
+func claims(text string) map[string]json.RawMessage {
+	parts := strings.Split(text, ".")
+	if len(parts) != 3 {
+		return nil
+	}
+	var all map[string]json.RawMessage
+	payload, _ := fromBase64(parts[1])
+	_ = json.Unmarshal(payload, &all)
+	return all
+}
+
+func spellsTime(id string, now time.Time) bool {
+	for _, day := range []int{-1, 0, 1} {
+		date := now.UTC().AddDate(0, 0, day)
+		if strings.Contains(id, date.Format(time.DateOnly)) || strings.Contains(id, date.Format("20060102")) {
+			return true
+		}
+	}
+	numbers := strings.FieldsFunc(id, func(r rune) bool { return r < '0' || r > '9' })
+	return isTimeUUID(id, now) || slices.ContainsFunc(numbers, func(n string) bool { return len(n) >= 10 && isNow(n[:10], now) })
+}
+
+// beginsWithTime looks at the start of each field, where ObjectIds and Date.now().toString(36) have it.
+func beginsWithTime(id string, now time.Time) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(id, isSeparator), func(field string) bool {
+		return isNow(field, now) || slices.ContainsFunc([]int{8, 11, 12, 16}, func(n int) bool {
+			return len(field) > n && isNow(field[:n], now)
+		})
+	})
+}
+
+func spellsAddress(id string) bool {
+	_, err := netip.ParseAddr(patterns().ipv4.FindString(id))
+	return err == nil || strings.Contains(id, "::1")
+}
+
+// holdsRawAddress finds a memory address, or 127.0.0.1 as four bytes.
+func holdsRawAddress(id string) bool {
+	return patterns().pointer.MatchString(id) || strings.Contains(strings.ToLower(id), "7f000001")
+}
