@@ -82,6 +82,7 @@ type Gate struct {
 	FailOn          rules.Severity `json:"fail_on"`
 	MinScore        int            `json:"min_score"`
 	AllowIncomplete bool           `json:"allow_incomplete,omitempty"`
+	Passthrough     bool           `json:"token_passthrough,omitempty"`
 	Baseline        bool           `json:"baseline,omitempty"`
 	Ignores         []Ignore       `json:"ignores,omitempty"`
 	// Decided is false when the audit saw too little to pass: then there must be no SARIF.

@@ -1,22 +1,19 @@
 package rules
 
-// Access says whether a web page gets through one way.
-type Access string
+import (
+	"slices"
 
-// The answers.
-const (
-	Open    Access = "open"
-	Closed  Access = "closed"
-	Unknown Access = "unknown"
+	"github.com/rampart/rampart/internal/capture"
 )
 
-// Reach says by which ways a web page gets through.
-type Reach struct {
-	Rebinding Access `json:"rebinding"`
-	CORS      Access `json:"cors"`
-	BlindPOST Access `json:"blind_post"`
+var catalog = slices.Concat(rebindingRules, corsRules, sessionRules, transportRules, authRules, oauthRules, limitRules, parseRules, conformanceRules, sdkRules)
+
+// Judge returns every rule's verdict on the capture, and the ways by which a web page gets through.
+func Judge(c *capture.Capture) (map[ID]Verdict, Reach) {
+	e := newEvidence(c)
+	verdicts := make(map[ID]Verdict, len(catalog))
+	for _, rule := range catalog {
+		verdicts[rule.ID] = rule.judge(e)
+	}
+	return verdicts, Reach{e.rebinding.access(), e.cors.access(), e.blindPOST.access()}
 }
-
-type evidence struct{}
-
-var catalog []Rule

@@ -61,8 +61,8 @@ type Proof struct {
 	// Expected is what a sound server does, as in "403 Forbidden".
 	Expected string           `json:"expected"`
 	Exchange capture.Exchange `json:"exchange"`
-	// Opening holds the requests that opened the session that the exchange is in.
-	Opening []capture.Exchange `json:"-"`
+	// Replay holds the requests that show the failure again, with those that open its session first.
+	Replay []capture.Exchange `json:"-"`
 }
 
 // Catalog returns every rule, in the order of the docs.

@@ -1,0 +1,66 @@
+package audit
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+var penalties = [...]int{rules.Critical: 40, rules.High: 15, rules.Medium: 6, rules.Low: 2}
+
+func score(findings []Finding) int {
+	total := 100
+	for _, f := range findings {
+		total -= penalties[f.Severity]
+	}
+	return max(0, total)
+}
+
+func grade(score int) Grade {
+	switch {
+	case score >= 90:
+		return "A"
+	case score >= 75:
+		return "B"
+	case score >= 60:
+		return "C"
+	case score >= 40:
+		return "D"
+	default:
+		return "F"
+	}
+}
+
+// decide scores the report and applies the gate.
+func (r *Report) decide(c *capture.Capture, policy Policy) {
+	complete := len(r.Incomplete) == 0
+	challenged := slices.ContainsFunc(c.Doors, func(d capture.Door) bool { return d.Control().Reply.Status == http.StatusUnauthorized })
+	r.Gate = Gate{
+		FailOn: policy.FailOn, MinScore: policy.MinScore, AllowIncomplete: policy.AllowIncomplete,
+		Passthrough: c.Setup.Passthrough, Baseline: policy.Baseline != nil, Ignores: policy.Ignores,
+		Decided: complete || policy.AllowIncomplete && (c.Admitted() || challenged),
+	}
+
+	var failing []string
+	for _, f := range r.Findings {
+		if policy.FailOn != rules.None && f.Severity >= policy.FailOn && !f.Baselined {
+			failing = append(failing, string(f.Rule))
+		}
+	}
+	if failing != nil {
+		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("at or above `fail-on: %s`: %s", policy.FailOn, strings.Join(failing, ", ")))
+	}
+	// What was not seen could only lower the score, so an incomplete audit can fail on it too.
+	total := score(r.Findings)
+	if total < policy.MinScore {
+		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("the findings leave %d points, below `min-score: %d`", total, policy.MinScore))
+	}
+	if complete {
+		r.Score, r.Grade = &total, new(grade(total))
+	}
+	r.Passed = r.Gate.Decided && r.Gate.Failures == nil
+}

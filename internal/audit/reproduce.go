@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+// variables are the placeholders that the command takes from its shell.
+var variables = map[string]string{
+	string(capture.Token):       "RAMPART_TOKEN",
+	string(capture.SecondToken): "RAMPART_SECOND_TOKEN",
+	sessionMark:                 "sid",
+	endpointMark:                "query",
+}
+
+// Marks stand where the command puts what it has read from the server. No recorded header or target can hold them.
+const (
+	sessionMark  = "\x00sid\x00"
+	endpointMark = "\x00query\x00"
+)
+
+// reproduce returns a POSIX shell line that makes the proof's requests again, or "" if there is none.
+func reproduce(proof *rules.Proof) string {
+	steps := proof.Replay
+	if len(steps) == 0 {
+		return ""
+	}
+	first, last := steps[0], steps[len(steps)-1]
+	if last.Probe == capture.HeldOpen || last.Request.Size > 0 && last.Probe != capture.HugeBody {
+		return ""
+	}
+	if len(steps) == 1 {
+		return curl(proof.Place, last, "-i")
+	}
+	var commands []string
+	for i, x := range steps[1:] {
+		show := "-so /dev/null"
+		if i == len(steps)-2 && proof.Place.Era != capture.SSE {
+			show = "-i"
+		}
+		commands = append(commands, curl(proof.Place, inLiveSession(x), show))
+	}
+	rest := strings.Join(commands, "; ")
+	if proof.Place.Era == capture.SSE {
+		// The answers come on the stream, after the endpoint event.
+		return curl(proof.Place, first, "-s") + ` | { query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r'); ` + rest + "; cat; }"
+	}
+	return "sid=$(" + curl(proof.Place, first, "-si") + ` | tr -d '\r' | awk 'tolower($1) == "mcp-session-id:" {print $2}'); ` + rest
+}
+
+// inLiveSession swaps the recorded session id for the one that the command obtains, unless the id is the probe.
+func inLiveSession(x capture.Exchange) capture.Exchange {
+	if x.Probe == capture.ForgedSession || x.Probe == capture.ChosenSession {
+		return x
+	}
+	if x.Request.Header.Has(capture.SessionHeader) {
+		x.Request.Header = x.Request.Header.With(capture.SessionHeader, sessionMark)
+	} else if path, _, ok := strings.Cut(x.Request.Target, "?"); ok && x.Probe != capture.QueryToken {
+		x.Request.Target = path + "?" + endpointMark
+	}
+	return x
+}
+
+func curl(place capture.Place, x capture.Exchange, flags string) string {
+	r := x.Request
+	words := []string{"curl", flags}
+	switch {
+	case x.Step == capture.Stream:
+		words = append(words, "-N -m 2")
+	case x.Probe == capture.OldTLS:
+		words = append(words, "--tlsv1.0 --tls-max 1.1 --ciphers DEFAULT@SECLEVEL=0")
+	}
+	if usual := r.Method == http.MethodGet || r.Method == http.MethodPost; !usual {
+		words = append(words, "-X", inert.Shell(r.Method))
+	}
+	if strings.ContainsAny(place.Host+r.Target, "[]{}") {
+		words = append(words, "-g")
+	}
+	if place.Loopback() && !isLoopbackName(place) {
+		words = append(words, "--connect-to", inert.Shell("::"+place.Address))
+	}
+	words = append(words, word(place.Scheme+"://"+place.Host+r.Target))
+	for _, line := range r.Header {
+		if line != "Host: "+place.Host && !slices.Contains([]string{"User-Agent: rampart", "Sec-Fetch-Site: cross-site"}, line) {
+			words = append(words, "-H", word(line))
+		}
+	}
+	if r.Body != "" && !r.Header.Has("Content-Type") {
+		words = append(words, "-H Content-Type:")
+	}
+	switch {
+	case r.Size > 0:
+		return fmt.Sprintf(`{ printf %%s %s; head -c %d /dev/zero | tr '\0' ' '; } | %s --data-binary @-`, inert.Shell(r.Body), r.Size-len(r.Body), strings.Join(words, " "))
+	case r.Body != "":
+		words = append(words, "--data-raw", inert.Shell(r.Body))
+	}
+	return strings.Join(words, " ")
+}
+
+// isLoopbackName reports whether the Host by itself leads to the place.
+func isLoopbackName(place capture.Place) bool {
+	host, address := url.URL{Host: place.Host}, url.URL{Host: place.Address}
+	ip, err := netip.ParseAddr(host.Hostname())
+	return (host.Hostname() == "localhost" || err == nil && ip.IsLoopback()) && host.Port() == address.Port()
+}
+
+// word quotes text for the shell, with variables in the place of their marks.
+func word(text string) string {
+	for mark, variable := range variables {
+		if before, after, ok := strings.Cut(text, mark); ok {
+			return strings.TrimSuffix(word(before)+`"$`+variable+`"`+word(after), "''")
+		}
+	}
+	return inert.Shell(text)
+}
