@@ -13,7 +13,7 @@ func FromInputs(workspace string, input, getenv func(string) string) (Options, e
 	}
 	// act hands the action a developer's real token, so a rehearsal publishes only when asked to.
 	publish := getenv("ACT") == ""
-	base := Options{Workspace: workspace, InAction: true, Output: Output{UploadSARIF: publish, Comment: publish}}
+	base := Options{Workspace: workspace, InAction: true, Workflow: workflowFile(getenv), Output: Output{UploadSARIF: publish, Comment: publish}}
 
 	o := base
 	err := resolve(&o, action, given, getenv)
@@ -30,6 +30,16 @@ func FromInputs(workspace string, input, getenv func(string) string) (Options, e
 	o.Output.ReportFile = cmp.Or(o.Output.ReportFile, stem+".report.json")
 	o.Output.CaptureFile = cmp.Or(o.Output.CaptureFile, stem+".probe.json")
 	return o, cmp.Or(err, checkFilesDiffer(&o))
+}
+
+// workflowFile is empty for a workflow that another repository holds.
+func workflowFile(getenv func(string) string) string {
+	rest, ours := strings.CutPrefix(getenv("GITHUB_WORKFLOW_REF"), getenv("GITHUB_REPOSITORY")+"/")
+	if !ours {
+		return ""
+	}
+	file, _, _ := strings.Cut(rest, "@")
+	return file
 }
 
 // reportingOnly reads the output options by themselves, so that a comment can say that the run failed.

@@ -16,6 +16,8 @@ type Options struct {
 	Workspace string
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
+	// Workflow is the running workflow's file, relative to Workspace. It is empty outside the action.
+	Workflow string
 	// Notes say which keys of the config file were set aside, and why. They hold nobody's raw text.
 	Notes []string
 
@@ -24,6 +26,9 @@ type Options struct {
 	Judgement Judgement
 	Output    Output
 }
+
+// Path returns the absolute path of a file that an option names.
+func (o Options) Path(name string) string { return absolute(o.Workspace, name) }
 
 // Target says which server to audit.
 type Target struct {

@@ -224,9 +224,11 @@ func TestEachCommandHasOnlyItsFlags(t *testing.T) {
 
 func TestInputs(t *testing.T) {
 	workspace := workspaceWith(t, "category: a/b\nfail-on: low\n")
+	runner := env{"ACT": "true", "GITHUB_REPOSITORY": "o/r", "GITHUB_WORKFLOW_REF": "o/r/.github/workflows/ci.yml@refs/heads/a@b"}
 
-	o, err := FromInputs(workspace, env{"comment": "true"}.get, env{"ACT": "true"}.get)
+	o, err := FromInputs(workspace, env{"comment": "true"}.get, runner.get)
 	equal(t, err, nil)
+	equal(t, o.Workflow, ".github/workflows/ci.yml")
 	equal(t, o.Judgement.FailOn, rules.Low)
 	equal(t, o.Output, Output{
 		SARIFFile: "rampart-a+b.sarif", ReportFile: "rampart-a+b.report.json", CaptureFile: "rampart-a+b.probe.json",
