@@ -244,6 +244,11 @@ func (v view) ignored(ignore audit.Ignore) string {
 		text = fmt.Sprintf("**%s** (%s, %s)", ignore.Rule, v.Ignored[at].Severity, prose(v.Ignored[at].Title))
 	}
 	text += " is ignored"
+	for _, f := range v.Ignored {
+		if f.FoldedInto == ignore.Rule {
+			text += ", with " + string(f.Rule)
+		}
+	}
 	if !ignore.Until.IsZero() {
 		text += " until " + ignore.Until.Format(time.DateOnly)
 	}
@@ -345,7 +350,7 @@ func (v view) coverage(p *document) {
 		tested = append(tested, "Listening on: "+span(strings.Join(t.Listeners, ", ")))
 	}
 	for _, place := range t.Places {
-		tested = append(tested, fmt.Sprintf("Probed: %s, %s", span(place.Address+place.Route), prose(place.Era.Title())))
+		tested = append(tested, "Probed: "+span(place.String()))
 	}
 	p.paragraph("### What was tested")
 	p.list(tested)

@@ -95,13 +95,14 @@ func span(text string) string {
 	return inert.Quote(capture.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
 }
 
+// escaper makes plain text of Markdown. Its zero-width spaces keep a name or a number of our own from notifying or linking.
+var escaper = strings.NewReplacer(
+	`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "#", "&#35;&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
+)
+
 // prose renders a report's text, in which backticks enclose code and whatever a stranger wrote.
 func prose(text string) string {
-	// A zero-width space keeps a name or a number of our own from notifying or linking.
-	escaper := strings.NewReplacer(
-		`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
-		"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "#", "&#35;&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
-	)
 	var out strings.Builder
 	// Two spans side by side would run together into one delimiter.
 	for i, part := range strings.Split(strings.ReplaceAll(inert.Line(clipProse(text)), "``", "` `"), "`") {

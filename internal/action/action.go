@@ -1,0 +1,132 @@
+// Package action is the front that a GitHub runner starts: it reads the inputs, scans, and publishes.
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/github"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/report"
+	"github.com/rampart/rampart/internal/scan"
+)
+
+// A step is one run of the action.
+type step struct {
+	runner  *runner
+	options options.Options
+	run     github.Run
+}
+
+// Run does the whole step and returns its exit code. Everything is written and published first, whatever that is.
+func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int {
+	s := step{runner: newRunner(getenv, stdout)}
+	var eventErr error
+	if s.run, eventErr = github.ReadRun(getenv); eventErr != nil {
+		s.runner.warn("There will be no comment, because " + eventErr.Error())
+	}
+
+	workspace, err := filepath.Abs(cmp.Or(getenv("GITHUB_WORKSPACE"), "."))
+	if err == nil {
+		s.options, err = options.FromInputs(workspace, s.runner.toolkit.GetInput, getenv)
+	}
+	s.runner.mask(secretsOf(s.options))
+	if err = cmp.Or(err, s.refuseStrangersCode()); err != nil {
+		s.removeStaleSARIF()
+		return s.abandon(ctx, err)
+	}
+	result, err := scan.Run(ctx, s.options, s.runner)
+	if err != nil {
+		return s.abandon(ctx, err)
+	}
+	return s.finish(ctx, result)
+}
+
+func secretsOf(o options.Options) []string {
+	secrets := []string{o.Access.Token, o.Access.SecondToken, o.Output.GitHubToken}
+	for _, header := range o.Access.Headers {
+		_, value, _ := strings.Cut(header, ": ")
+		secrets = append(secrets, value)
+	}
+	if u, err := url.Parse(o.Target.URL); err == nil {
+		password, _ := u.User.Password()
+		secrets = append(secrets, password, u.RawQuery)
+	}
+	return secrets
+}
+
+// refuseStrangersCode covers an image too, which an earlier step may have built from the pull request.
+func (s step) refuseStrangersCode() error {
+	if t := s.options.Target; !s.run.Privileged() || t.URL != "" || t.Container != "" {
+		return nil
+	}
+	return errors.New("rampart does not build or start a server under `pull_request_target`\n" +
+		"That event would run a stranger's code in a job that holds this repository's secrets and a token that can write.\n" +
+		"Use `on: pull_request`: with `{token}`, a fork needs no secret")
+}
+
+// removeStaleSARIF keeps a later step from uploading an old file, when no scan gets to replace it.
+// The inputs may be wrong, so a file with another ending is not trusted to be ours.
+func (s step) removeStaleSARIF() {
+	if name := s.options.Output.SARIFFile; strings.HasSuffix(name, ".sarif") {
+		_ = os.Remove(s.options.Path(name)) // usually there is none
+	}
+}
+
+// abandon reports a run that gave no report.
+func (s step) abandon(ctx context.Context, cause error) int {
+	s.runner.fail(cause)
+	s.runner.setOutputs([]stepOutput{{"passed", "false"}})
+	page := s.page()
+	s.runner.addSummary(report.Unfinished(cause.Error(), page))
+	// The cause may quote a build's log, and GitHub masks no secret in a comment.
+	s.publish(ctx, page, nil, nil, func(page report.Context) string { return report.Unfinished("", page) })
+	return audit.ExitError
+}
+
+func (s step) finish(ctx context.Context, result *scan.Result) int {
+	r := result.Report
+	s.runner.show(r)
+	s.runner.setOutputs(s.outputs(result))
+	page := s.page()
+	page.Base = s.base(ctx)
+	s.runner.addSummary(report.Summary(r, page))
+	s.publish(ctx, page, result.SARIF, report.Alerts(r), func(page report.Context) string { return report.Comment(r, page) })
+	return r.ExitCode()
+}
+
+type stepOutput struct{ name, value string }
+
+func (s step) outputs(result *scan.Result) []stepOutput {
+	r, files := result.Report, s.options.Output
+	outputs := []stepOutput{
+		{"passed", strconv.FormatBool(r.Passed)},
+		{"findings", strconv.Itoa(len(r.Findings))},
+		{"report-file", s.relative(files.ReportFile)},
+		{"capture-file", s.relative(files.CaptureFile)},
+	}
+	if r.Score != nil && r.Grade != nil {
+		outputs = append(outputs, stepOutput{"score", strconv.Itoa(*r.Score)}, stepOutput{"grade", string(*r.Grade)})
+	}
+	if result.SARIF != nil {
+		outputs = append(outputs, stepOutput{"sarif-file", s.relative(files.SARIFFile)})
+	}
+	return outputs
+}
+
+// relative gives a path that later steps can use: they see the workspace somewhere else.
+func (s step) relative(name string) string {
+	inside, err := filepath.Rel(s.options.Workspace, s.options.Path(name))
+	if err != nil || !filepath.IsLocal(inside) {
+		return name
+	}
+	return filepath.ToSlash(inside)
+}
