@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -23,8 +22,8 @@ func (d *door) sessionOnly() errand {
 	return errand{capture.Anonymous, variant, stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home)) }}
 }
 
-// affordableLogins shares out what is left of the failed logins. Every locked door gets its first
-// probe whatever that costs; then main doors come before side doors, each in order of importance.
+// affordableLogins shares out what is left of the failed logins. Each main door gets its first probe
+// whatever that costs. Then come the next probe of each door, and the rest door by door.
 func (p *prober) affordableLogins(doors []*door) map[*door][]errand {
 	chosen, wanted := map[*door][]errand{}, map[*door][]errand{}
 	left := maxFailedLogins - int(p.failedLogins.Load())
@@ -37,22 +36,17 @@ func (p *prober) affordableLogins(doors []*door) map[*door][]errand {
 			grant(d)
 		}
 	}
-	for _, tier := range []struct {
-		side  bool
-		depth int
-	}{{false, 3}, {true, 1}, {false, maxFailedLogins}, {true, maxFailedLogins}} {
-		for depth := range tier.depth {
-			for _, d := range doors {
-				if d.side == tier.side && len(chosen[d]) == depth && len(wanted[d]) > 0 && left > 0 {
-					grant(d)
-				}
+	for _, share := range []int{1, maxFailedLogins} {
+		for _, d := range doors {
+			for range min(share, len(wanted[d]), left) {
+				grant(d)
 			}
 		}
 	}
 	return chosen
 }
 
-// logins are the probes that a locked door should refuse, the most important first.
+// logins are the probes that a locked door may refuse, the most important first.
 func (d *door) logins() []errand {
 	if !d.locked() || !d.admitted && !d.last().Challenged() {
 		return nil
@@ -61,32 +55,29 @@ func (d *door) logins() []errand {
 	wrongToken := func(variant string) errand {
 		return visitor(capture.WrongToken, variant, set(d.plan.tokenLine(wrong[variant])))
 	}
-	errands := []errand{
+	var errands []errand
+	add := func(applies bool, more ...errand) {
+		if applies {
+			errands = append(errands, more...)
+		}
+	}
+	hasToken := d.admitted && d.plan.Token != ""
+	add(!d.admitted && d.credentialed, visitor(capture.Anonymous, "", stranger))
+	add(true,
 		wrongToken(capture.MadeUpToken),
 		visitor(capture.Disguised, "forwarded", all(set("X-Forwarded-For", "127.0.0.1"), set("X-Real-IP", "127.0.0.1"),
 			set("X-Forwarded-Host", capture.Attacker), set("Forwarded", "for=127.0.0.1;host="+capture.Attacker))),
 		wrongToken(capture.EmptyBearer),
+		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")))
+	add(hasToken && d.plan.Rough, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
+	add(true, errand{capture.BodyBeforeToken, "", stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home), cutShort) }})
+	add(hasToken && d.plan.TokenHeader == "", d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
+	pages := d.rebindingPages()
+	add(true, pages[:min(1, len(pages))]...)
+	if d.admitted {
+		errands = append(errands, d.sideEntrances()...)
 	}
-	if !d.admitted && d.credentialed {
-		errands = slices.Insert(errands, 0, visitor(capture.Anonymous, "", stranger))
-	}
-	if d.plan.Rough && d.admitted && d.plan.Token != "" {
-		errands = append(errands, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
-	}
-	if pages := d.rebindingPages(); pages != nil {
-		errands = append(errands, pages[0])
-	}
-	errands = append(errands,
-		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")),
-		errand{capture.BodyBeforeToken, "", stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home), cutShort) }},
-	)
-	if !d.admitted {
-		return errands
-	}
-	if d.plan.TokenHeader == "" && d.plan.Token != "" {
-		errands = append(errands, d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
-	}
-	return append(errands, d.sideEntrances()...)
+	return errands
 }
 
 // sideEntrances are the methods and paths that a guard written for POST on one path leaves out.

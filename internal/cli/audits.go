@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/report"
+	"github.com/rampart/rampart/internal/scan"
+)
+
+// An auditor is the part in which the commands that end with a report differ.
+type auditor func(ctx context.Context, o options.Options, args []string) (*scan.Result, error)
+
+// reporting gives a command its options, and prints what its auditor finds.
+func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *cobra.Command {
+	binding := options.Bind(cmd.Flags(), kind)
+	asJSON := cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
+	cmd.Flags().SortFlags = false
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		workspace, err := filepath.Abs(a.Folder)
+		if err != nil {
+			return err
+		}
+		o, err := binding.Resolve(workspace, a.Getenv)
+		if err != nil {
+			return err
+		}
+		// A result is shown even if a file could not be written.
+		result, err := run(cmd.Context(), o, args)
+		if result != nil {
+			a.code = result.Report.ExitCode()
+			err = errors.Join(err, a.print(result, *asJSON))
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) print(result *scan.Result, asJSON bool) error {
+	if !asJSON {
+		return report.Text(a.Stdout, result.Report, a.colour())
+	}
+	data, err := report.JSON(result.Report)
+	if err == nil {
+		_, err = a.Stdout.Write(data)
+	}
+	return err
+}
+
+func (a *app) live(ctx context.Context, o options.Options) (*scan.Result, error) {
+	p := newProgress(a.Stderr, a.isTerminal(a.Stderr))
+	defer p.clear()
+	return scan.Run(ctx, o, p)
+}
+
+func (a *app) scan() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:   "scan",
+		Short: "Start the server, or attach to it, and audit it",
+		Long:  "Start the server, or attach to it, and audit it. With no target option, the Dockerfile in the current folder is built.",
+		Example: "  rampart scan\n" +
+			"  rampart scan --args '--transport http' --env 'AUTH_TOKEN={token}'\n" +
+			"  rampart scan --run 'npm start'",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("scan takes no argument: name the server with --dockerfile, --image, --run or --container, or use `rampart probe URL`")
+			}
+			return nil
+		},
+	}, options.Scan, func(ctx context.Context, o options.Options, _ []string) (*scan.Result, error) { return a.live(ctx, o) })
+}
+
+func (a *app) probe() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:     "probe URL",
+		Short:   "Audit an endpoint that is already running",
+		Example: "  rampart probe http://localhost:8000/mcp",
+		Args:    oneArgument("the endpoint's URL, such as http://localhost:8000/mcp"),
+	}, options.Probe, func(ctx context.Context, o options.Options, args []string) (*scan.Result, error) {
+		if err := options.CheckURL(args[0]); err != nil {
+			return nil, err
+		}
+		o.Target.URL = args[0]
+		return a.live(ctx, o)
+	})
+}
+
+func (a *app) audit() *cobra.Command {
+	return a.reporting(&cobra.Command{
+		Use:   "audit FILE",
+		Short: "Judge a saved capture, offline",
+		Args:  oneArgument("a capture, as --capture-file writes it"),
+	}, options.Audit, func(_ context.Context, o options.Options, args []string) (*scan.Result, error) {
+		return scan.Replay(o, args[0])
+	})
+}

@@ -1,0 +1,101 @@
+// Package cli is rampart's command line.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/rampart/rampart/internal/action"
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/target"
+	"github.com/rampart/rampart/internal/version"
+)
+
+// A System is what the process was started with.
+type System struct {
+	Getenv         func(string) string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Folder is the workspace; empty means the current folder.
+	Folder string
+}
+
+// An app is one invocation. Commands set code for a verdict, and return an error for anything else.
+type app struct {
+	System
+	code int
+}
+
+// Run does what the arguments say and returns the exit code.
+func Run(ctx context.Context, args []string, system System) int {
+	a := &app{System: system}
+	root := &cobra.Command{
+		Use:   "rampart",
+		Short: "Find out who can get through an MCP server's HTTP front door",
+		Long: "rampart boots an MCP server, probes its HTTP transport, and says what is open, where in the source,\n" +
+			"and how to close it. Use it on servers that you own or may test.\n\n" +
+			"Exit codes: 0 passed; 2 the gate failed; 1 an error, or an incomplete audit.",
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	root.SetVersionTemplate("rampart {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(a.scan(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	// With no command, a CI job must not pass as if something had been scanned.
+	if len(args) == 0 {
+		a.code = audit.ExitError
+	}
+	if err := root.ExecuteContext(ctx); err != nil {
+		_, _ = fmt.Fprintln(a.Stderr, "rampart:", inert.Lines(err.Error()))
+		return audit.ExitError
+	}
+	return a.code
+}
+
+func (a *app) action() *cobra.Command {
+	return &cobra.Command{
+		Use:   "action",
+		Short: "Run as a GitHub Action: read INPUT_*, scan, publish",
+		Args:  cobra.NoArgs,
+		Run:   func(cmd *cobra.Command, _ []string) { a.code = action.Run(cmd.Context(), a.Getenv, a.Stdout) },
+	}
+}
+
+// agent is the prober that a scan starts inside the server's network namespace.
+func (a *app) agent() *cobra.Command {
+	return &cobra.Command{
+		Use:    "agent",
+		Hidden: true,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return target.Agent(cmd.Context(), a.Stdin, a.Stdout) },
+	}
+}
+
+// oneArgument is cobra's check, with a message that says what is missing and never repeats a URL's secrets.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one argument: %s", cmd.Name(), what)
+		}
+		return nil
+	}
+}
+
+func (a *app) isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && a.Getenv("TERM") != "dumb"
+}
+
+func (a *app) colour() bool { return a.isTerminal(a.Stdout) && a.Getenv("NO_COLOR") == "" }

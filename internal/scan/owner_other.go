@@ -1,0 +1,5 @@
+//go:build !unix
+
+package scan
+
+func giveToOwner(_, _ string) {}
