@@ -93,7 +93,7 @@ func (s scene) advise() Advice {
 	if len(closing) > 0 {
 		a := slices.MaxFunc(closing, byFix)
 		advice.Fix = upgrade(a)
-		advice.Explanation = cmp.Or(advice.Explanation, fmt.Sprintf("%s builds the transport, and in %s %s %s (%s).",
+		advice.Explanation = cmp.Or(advice.Explanation, fmt.Sprintf("%s sets up the transport, and in %s %s %s (%s).",
 			cite(s.Site), a.pkg, s.locked(a.pkg).Version, a.defect, a.id))
 	}
 	if r, ok := first(s.sdk.remedies, func(r remedy) bool { return s.about(r.rules) && (r.when == nil || r.when(s)) }); ok {

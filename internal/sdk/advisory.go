@@ -22,7 +22,7 @@ func Advisories(source capture.Source) (hits []Advisory, known bool) {
 	known = len(source.Transports) > 0
 	for _, t := range source.Transports {
 		s := sceneOf(t)
-		known = known && len(s.sdk.Packages) > 0 && len(t.Packages) == len(s.sdk.Packages)
+		known = known && s.version() != "" && len(t.Packages) == len(s.sdk.Packages)
 		for _, a := range s.advisories() {
 			if hit := (Advisory{a.id, a.pkg, s.locked(a.pkg).Version, a.fixed}); !slices.Contains(hits, hit) {
 				hits = append(hits, hit)

@@ -1,7 +1,8 @@
 package sdk
 
 import (
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 )
@@ -47,7 +48,7 @@ func explainGoSDK(s scene) string {
 	case s.about(hostRules) && s.Settings["DisableLocalhostProtection"] == capture.On:
 		return turnsOff(s.Site, "DisableLocalhostProtection")
 	case s.about(hostRules) && wrapped:
-		return explainGoHost(s, hostCheckSince) + fmt.Sprintf(" %s compares Origin with Host, and under rebinding they match.", cite(crossOrigin))
+		return strings.TrimSpace(explainGoHost(s, hostCheckSince) + " " + cite(crossOrigin) + " compares Origin with Host, and under rebinding they match.")
 	case s.about(hostRules):
 		return explainGoHost(s, hostCheckSince)
 	case s.about(originRules) && !wrapped && !mayCheckOrigin:
@@ -61,10 +62,13 @@ func explainGoSDK(s scene) string {
 }
 
 func explainGoHost(s scene, checkedSince string) string {
-	if s.before(checkedSince) {
+	switch {
+	case s.before(checkedSince):
 		return s.because("does not check Host")
+	case !slices.ContainsFunc(s.Places, capture.Place.Loopback):
+		return s.because("checks Host by itself only on connections that arrive on loopback") + " Those through a published port do not."
 	}
-	return s.because("by itself checks Host at most on connections that arrive on loopback, which those through a published port do not")
+	return ""
 }
 
 func mcpGo() SDK {

@@ -30,7 +30,7 @@ func pythonSDK() SDK {
 			securityFor("FastMCP", "mcp = FastMCP(..., transport_security=security)"),
 			securityFor("SseServerTransport", "sse = SseServerTransport(..., security_settings=security)"),
 			securityFor("StreamableHTTPSessionManager", "manager = StreamableHTTPSessionManager(..., security_settings=security)"),
-			starletteCORS, starletteBodyLimit,
+			starletteCORS, asgiBodyLimit,
 		},
 	}
 }
@@ -57,7 +57,7 @@ func explainPythonSDK(s scene) string {
 	}
 	settings, _ := s.site(securitySettings)
 	host := s.Settings["host"]
-	passesNone := fmt.Sprintf("%s passes no `%s`, and %s ", cite(s.Site, "host"), argument, s.release())
+	passesNone := fmt.Sprintf("%s passes no `%s`, and %s ", cite(s.Site), argument, s.release())
 	switch passed := s.Settings[argument]; {
 	case !s.about(guardRules):
 		return ""
@@ -77,7 +77,7 @@ func explainPythonSDK(s scene) string {
 	return ""
 }
 
-// pythonSDK2 has no snippet of its own for the guard, since the test bed has no 2.x to prove one on.
+// pythonSDK2 has no snippet, since the test bed has no 2.x to prove one on.
 func pythonSDK2() SDK {
 	return SDK{
 		ID: "python-2", Title: "mcp", Language: Python,
@@ -89,7 +89,6 @@ func pythonSDK2() SDK {
 			{Role: capture.BuildsTransport, Name: "MCPServer"},
 		}),
 		advisories: pythonAdvisories(),
-		remedies:   []remedy{starletteCORS},
 	}
 }
 
@@ -160,11 +159,8 @@ def guard(app):
 mcp.run(..., middleware=[Middleware(guard)])`,
 		}, {
 			name: "Body size, with Python fastmcp", rules: hugeBodies, since: "2.3.2",
-			fix: "Add the limit that Starlette has had since 1.6.0." + orApp,
-			code: `from starlette.middleware import Middleware
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-
-mcp.run(..., middleware=[Middleware(RequestBodyLimitMiddleware, max_body_size=4 * 1024 * 1024)])`,
+			fix:  "Read each body up to a limit in a middleware." + orApp,
+			code: "from starlette.middleware import Middleware\n" + limitBody + "mcp.run(..., middleware=[Middleware(limit_body)])",
 		}, starletteCORS},
 	}
 }
@@ -197,11 +193,31 @@ allow_headers=["Authorization", "Last-Event-ID", "Mcp-Method", "Mcp-Name", "Mcp-
 expose_headers=["Mcp-Session-Id"],`,
 }
 
-var starletteBodyLimit = remedy{
-	name: "Body size, with Starlette", rules: hugeBodies,
-	fix: "Wrap the ASGI app in the limit that Starlette has had since 1.6.0, and serve that with `uvicorn.run`." +
+var asgiBodyLimit = remedy{
+	name: "Body size, with an ASGI app", rules: hugeBodies,
+	fix: "Wrap the ASGI app in a limit, and serve that with `uvicorn.run`." +
 		" With `FastMCP`, the app is `mcp.streamable_http_app()` or `mcp.sse_app()`.",
-	code: `from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-
-app = RequestBodyLimitMiddleware(app, max_body_size=4 * 1024 * 1024)`,
+	code: limitBody + "app = limit_body(app)",
 }
+
+// limitBody reads ahead. Starlette's own limit raises inside the SDK's handler, which answers a chunked body with 500.
+const limitBody = `from starlette.responses import Response
+
+def limit_body(app, limit=4 * 1024 * 1024):
+    async def limited(scope, receive, send):
+        body, last = bytearray(), {"more_body": True}
+        while scope["type"] == "http" and last.get("more_body"):
+            last = await receive()
+            body += last.get("body", b"")
+            if len(body) > limit:
+                return await Response(status_code=413)(scope, receive, send)
+        unread = [{**last, "body": bytes(body)}] if scope["type"] == "http" else []
+
+        async def replay():
+            return unread.pop() if unread else await receive()
+
+        await app(scope, replay, send)
+
+    return limited
+
+`

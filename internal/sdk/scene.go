@@ -68,20 +68,22 @@ func (s scene) before(version string) bool { return older(s.version(), version) 
 // release names the SDK with its version, as in "mcp 1.28.1".
 func (s scene) release() string { return strings.TrimSpace(s.sdk.Title + " " + s.version()) }
 
-// cite names a site, with any of the given settings that were read there, and its line.
-func cite(site capture.Site, settings ...string) string {
+// cite names a site and its line, with its host where that was read.
+func cite(site capture.Site) string {
 	text := site.Name
-	for _, name := range settings {
-		if value := site.Settings[name]; value.Loopback() || value.Wildcard() {
-			text += fmt.Sprintf("(%s=%q)", name, value)
+	if host := site.Settings["host"]; host.Loopback() || host.Wildcard() {
+		written := "(host=%q)"
+		if site.Name == expressHelper {
+			written = "({ host: %q })"
 		}
+		text += fmt.Sprintf(written, host)
 	}
 	return inert.Quote(text) + " at " + inert.Quote(site.String())
 }
 
 // because says that the transport is built here, and what the SDK does of itself.
 func (s scene) because(fact string) string {
-	return fmt.Sprintf("%s builds the transport, and %s %s.", cite(s.Site), s.release(), fact)
+	return fmt.Sprintf("%s sets up the transport, and %s %s.", cite(s.Site), s.release(), fact)
 }
 
 // turnsOff says that a site's setting disables the SDK's guard.

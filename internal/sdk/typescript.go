@@ -70,7 +70,7 @@ func explainTypeScript1(s scene) string {
 	case s.before("1.24.0"):
 		return s.because("checks neither Host nor Origin by default")
 	default:
-		return s.because("guards it by default only through `createMcpExpressApp` or the Host middleware")
+		return s.because("checks neither Host nor Origin there by default") + " Its Host check comes only with `createMcpExpressApp` or its middleware."
 	}
 }
 
@@ -133,7 +133,7 @@ func explainHelper(s scene, helper capture.Site, list string) string {
 	if host := helper.Settings["host"]; helper.Spread || helper.Settings[list] != "" || host == "" || host.Loopback() {
 		return ""
 	}
-	return fmt.Sprintf("%s passes no `%s`, and %s only guards loopback hosts by itself.", cite(helper, "host"), list, s.release())
+	return fmt.Sprintf("%s passes no `%s`, and %s only guards loopback hosts by itself.", cite(helper), list, s.release())
 }
 
 func explainExpress(s scene) string {

@@ -125,12 +125,13 @@ func instructionsOf(dockerfile string) []instruction {
 			continue
 		}
 		words := pattern(`"[^"]*"|[^\s,\[\]"][^\s"]*`).FindAllString(strings.TrimSuffix(line, `\`), -1)
-		if continued || heredoc != "" {
+		switch {
+		case continued || heredoc != "":
 			last := &all[len(all)-1]
 			last.arguments = append(last.arguments, words...)
-		} else if len(words) > 0 {
+		case len(words) > 0:
 			all = append(all, instruction{i + 1, strings.ToUpper(words[0]), words[1:]})
-		} else {
+		default:
 			continue
 		}
 		continued = strings.HasSuffix(line, `\`)

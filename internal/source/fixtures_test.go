@@ -16,8 +16,8 @@ func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 	lines := map[string]int{
 		"go-sdk": 22, "go-sdk-crossorigin": 22, "go-sdk-stateless": 22, "go-sdk-sse": 22, "go-sdk-wildcard": 22, "go-sdk-bearer": 30,
 		"mcp-go": 18, "npm-fastmcp": 13, "py-fastmcp": 15,
-		"py-mcp": 5, "py-mcp-sse": 5, "py-mcp-wildcard": 5, "py-mcp-unguarded": 6, "py-mcp-direct-sse": 19,
-		"ts-express": 22, "ts-cors": 24, "ts-createapp": 21, "ts-v2-express": 14, "ts-v2-node": 14,
+		"py-mcp": 5, "py-mcp-sse": 5, "py-mcp-wildcard": 5, "py-mcp-unguarded": 6, "py-mcp-direct-sse": 19, "py-mcp-direct": 18,
+		"ts-express": 22, "ts-cors": 24, "ts-createapp": 21, "ts-v2-express": 14, "ts-v2-node": 14, "ts-node": 10, "ts-v2-fetch": 4,
 	}
 	releases := map[string]string{
 		"go-sdk-1.3.1": "go-sdk 1.3.1 (Go)", "go-sdk-1.4.0": "go-sdk 1.4.0 (Go)", "go-sdk-1.4.1": "go-sdk 1.4.1 (Go)",

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"encoding/json"
 	"path"
 	"slices"
@@ -66,10 +65,7 @@ func (l leads) starts(name string) bool {
 
 // namedIn reports whether the server's name is a whole string of the text.
 func (l leads) namedIn(data []byte) bool {
-	if l.name == "" || !bytes.Contains(data, []byte(l.name)) {
-		return false
-	}
-	return mentions(data, `"`+l.name+`"`, "'"+l.name+"'", "`"+l.name+"`")
+	return l.name != "" && mentions(data, `"`+l.name+`"`, "'"+l.name+"'", "`"+l.name+"`")
 }
 
 // serverName finds the name in a reply's serverInfo. A capture keeps only the beginning of a body, so it cannot be decoded whole.

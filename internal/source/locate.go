@@ -59,7 +59,7 @@ func Locate(q Query) (capture.Source, error) {
 		data, _ := repo.text(name, maxSourceSize)
 		r := recipeOf(string(data), o.Target.BuildTarget)
 		l.recipe, start, scope = &r, capture.Location{Path: name, Line: r.startLine}, resolve(workspace, o.Target.Context)
-		commands, steps = append(commands, r.start...), append(r.built, path.Base(name), o.Target.BuildTarget)
+		commands, steps = append(commands, r.start...), append([]string{path.Base(name), o.Target.BuildTarget}, r.built...)
 		for _, argument := range o.Target.BuildArgs {
 			commands = append(commands, argument.Value)
 		}

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -44,7 +46,7 @@ func repositoryOf(workspace, serverDir string, inAction bool) repository {
 }
 
 // upwards yields dir and each folder above it.
-func upwards(dir string) func(yield func(string) bool) {
+func upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for yield(filepath.ToSlash(dir)) && filepath.Dir(dir) != dir {
 			dir = filepath.Dir(dir)
@@ -95,10 +97,31 @@ func (r repository) text(name string, limit int64) ([]byte, error) {
 }
 
 // ignores are the .gitignore rules that hold in a folder.
-type ignores []gitignore.Pattern
+type ignores []ignore
 
+type ignore struct {
+	gitignore.Pattern
+	// literal is in every name that the rule matches, which rules most out at a fraction of the cost.
+	literal string
+}
+
+func ignoreOf(line string, domain []string) ignore {
+	last := path.Base(strings.TrimSpace(strings.TrimPrefix(line, "!")))
+	start, end := strings.IndexAny(last, `*?[\`), strings.LastIndexAny(last, `*?]\`)
+	return ignore{gitignore.ParsePattern(line, domain), cmp.Or(last[end+1:], last[:max(0, start)])}
+}
+
+// match judges an entry of a folder that is not itself ignored.
 func (i ignores) match(name string, isDir bool) bool {
-	return len(i) > 0 && gitignore.NewMatcher(i).Match(strings.Split(name, "/"), isDir)
+	parts := strings.Split(name, "/")
+	for _, rule := range slices.Backward(i) {
+		if strings.Contains(parts[len(parts)-1], rule.literal) {
+			if result := rule.Match(parts, isDir); result != gitignore.NoMatch {
+				return result == gitignore.Exclude
+			}
+		}
+	}
+	return false
 }
 
 // withIgnoresOf adds the rules of dir's own .gitignore to those from above.
@@ -111,7 +134,7 @@ func (r repository) withIgnoresOf(dir string, above ignores) ignores {
 	all := slices.Clip(above)
 	for line := range strings.Lines(string(data)) {
 		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			all = append(all, gitignore.ParsePattern(line, domain))
+			all = append(all, ignoreOf(line, domain))
 		}
 	}
 	return all

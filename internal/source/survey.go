@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -69,7 +70,8 @@ func (s *survey) visit(dir string, rules ignores) {
 }
 
 func (s *survey) read(name string, rules ignores) {
-	f, err := os.Open(s.repo.path(name))
+	// O_NONBLOCK spares the four system calls with which Go would set and clear it.
+	f, err := os.OpenFile(s.repo.path(name), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return
 	}
@@ -82,7 +84,6 @@ func (s *survey) read(name string, rules ignores) {
 	}
 	found := examine(name, buffer.Bytes())
 	found.namesServer = s.leads.namedIn(buffer.Bytes())
-	// Matching ignore rules costs more than reading, so only the few files of interest are matched.
 	if (found.imports != nil || found.sites != nil || found.namesServer) && !rules.match(name, false) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -11,13 +11,8 @@ func TestVersionComesFromTheNearestFileThatFixesIt(t *testing.T) {
 	const npm, module = "@modelcontextprotocol/sdk", "github.com/modelcontextprotocol/go-sdk"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("mcp==1.2.3\r\n")
 	must(t, err)
-	uv := func(versions ...string) string {
-		lock := "[[package]]\nname = 'own'\nsource = { editable = 'p' }\n[[package]]\nname = 'mcp-proxy'\nversion = '9.9.9'\n"
-		for _, version := range versions {
-			lock += "[[package]]\nname = 'mcp'\nversion = '" + version + "'\nsource = { registry = 'r' }\n"
-		}
-		return lock
-	}
+	const mcp = "[[package]]\nname = 'mcp'\nversion = '1.2.3'\nsource = { registry = 'r' }\n"
+	const uv = "[[package]]\nname = 'own'\nsource = { editable = 'p' }\n[[package]]\nname = 'mcp-proxy'\nversion = '9.9.9'\n" + mcp
 	for name, test := range map[string]struct {
 		files tree
 		want  string
@@ -37,9 +32,9 @@ func TestVersionComesFromTheNearestFileThatFixesIt(t *testing.T) {
 		"package.json and Yarn":  {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"^1.2.3"}}`, "yarn.lock": ""}, ""},
 		"package.json, partial":  {tree{"a.ts": tsServer, "package.json": `{"dependencies":{"` + npm + `":"1.2"}}`}, ""},
 		"a broken lockfile":      {tree{"a.ts": tsServer, "package-lock.json": "<<<<<<<"}, ""},
-		"uv workspace":           {tree{"p/a.py": pyServer, "p/pyproject.toml": "", "uv.lock": uv("1.2.3")}, "1.2.3"},
-		"uv, not a member":       {tree{"q/a.py": pyServer, "q/pyproject.toml": "", "uv.lock": uv("1.2.3")}, ""},
-		"uv, two versions":       {tree{"a.py": pyServer, "uv.lock": uv("1.2.3", "1.3.0")}, ""},
+		"uv workspace":           {tree{"p/a.py": pyServer, "p/pyproject.toml": "", "uv.lock": uv}, "1.2.3"},
+		"uv, not a member":       {tree{"q/a.py": pyServer, "q/pyproject.toml": "", "uv.lock": uv}, ""},
+		"uv, two versions":       {tree{"a.py": pyServer, "uv.lock": uv + strings.Replace(mcp, "1.2.3", "1.3.0", 1)}, ""},
 		"Poetry":                 {tree{"src/a.py": pyServer, "poetry.lock": "[[package]]\nname = \"mcp\"\nversion = \"2.0.0a1\"\n"}, "2.0.0a1"},
 		"requirements":           {tree{"a.py": pyServer, "requirements.txt": "fastmcp==9.9.9\n# mcp==9.9.9\nMCP[cli] == 1.2.3 ; python_version > '3' \\\n --hash=x"}, "1.2.3"},
 		"requirements in UTF-16": {tree{"a.py": pyServer, "requirements.txt": utf16}, "1.2.3"},

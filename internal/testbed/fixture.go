@@ -38,6 +38,7 @@ func All() []Fixture {
 		{"py-fastmcp-3.1", "py-fastmcp-3.1", "py-fastmcp", "/mcp", ""},
 		{"py-mcp-1.19", "py-mcp-1.19", "py-mcp", "/mcp", ""},
 		{"py-mcp-1.28", "py-mcp-1.28", "py-mcp", "/mcp", ""},
+		{"py-mcp-1.28-direct", "py-mcp-1.28", "py-mcp-direct", "/mcp", ""},
 		{"py-mcp-1.28-direct-sse", "py-mcp-1.28", "py-mcp-direct-sse", "/sse", ""},
 		{"py-mcp-1.28-sse", "py-mcp-1.28", "py-mcp-sse", "/sse", ""},
 		{"py-mcp-1.28-unguarded", "py-mcp-1.28", "py-mcp-unguarded", "/mcp", ""},
@@ -45,7 +46,9 @@ func All() []Fixture {
 		{"ts-1.23-express", "ts-1.23", "ts-express", "/mcp", ""},
 		{"ts-1.32-cors", "ts-1.32", "ts-cors", "/mcp", ""},
 		{"ts-1.32-createapp", "ts-1.32", "ts-createapp", "/mcp", ""},
+		{"ts-1.32-node", "ts-1.32", "ts-node", "/mcp", ""},
 		{"ts-v2-express", "ts-v2", "ts-v2-express", "/mcp", ""},
+		{"ts-v2-fetch", "ts-v2", "ts-v2-fetch", "/mcp", ""},
 		{"ts-v2-node", "ts-v2", "ts-v2-node", "/mcp", ""},
 	}
 }

@@ -104,12 +104,13 @@ func freeAddress(ctx context.Context) (netip.AddrPort, error) {
 
 func client() Fixture { return Fixture{Name: "client", SDK: "go-sdk-1.9.1", Program: "client"} }
 
-// ListTools names the tools that the official Go client finds at url, when it sends that Host.
-func ListTools(t testing.TB, url, host string) ([]string, error) {
+// ListTools names the tools that the official Go client finds at url, when it sends
+// that Host and any further "Name: value" headers.
+func ListTools(t testing.TB, url, host string, headers ...string) ([]string, error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, client().Require(t).Installed, url, host).CombinedOutput()
+	out, err := exec.CommandContext(ctx, client().Require(t).Installed, append([]string{url, host}, headers...)...).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("the official client failed: %w: %s", err, out)
 	}
