@@ -24,6 +24,9 @@ type step struct {
 	runner  *runner
 	options options.Options
 	run     github.Run
+	client  *github.Client
+	// clientErr matters only if there is something to publish.
+	clientErr error
 }
 
 // Run does the whole step and returns its exit code. Everything is written and published first, whatever that is.
@@ -39,6 +42,7 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int 
 		s.options, err = options.FromInputs(workspace, s.runner.toolkit.GetInput, getenv)
 	}
 	s.runner.mask(secretsOf(s.options))
+	s.client, s.clientErr = github.NewClient(s.run, s.options.Output.GitHubToken)
 	if err = cmp.Or(err, s.refuseStrangersCode()); err != nil {
 		s.removeStaleSARIF()
 		return s.abandon(ctx, err)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -79,9 +80,7 @@ func TestRefusalsGiveOneWarningAndChangeNothingElse(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t, c.state)
 			j.headRepo = c.headRepo
-			for name, value := range c.env {
-				j.env[name] = value
-			}
+			maps.Copy(j.env, c.env)
 			o := j.scan(sound, nil)
 			j.wantExit(o, audit.ExitPassed)
 			warnings := o.commands("::warning")
@@ -93,6 +92,15 @@ func TestRefusalsGiveOneWarningAndChangeNothingElse(t *testing.T) {
 			wantText(t, read(j.workspace, o.outputs["sarif-file"]), `"results": []`)
 		})
 	}
+}
+
+func TestManyFindingsLeaveRoomForTheWarning(t *testing.T) {
+	j := newJob(t, githubtest.State{NoCodeScanning: true})
+	warnings := j.scan(refserver.Vulnerable(), values{"fail-on": "none"}).commands("::warning")
+	if len(warnings) > 10 {
+		t.Errorf("GitHub shows 10 of these %d warnings", len(warnings))
+	}
+	wantText(t, strings.Join(warnings, "\n"), "title=RBND01", "Code Security")
 }
 
 func TestUnderActNothingIsSentUnlessAskedFor(t *testing.T) {

@@ -15,10 +15,6 @@ func (s step) scannedCommit() (github.Commit, error) {
 	return s.run.ScannedCommit(os.DirFS(s.options.Workspace))
 }
 
-func (s step) client() (*github.Client, error) {
-	return github.NewClient(s.run, s.options.Output.GitHubToken)
-}
-
 func (s step) page() report.Context {
 	commit, _ := s.scannedCommit() // an unknown commit only costs the links to files
 	page := report.Context{
@@ -39,11 +35,10 @@ func (s step) base(ctx context.Context) *report.Base {
 		return baselineAt(s.options.Path(name))
 	}
 	out, pr := s.options.Output, s.run.PullRequest
-	client, err := s.client()
-	if err != nil || pr == nil || !out.Comment && !out.UploadSARIF {
+	if s.clientErr != nil || pr == nil || !out.Comment && !out.UploadSARIF {
 		return nil
 	}
-	alerts, found, err := client.BaseAlerts(ctx, pr.BaseBranch, report.Tool, report.Category(out.Category))
+	alerts, found, err := s.client.BaseAlerts(ctx, pr.BaseBranch, report.Tool, report.Category(out.Category))
 	if err != nil {
 		s.runner.Step("No comparison with the base branch: " + err.Error())
 	}
@@ -75,19 +70,18 @@ func (s step) publish(ctx context.Context, page report.Context, sarif []byte, re
 	if ctx.Err() != nil || !upload && !post {
 		return
 	}
-	client, clientErr := s.client()
 	var uploadErr, commentErr error
 	if upload {
-		if uploadErr = clientErr; clientErr == nil {
-			uploadErr = s.upload(ctx, client, sarif)
+		if uploadErr = s.clientErr; s.clientErr == nil {
+			uploadErr = s.upload(ctx, sarif)
 		}
 		if uploadErr == nil && pr != nil {
 			page.AlertsURL = s.run.AlertsURL(*pr)
 		}
 	}
 	if post {
-		if commentErr = clientErr; clientErr == nil {
-			commentErr = client.Comment(ctx, report.Category(out.Category), reported, func(earlier []rules.ID) string {
+		if commentErr = s.clientErr; s.clientErr == nil {
+			commentErr = s.client.Comment(ctx, report.Category(out.Category), reported, func(earlier []rules.ID) string {
 				page.Earlier = earlier
 				return comment(page)
 			})
@@ -102,12 +96,12 @@ func (s step) publish(ctx context.Context, page report.Context, sarif []byte, re
 	}
 }
 
-func (s step) upload(ctx context.Context, client *github.Client, sarif []byte) error {
+func (s step) upload(ctx context.Context, sarif []byte) error {
 	commit, err := s.scannedCommit()
 	if err != nil {
 		return err
 	}
-	switch err := client.Upload(ctx, commit, sarif); {
+	switch err := s.client.Upload(ctx, commit, sarif); {
 	case errors.Is(err, github.ErrPending):
 		s.runner.Step("Uploaded the results; code scanning is still processing them")
 	case err != nil:

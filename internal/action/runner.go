@@ -18,6 +18,9 @@ import (
 // shortestMask spares values such as "1" or "true", whose masks would blot out the log and drop the outputs.
 const shortestMask = 8
 
+// mostAnnotations leaves rampart's own messages room among the ten errors and ten warnings that GitHub shows.
+const mostAnnotations = 8
+
 // A runner is the job's log and files. It makes inert all the text that it is given.
 type runner struct {
 	toolkit *githubactions.Action
@@ -75,6 +78,14 @@ func (r *runner) titled(title string) *githubactions.Action {
 	return r.toolkit.WithFieldsMap(map[string]string{"title": title})
 }
 
+func (r *runner) at(f audit.Finding) *githubactions.Action {
+	fields := map[string]string{"title": fmt.Sprintf("%s (%s): %s", f.Rule, f.Severity, f.Title)}
+	if at := f.Location; at.Path != "" {
+		fields["file"], fields["line"] = inert.Line(at.Path), strconv.Itoa(at.Line)
+	}
+	return r.toolkit.WithFieldsMap(fields)
+}
+
 func (r *runner) warn(text string) { r.titled("rampart").Warningf("%s", inert.Line(text)) }
 
 // fail annotates the step with the error's first line, and logs the rest.
@@ -89,23 +100,23 @@ func (r *runner) fail(err error) {
 // show prints the report, and annotates what it found.
 func (r *runner) show(result *audit.Report) {
 	_ = report.Text(r.log, result, true) // the log never fails
-	explained := false
+	var failing, others []audit.Finding
 	for _, f := range result.Findings {
-		fails := f.FoldedInto == "" && report.FailsGate(result, f)
-		if !f.OpensAlert() && !fails {
-			continue
+		switch {
+		case !report.CallsForChange(result, f):
+		case report.FailsGate(result, f):
+			failing = append(failing, f)
+		default:
+			others = append(others, f)
 		}
-		fields := map[string]string{"title": fmt.Sprintf("%s (%s): %s", f.Rule, f.Severity, f.Title)}
-		if at := f.Location; at.Path != "" {
-			fields["file"], fields["line"] = inert.Line(at.Path), strconv.Itoa(at.Line)
-		}
-		annotate := r.toolkit.WithFieldsMap(fields).Warningf
-		if fails {
-			annotate, explained = r.toolkit.WithFieldsMap(fields).Errorf, true
-		}
-		annotate("%s", report.AlertText(result, f))
 	}
-	if len(result.Gate.Failures) > 0 && !explained {
+	for _, f := range failing[:min(len(failing), mostAnnotations)] {
+		r.at(f).Errorf("%s", report.AlertText(result, f))
+	}
+	for _, f := range others[:min(len(others), mostAnnotations)] {
+		r.at(f).Warningf("%s", report.AlertText(result, f))
+	}
+	if len(result.Gate.Failures) > 0 && failing == nil {
 		r.titled("rampart").Errorf("%s", inert.Line(report.GateText(result)))
 	}
 	if len(result.Incomplete) > 0 {

@@ -16,7 +16,7 @@ import (
 const (
 	requestTimeout = 30 * time.Second
 	attempts       = 3
-	// patience is all the time that one client spends waiting to try again.
+	// patience is all the time that one client spends on failed calls and on waiting to try again.
 	patience = 90 * time.Second
 	perPage  = 100
 )
@@ -68,11 +68,13 @@ const (
 // call makes one API call, again if GitHub allows it, and returns the number of the next page.
 func call[T any](ctx context.Context, c *Client, repeat repeatability, do func() (T, *api.Response, error)) (T, int, error) {
 	for attempt := 1; ; attempt++ {
+		began := time.Now()
 		value, response, err := do()
 		if err == nil {
 			return value, response.NextPage, nil
 		}
 		failure := callErrorOf(response, err)
+		c.waited += time.Since(began)
 		wait := time.Duration(attempt) * time.Second
 		if failure.Limited {
 			wait = waitAskedBy(response.Header)

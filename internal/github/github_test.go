@@ -56,8 +56,8 @@ func (f *fixture) upload(t *testing.T) error {
 	return f.Upload(t.Context(), merge, log)
 }
 
-func (f *fixture) comment(t *testing.T, category string, reported ...rules.ID) error {
-	return f.Comment(t.Context(), category, reported, func(earlier []rules.ID) string { return fmt.Sprint("earlier: ", earlier) })
+func (f *fixture) comment(t *testing.T, reported ...rules.ID) error {
+	return f.Comment(t.Context(), "rampart", reported, func(earlier []rules.ID) string { return fmt.Sprint("earlier: ", earlier) })
 }
 
 func equal[T any](t *testing.T, got, want T) {
@@ -76,9 +76,9 @@ func TestTheCommentIsFoundByMarkerAndAuthorOnAnyPage(t *testing.T) {
 			{Author: login, Body: "<!-- rampart/api -->"},
 		}, 60)
 		f := start(t, githubtest.State{Login: login, Comments: slices.Clone(others)})
-		equal(t, f.comment(t, "rampart", "RBND02"), nil)
-		equal(t, f.comment(t, "rampart", "RBND01"), nil)
-		equal(t, f.comment(t, "rampart"), nil)
+		equal(t, f.comment(t, "RBND02"), nil)
+		equal(t, f.comment(t, "RBND01"), nil)
+		equal(t, f.comment(t), nil)
 		equal(t, f.fake.State().Comments, append(others, githubtest.Comment{
 			Author: login, Body: "<!-- rampart -->\n<!-- reported: RBND01 RBND02 -->\n\nearlier: [RBND01 RBND02]",
 		}))
@@ -141,7 +141,7 @@ func TestRetries(t *testing.T) {
 
 func TestACommentThatMayHaveBeenPostedIsNotPostedAgain(t *testing.T) {
 	f := start(t, githubtest.State{Faults: []githubtest.Fault{{Match: "POST", Status: 502}}})
-	if f.comment(t, "rampart") == nil {
+	if f.comment(t) == nil {
 		t.Error("no error")
 	}
 	equal(t, f.fake.State().Requests, []string{"GET /issues/7/comments", "POST /issues/7/comments"})

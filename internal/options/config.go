@@ -54,21 +54,26 @@ func readConfig(workspace string) (config, error) {
 func parseConfig(name string, data []byte) (config, error) {
 	c := config{name, layer{}}
 	seen := map[string]int{}
+	// Reading goes on after a bad key, so that the failure can be reported under the file's category.
+	var first error
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return c, nil
+			return c, first
 		} else if err != nil {
-			return c, fmt.Errorf("%s is not valid YAML: %s", name, inert.Line(strings.TrimPrefix(err.Error(), "yaml: ")))
+			return c, fmt.Errorf("%s is not valid YAML: %s (indent with plain spaces, and quote a value that has a colon or starts with a symbol)",
+				name, inert.Line(strings.TrimPrefix(err.Error(), "yaml: ")))
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && !isNull(root) {
 			return c, c.errorAt(root.Line, "write one `option: value` a line, with a space after the colon")
 		}
 		for pair := range slices.Chunk(root.Content, 2) {
-			if err := c.add(pair[0], pair[1], seen); err != nil {
-				return c, err
+			if first == nil {
+				first = c.add(pair[0], pair[1], seen)
+			} else if strings.EqualFold(pair[0].Value, "category") {
+				c.values["category"] = single(pair[1].Value, pair[1].Line)
 			}
 		}
 	}

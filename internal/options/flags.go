@@ -1,6 +1,7 @@
 package options
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -34,6 +35,12 @@ func Bind(flags *pflag.FlagSet, command Command) *Binding {
 
 // Resolve checks the flags and fills in the rest from the environment, the workspace's config file and the defaults.
 func (b *Binding) Resolve(workspace string, getenv func(string) string) (Options, error) {
+	for _, opt := range targetOptions() {
+		// An unset shell variable must not turn into a scan of some other server.
+		if items, named := b.given[opt.name]; opt.chooses && named && len(items) == 0 {
+			return Options{}, fmt.Errorf("%s: is empty", opt.name)
+		}
+	}
 	o := Options{Workspace: workspace}
 	if err := resolve(&o, b.command, b.given, getenv); err != nil {
 		return Options{}, err

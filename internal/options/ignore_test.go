@@ -45,11 +45,11 @@ func FuzzIgnore(f *testing.F) {
 	pieces := []string{"RBND06", "sess01", ":", ": ", " ", "until ", "2030-06-30", "1/2/30", "(", ")", "why", "\n", "\x1b", "`", "\xff", "é"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		text := pieces[random.IntN(3)] + pieces[2+random.IntN(3)]
+		text := []string{pieces[random.IntN(3)], pieces[2+random.IntN(3)]}
 		for range random.IntN(7) {
-			text += pieces[random.IntN(len(pieces))]
+			text = append(text, pieces[random.IntN(len(pieces))])
 		}
-		f.Add(text)
+		f.Add(strings.Join(text, ""))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		ignore, err := parseIgnore(text)

@@ -45,7 +45,7 @@ func workflowFile(getenv func(string) string) string {
 // reportingOnly reads the output options by themselves, so that a comment can say that the run failed.
 // When they are wrong too, nothing is published: it might land on another category's comment.
 func reportingOnly(o Options, given layer) Output {
-	file, _ := readConfig(o.Workspace) // whatever it yields before its fault is still of use
+	file, _ := readConfig(o.Workspace) // a faulty file still yields its category
 	for _, opt := range outputOptions() {
 		items := given[opt.name]
 		if len(items) == 0 && opt.name == "category" && !given.has("url") {

@@ -173,6 +173,7 @@ func TestBadFlags(t *testing.T) {
 		"--run=x --network=none":           "network: does not go with a local `run`",
 		"--run=x --image=y --args=z":       "args: does not go with `run` on an `image`",
 		"--image=--privileged":             "not a name",
+		"--image=":                         "image: is empty",
 		"--args=a;b":                       "not quoted",
 		"--args='a":                        "left open",
 		"--port=65536":                     "1 to 65535",
@@ -240,6 +241,10 @@ func TestInputs(t *testing.T) {
 	if out := o.Output; out.Category != "a/b" || !out.Comment || out.GitHubToken != "t" {
 		t.Errorf("after an error, the comment cannot be found with %+v", out)
 	}
+
+	o, err = FromInputs(workspaceWith(t, "prot: 1\ncategory: api"), env{}.get, env{}.get)
+	wantError(t, err, "did you mean `port`?")
+	equal(t, o.Output.Category, "api")
 
 	o, err = FromInputs(workspace, env{"category": "a b"}.get, env{}.get)
 	wantError(t, err, "category: ")

@@ -2,14 +2,10 @@ package report
 
 import (
 	"fmt"
-	"html"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -87,7 +83,7 @@ func (v view) render(shortened bool) string {
 	}
 	v.allowances(&p)
 	if v.depth >= withFixes {
-		v.findings(&p)
+		v.changes(&p)
 	}
 	if v.depth >= overview {
 		v.notes(&p)
@@ -98,7 +94,7 @@ func (v view) render(shortened bool) string {
 	if shortened {
 		p.paragraph("Shortened to fit; " + link("the log", v.LogURL) + " has the rest.")
 	}
-	p.paragraph(v.footer())
+	p.paragraph(v.footer("A grade covers the HTTP transport, not the tools behind it", v.thresholds()))
 	return p.String()
 }
 
@@ -110,8 +106,7 @@ func (c Context) heading(icon, text string) string {
 	return fmt.Sprintf("## %s %s · %s", icon, name, text)
 }
 
-func (c Context) footer() string {
-	parts := []string{"A grade covers the HTTP transport, not the tools behind it"}
+func (c Context) footer(parts ...string) string {
 	if c.Commit != "" {
 		parts = append(parts, "commit "+span(c.Commit[:min(7, len(c.Commit))]))
 	}
@@ -119,7 +114,10 @@ func (c Context) footer() string {
 		parts = append(parts, link("alerts", c.AlertsURL))
 	}
 	if c.LogURL != "" {
-		parts = append(parts, link("evidence and log", c.LogURL))
+		parts = append(parts, link("summary and log", c.LogURL))
+	}
+	if len(parts) == 0 {
+		return ""
 	}
 	return "<sub>" + strings.Join(parts, " · ") + "</sub>"
 }
@@ -153,184 +151,18 @@ func (v view) verdict(p *document) {
 
 // GateText says in a sentence why the gate failed.
 func GateText(r *audit.Report) string {
-	return "Why the check fails: " + strings.Join(r.Gate.Failures, "; ") + "."
-}
-
-func (v view) alerts() []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f audit.Finding) bool { return !f.OpensAlert() })
-}
-
-// shown are the findings with a row and a section of their own. A comment has no room for mere information.
-func (v view) shown() []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f audit.Finding) bool {
-		return f.FoldedInto != "" || !f.OpensAlert() && !FailsGate(v.Report, f) && v.depth < withEvidence
-	})
-}
-
-// FailsGate reports whether the finding is enough to fail fail-on.
-func FailsGate(r *audit.Report, f audit.Finding) bool {
-	return r.Gate.FailOn != rules.None && f.Severity >= r.Gate.FailOn && !f.Baselined
-}
-
-func badge(s rules.Severity) string {
-	return map[rules.Severity]string{rules.Critical: "🔴", rules.High: "🟠", rules.Medium: "🟡", rules.Low: "🔵", rules.Info: "⚪"}[s] + "&nbsp;" + s.String()
-}
-
-func (v view) findingsTable(p *document) {
-	var rows [][]string
-	for _, f := range v.shown() {
-		title := prose(f.Title)
-		if f.OpensAlert() && v.isNew(f) {
-			title = "**New:** " + title
-		}
-		rows = append(rows, []string{badge(f.Severity), ruleLink(f.Rule), title, v.where(f.Location)})
-	}
-	fixed, _ := v.gone(v.before())
-	for _, id := range fixed {
-		rule, _ := rules.Lookup(string(id))
-		rows = append(rows, []string{"✅&nbsp;fixed", ruleLink(id), "~~" + prose(rule.Title) + "~~", ""})
-	}
-	header := []string{"Severity", "Rule", "Finding", "Where"}
-	if !slices.ContainsFunc(rows, func(row []string) bool { return row[3] != "" }) {
-		header = header[:3]
-		for i := range rows {
-			rows[i] = rows[i][:3]
-		}
-	}
-	p.table(header, rows)
-}
-
-func (c Context) where(at capture.Location) string {
-	if at.Path == "" {
-		return ""
-	}
-	text := span(fmt.Sprintf("%s:%d", at.Path, at.Line))
-	if c.FilesURL == "" {
-		return text
-	}
-	return link(text, fmt.Sprintf("%s%s#L%d", c.FilesURL, strings.ReplaceAll(url.PathEscape(at.Path), "%2F", "/"), at.Line))
-}
-
-// allowances lists all that makes the check easier to pass. It is never folded or
-// cut, so that a pull request cannot quietly excuse itself.
-func (v view) allowances(p *document) {
-	var items []string
-	add := func(inForce bool, setting, effect string) {
-		if inForce {
-			items = append(items, span(setting)+": "+effect)
-		}
-	}
-	gate := v.Gate
-	add(gate.FailOn == rules.None, "fail-on: none", "no finding fails the check.")
-	add(gate.FailOn > rules.High, "fail-on: critical", "high findings do not fail the check.")
-	add(gate.AllowIncomplete, "allow-incomplete", "what could not be tested does not fail the check.")
-	add(gate.Baseline, "baseline", "findings in the baseline do not fail the check.")
-	add(gate.Passthrough, "token-passthrough", "a made-up token that is served does not fail the check.")
-	add(v.Tested.Deployment == capture.Remote, "deployment: remote", "DNS rebinding and Host checks are left to a proxy.")
-	add(v.Tested.Deployment == capture.Public, "deployment: public", "anonymous access is no finding, and DNS rebinding is left to a proxy.")
-	for _, ignore := range gate.Ignores {
-		items = append(items, v.ignored(ignore))
-	}
-	if len(items) > 0 {
-		p.paragraph("**Settings that relax this check**")
-		p.list(items)
-	}
-}
-
-func (v view) ignored(ignore audit.Ignore) string {
-	text := string(ignore.Rule)
-	at := slices.IndexFunc(v.Ignored, func(f audit.Finding) bool { return f.Rule == ignore.Rule })
-	if at >= 0 {
-		text = fmt.Sprintf("**%s** (%s, %s)", ignore.Rule, v.Ignored[at].Severity, prose(v.Ignored[at].Title))
-	}
-	text += " is ignored"
-	for _, f := range v.Ignored {
-		if f.FoldedInto == ignore.Rule {
-			text += ", with " + string(f.Rule)
-		}
-	}
-	if !ignore.Until.IsZero() {
-		text += " until " + ignore.Until.Format(time.DateOnly)
-	}
-	if at < 0 {
-		text += ", to no effect now"
-	}
-	return text + ": " + span(ignore.Reason)
-}
-
-func (v view) findings(p *document) {
-	const mostUnfolded = 2
-	shown := v.shown()
-	if len(shown) > 0 {
-		p.paragraph("### What to change")
-	}
-	firstWithFix := map[audit.Fix]rules.ID{}
-	unfolded := 0
-	for _, f := range shown {
-		open := FailsGate(v.Report, f) && (unfolded < mostUnfolded || v.depth >= withEvidence)
-		if open {
-			unfolded++
-		}
-		p.fold(fmt.Sprintf("<b>%s</b> %s", f.Rule, inlineHTML(f.Title)), open, func() {
-			p.paragraph(joined(" ", prose(f.Message), prose(f.Explanation)))
-			var consequences []string
-			for _, folded := range foldedUnder(v.Report, f) {
-				consequences = append(consequences, fmt.Sprintf("Also causes %s (%s): %s", ruleLink(folded.Rule), folded.Severity, prose(folded.Title)))
-			}
-			p.list(consequences)
-			if first, repeated := firstWithFix[f.Fix]; repeated {
-				p.paragraph(fmt.Sprintf("**Fix:** the same as for %s.", first))
-			} else {
-				firstWithFix[f.Fix] = f.Rule
-				p.fix(f.Fix)
-			}
-			if v.depth >= withEvidence {
-				evidence(p, f)
-			}
-		})
-	}
-}
-
-// inlineHTML renders prose where Markdown is not read.
-func inlineHTML(text string) string {
-	parts := strings.Split(html.EscapeString(text), "`")
-	for i := 1; i < len(parts); i += 2 {
-		parts[i] = "<code>" + parts[i] + "</code>"
-	}
-	return strings.Join(parts, "")
-}
-
-func evidence(p *document, f audit.Finding) {
-	if f.Proof != nil {
-		p.paragraph(fmt.Sprintf("**Evidence:** expected %s, got %s.", prose(f.Proof.Expected), prose(f.Proof.Exchange.Reply.Summary())))
-		p.block("diff", requestDiff(f.Proof))
-	}
-	if f.Reproduce != "" {
-		p.paragraph("**To see it again:**")
-		p.block("sh", f.Reproduce)
-	}
-}
-
-// requestDiff marks what was changed, so that GitHub colours it.
-func requestDiff(proof *rules.Proof) string {
-	var lines []string
-	for _, line := range exchangeLines(proof) {
-		switch {
-		case line.Absent:
-			lines = append(lines, "- "+line.Text)
-		case line.Changed:
-			lines = append(lines, "+ "+line.Text)
-		default:
-			lines = append(lines, "  "+line.Text)
-		}
-	}
-	return strings.Join(lines, "\n")
+	return "The check fails (" + strings.Join(r.Gate.Failures, "; ") + ")."
 }
 
 func (v view) notes(p *document) {
 	var notes []string
 	for _, note := range v.Notes {
 		notes = append(notes, prose(note))
+	}
+	for _, f := range v.Findings {
+		if v.depth >= withEvidence && f.FoldedInto == "" && !CallsForChange(v.Report, f) {
+			notes = append(notes, ruleLink(f.Rule)+" (info): "+prose(f.Message))
+		}
 	}
 	if len(notes) > 0 {
 		p.fold(fmt.Sprintf("Notes (%d)", len(notes)), v.depth >= withEvidence, func() { p.list(notes) })

@@ -80,24 +80,27 @@ func (v view) againstBase() string {
 		name = span(v.Base.Branch)
 	}
 	var added, unchanged int
-	for _, f := range v.alerts() {
-		if v.isNew(f) {
+	for _, f := range v.Findings {
+		switch {
+		case !f.OpensAlert():
+		case v.isNew(f):
 			added++
-		} else {
+		default:
 			unchanged++
 		}
 	}
 	fixed, _ := v.gone(v.Base.Alerts)
-	stress := func(n int, what string) string {
-		if n == 0 {
-			return "0 " + what
-		}
-		return fmt.Sprintf("**%d %s**", n, what)
+	counts := []string{"nothing new"}
+	if added > 0 {
+		counts[0] = fmt.Sprintf("**%d new**", added)
 	}
-	if added+len(fixed)+unchanged == 0 {
-		return "Nothing new against " + name + "."
+	if len(fixed) > 0 {
+		counts = append(counts, fmt.Sprintf("**%d fixed**", len(fixed)))
 	}
-	return fmt.Sprintf("Against %s: %s, %s, %d unchanged.", name, stress(added, "new"), stress(len(fixed), "fixed"), unchanged)
+	if unchanged > 0 {
+		counts = append(counts, fmt.Sprintf("%d unchanged", unchanged))
+	}
+	return fmt.Sprintf("Against %s: %s.", name, strings.Join(counts, ", "))
 }
 
 func ruleLink(id rules.ID) string { return link(string(id), ruleURL(id)) }

@@ -2,9 +2,9 @@ package report
 
 import (
 	"fmt"
+	"html"
 	"strings"
 
-	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 )
@@ -85,11 +85,6 @@ func (p *document) block(language, text string) {
 	p.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
-func (p *document) fix(fix audit.Fix) {
-	p.paragraph("**Fix:** " + prose(fix.Advice))
-	p.block(fix.Language, fix.Code)
-}
-
 // span shows anybody's text as inline code.
 func span(text string) string {
 	return inert.Quote(capture.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
@@ -116,6 +111,15 @@ func prose(text string) string {
 	return out.String()
 }
 
+// proseHTML is [prose] for where Markdown is not read.
+func proseHTML(text string) string {
+	parts := strings.Split(html.EscapeString(inert.Line(clipProse(text))), "`")
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = "<code>" + parts[i] + "</code>"
+	}
+	return strings.Join(parts, "")
+}
+
 // clipProse shortens text, and closes a code span that the cut left open.
 func clipProse(text string) string {
 	text = capture.Clip(text, longestProse)
@@ -130,15 +134,4 @@ func link(markdown, url string) string {
 		return markdown
 	}
 	return fmt.Sprintf("[%s](%s)", markdown, url)
-}
-
-// joined puts a separator between the parts that are not empty.
-func joined(separator string, parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, separator)
 }

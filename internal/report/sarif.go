@@ -83,7 +83,8 @@ func ruleURL(id rules.ID) string {
 func sarifRule(rule rules.Rule, fix audit.Fix) sarif.Rule {
 	var help document
 	help.paragraph(prose(rule.Why))
-	help.fix(fix)
+	help.paragraph("**Fix:** " + prose(fix.Advice))
+	help.block(fix.Language, fix.Code)
 	if len(rule.Advisories) > 0 {
 		help.paragraph("Published defects of this kind: " + prose(strings.Join(rule.Advisories, ", ")) + ".")
 	}

@@ -4,14 +4,17 @@ package pullrequest
 import (
 	"bufio"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/github/githubtest"
+	"github.com/rampart/rampart/internal/testbed"
 	"github.com/rampart/rampart/internal/testbed/dockerbed"
 )
 
@@ -26,6 +29,9 @@ jobs:
           upload-sarif: true
           comment: true
 `
+
+//go:embed testdata/fixed.go.txt
+var fixedSource string
 
 var wantText = githubtest.WantText
 
@@ -75,12 +81,22 @@ func (p *pullRequest) git(args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// push commits a fixture's server, runs the workflow, and returns the run and what GitHub then holds.
-func (p *pullRequest) push(fixture string) (dockerbed.Result, githubtest.State) {
+// fixedRepository holds a server with no finding at all. The SDK alone would still answer huge batches.
+func fixedRepository(t *testing.T) string {
+	t.Helper()
+	const fixture = "go-sdk-1.9.1-crossorigin"
+	dir := dockerbed.Repository(t, fixture)
+	dockerbed.Write(t, dir, map[string]string{"main.go": fixedSource})
+	dockerbed.Copy(t, testbed.Named(fixture).Require(t).Edited(t, fixedSource).Installed, filepath.Join(dir, "server"))
+	return dir
+}
+
+// push commits a folder's server, runs the workflow, and returns the run and what GitHub then holds.
+func (p *pullRequest) push(repository string) (dockerbed.Result, githubtest.State) {
 	p.Helper()
-	dockerbed.Copy(p, dockerbed.Repository(p, fixture)+"/.", p.workspace)
+	dockerbed.Copy(p, repository+"/.", p.workspace)
 	p.git("add", "Dockerfile", "main.go")
-	p.git("commit", "--message", fixture)
+	p.git("commit", "--message", "Change the server")
 	run := dockerbed.Act(p, dockerbed.Job{
 		Workspace: p.workspace, Workflow: workflow, Event: "pull_request", Token: githubtest.Token,
 		Payload: fmt.Sprintf(`{"number": %[1]d, "pull_request": {"number": %[1]d, "base": {"ref": "main"}, "head": {"ref": "topic", "sha": %q}}}`,
@@ -120,15 +136,15 @@ func TestAVulnerableCommitAndItsFix(t *testing.T) {
 		return githubtest.Render(state.Comments[len(others)].Body).Text
 	}
 
-	run, state := p.push("go-sdk-1.3.1")
+	run, state := p.push(dockerbed.Repository(t, "go-sdk-1.3.1"))
 	if run.Code == 0 || run.Outputs["grade"] != "F" {
 		t.Fatalf("the vulnerable commit gave exit %d and %v:\n%s", run.Code, run.Outputs, run.Log)
 	}
 	wantText(t, strings.Join(p.wantUpload(state, 2), " "), "RBND01", "RBND02")
-	wantText(t, ownComment(state), "Grade F", "A web page can get through", "Against main", "New:", "main.go:", "Fix:")
+	wantText(t, ownComment(state), "Grade F", "A web page can get through", "Against main", "New:", "main.go:", "What to change")
 	wantText(t, run.Summary, "Grade F", "!WARNING")
 
-	run, state = p.push("go-sdk-1.9.1-crossorigin")
+	run, state = p.push(fixedRepository(t))
 	if run.Code != 0 {
 		t.Fatalf("the fix gave exit %d:\n%s", run.Code, run.Log)
 	}
@@ -140,8 +156,8 @@ func TestAVulnerableCommitAndItsFix(t *testing.T) {
 
 func TestARefusedCommentAndARejectedUploadLeaveTheStepGreen(t *testing.T) {
 	p := open(t, githubtest.State{Denied: []string{"pull-requests"}, Rejection: "the analysis could not be stored"})
-	run, _ := p.push("go-sdk-1.9.1-crossorigin")
-	if run.Code != 0 || strings.Count(run.Log, "::warning") != 1 {
+	run, _ := p.push(dockerbed.Repository(t, "go-sdk-1.9.1-crossorigin"))
+	if run.Code != 0 || strings.Count(run.Log, "::warning title=rampart") != 1 {
 		t.Errorf("want exit 0 and one warning, got %d:\n%s", run.Code, run.Log)
 	}
 	wantText(t, run.Summary, "Grade A", "the analysis could not be stored", "pull-requests: write")

@@ -53,7 +53,7 @@ func outsideCode(rendered string) string {
 func CheckMarkdown(markdown string) error {
 	r := Render(markdown)
 	for _, link := range r.Links {
-		if !strings.HasPrefix(link, "https://github.com/") {
+		if !strings.HasPrefix(link, "https://github.") {
 			return fmt.Errorf("a link to %s", link)
 		}
 	}

@@ -1,0 +1,68 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+// allowances lists all that makes the check easier to pass. It is never folded or
+// cut, so that a pull request cannot quietly excuse itself.
+func (v view) allowances(p *document) {
+	var items []string
+	add := func(inForce bool, setting, effect string) {
+		if inForce {
+			items = append(items, span(setting)+": "+effect)
+		}
+	}
+	gate := v.Gate
+	add(gate.FailOn == rules.None, "fail-on: none", "no finding fails the check.")
+	add(gate.FailOn > rules.High, "fail-on: critical", "high findings do not fail the check.")
+	add(gate.AllowIncomplete, "allow-incomplete", "what could not be tested does not fail the check.")
+	add(gate.Baseline, "baseline", "findings in the baseline do not fail the check.")
+	add(gate.Passthrough, "token-passthrough", "a made-up token that is served does not fail the check.")
+	// For a URL, remote is the default.
+	add(v.Tested.Deployment == capture.Remote && v.Tested.Kind != capture.RunningURL, "deployment: remote", "DNS rebinding and Host checks are left to a proxy.")
+	add(v.Tested.Deployment == capture.Public, "deployment: public", "anonymous access is no finding, and DNS rebinding is left to a proxy.")
+	for _, ignore := range gate.Ignores {
+		items = append(items, v.ignored(ignore))
+	}
+	if len(items) > 0 {
+		p.paragraph("**Settings that relax this check**")
+		p.list(items)
+	}
+}
+
+// thresholds are always shown, since only their owner knows whether they were lowered.
+func (v view) thresholds() string {
+	text := span("fail-on: " + v.Gate.FailOn.String())
+	if v.Gate.MinScore > 0 {
+		text += ", " + span(fmt.Sprintf("min-score: %d", v.Gate.MinScore))
+	}
+	return text
+}
+
+func (v view) ignored(ignore audit.Ignore) string {
+	text := string(ignore.Rule)
+	at := slices.IndexFunc(v.Ignored, func(f audit.Finding) bool { return f.Rule == ignore.Rule })
+	if at >= 0 {
+		text = fmt.Sprintf("**%s** (%s, %s)", ignore.Rule, v.Ignored[at].Severity, prose(v.Ignored[at].Title))
+	}
+	text += " is ignored"
+	for _, f := range v.Ignored {
+		if f.FoldedInto == ignore.Rule {
+			text += ", with " + string(f.Rule)
+		}
+	}
+	if !ignore.Until.IsZero() {
+		text += " until " + ignore.Until.Format(time.DateOnly)
+	}
+	if at < 0 {
+		text += ", to no effect now"
+	}
+	return text + ": " + span(ignore.Reason)
+}
