@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -107,6 +108,23 @@ func ready(c *capture.Capture) bool {
 	})
 }
 
+// unready lists the addresses that have no door, and whose every reply was a 5xx.
+func unready(c *capture.Capture) []string {
+	var failing, other []string
+	for _, m := range c.Misses {
+		if status := m.Exchange.Reply.Status; status >= http.StatusInternalServerError {
+			failing = append(failing, m.Address)
+		} else if status != 0 {
+			other = append(other, m.Address)
+		}
+	}
+	for _, d := range c.Doors {
+		other = append(other, d.Address)
+	}
+	slices.Sort(failing)
+	return slices.DeleteFunc(slices.Compact(failing), func(address string) bool { return slices.Contains(other, address) })
+}
+
 func (s search) run(ctx context.Context) (sighting, error) {
 	var seen sighting
 	var retryAt time.Time
@@ -153,11 +171,13 @@ func (s search) probe(ctx context.Context, addresses []netip.AddrPort) (*capture
 	return s.from.Probe(ctx, plan)
 }
 
-// finish probes the listeners that have opened meanwhile, and learns whether the server survived.
+// finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
 func (s search) finish(ctx context.Context, seen sighting) (sighting, error) {
 	if s.plan.ControlOnly {
 		return seen, nil
 	}
+	again := unready(seen.capture)
+	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
 	for rounds, began := 0, time.Now(); rounds < lateRounds && seen.capture.Outage == nil; {
 		view, err := s.from.Look(ctx)
 		if err != nil {
@@ -223,6 +243,9 @@ func (seen sighting) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
 	if !slices.ContainsFunc(seen.capture.Doors, func(d capture.Door) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
+	}
+	if failing := unready(seen.capture); len(failing) > 0 {
+		server.Notes = append(server.Notes, "Only server errors came from "+strings.Join(atMost(4, failing), ", ")+", so an MCP endpoint there was not tested.")
 	}
 	seen.capture.Server = server
 	return seen.capture

@@ -72,7 +72,7 @@ func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
 		return what, longer + "\nIf it is a stdio server: " + s.switchToHTTP()
 	case len(seen.probed) == 0:
 		return what, fmt.Sprintf("Nothing listens on port %d. Change `port`, or leave it out to have it found.", s.target.Port)
-	case seen.capture.Answered() || starting(seen.capture):
+	case seen.capture.Answered() || len(unready(seen.capture)) > 0:
 		return what, "It never became ready. " + longer
 	default:
 		return what, fmt.Sprintf("If the endpoint is elsewhere, name it: %s.", s.example("path", "/api/mcp"))
@@ -135,7 +135,12 @@ func answers(c *capture.Capture) string {
 	if c == nil {
 		return ""
 	}
-	misses := slices.Clone(c.Misses)
+	// A port that spoke one scheme has nothing to say in the other.
+	misses := slices.DeleteFunc(slices.Clone(c.Misses), func(m capture.Miss) bool {
+		return m.Exchange.Reply.Status == 0 && slices.ContainsFunc(c.Misses, func(other capture.Miss) bool {
+			return other.Address == m.Address && other.Scheme != m.Scheme && other.Exchange.Reply.Status != 0
+		})
+	})
 	for _, door := range c.Doors {
 		misses = append(misses, capture.Miss{Place: door.Place, Exchange: door.Control()})
 	}

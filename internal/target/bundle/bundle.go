@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 )
 
 // A Writer adds files to a tar archive.
@@ -131,7 +132,8 @@ func (w *Writer) addOne(file, name string, entry fs.DirEntry) error {
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Mode: w.mode(info), ModTime: info.ModTime(), Uid: w.UID, Gid: w.GID}
+	// Left to itself, tar would round some times up, into the future.
+	header := &tar.Header{Name: name, Mode: w.mode(info), ModTime: info.ModTime().Truncate(time.Second), Uid: w.UID, Gid: w.GID}
 	switch {
 	case name == ".":
 		return nil

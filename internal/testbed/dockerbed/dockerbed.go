@@ -3,10 +3,11 @@
 package dockerbed
 
 import (
-	"context"
+	"bufio"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,6 +55,22 @@ func Start(t testing.TB, args ...string) string {
 	id := Docker(t, append([]string{"run", "--detach"}, args...)...)
 	t.Cleanup(func() { Docker(t, "rm", "--force", "--volumes", id) })
 	return id
+}
+
+// AwaitLog returns once a container has printed a line with the phrase.
+func AwaitLog(t testing.TB, container, phrase string) {
+	t.Helper()
+	follow := exec.Command("docker", "logs", "--follow", container)
+	log := must[io.ReadCloser](t)(follow.StdoutPipe())
+	follow.Stderr = follow.Stdout
+	check(t, follow.Start())
+	defer func() { _, _ = follow.Process.Kill(), follow.Wait() }()
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), phrase) {
+			return
+		}
+	}
+	t.Fatalf("the container ended without printing %q", phrase)
 }
 
 // Network makes a bridge network for the length of the test.
@@ -159,7 +176,7 @@ func exclusively(name string, job func(dir string) (string, error)) (string, err
 }
 
 func docker(args ...string) (string, error) {
-	return output(exec.CommandContext(context.Background(), "docker", args...))
+	return output(exec.Command("docker", args...))
 }
 
 func output(command *exec.Cmd) (string, error) {

@@ -11,11 +11,13 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/rampart/rampart/internal/testbed"
 )
 
 // The images that [Image] can provide.
 const (
-	// Shell has busybox. It also serves as act's job image.
+	// Shell has busybox.
 	Shell     = "alpine:3"
 	Golang    = "golang:1.26-alpine"
 	DockerCLI = "docker:28-cli"
@@ -34,6 +36,8 @@ const (
 const (
 	standInLabel = "rampart.stand-in"
 	actionImage  = "rampart-testbed-action"
+	// jobImage is act's: a shell, docker and Compose. No registry has it.
+	jobImage = "rampart-testbed-job"
 )
 
 var images sync.Map
@@ -50,13 +54,19 @@ func Image(t testing.TB, name string) string {
 // ActionImage builds the project's Dockerfile as act does, with the classic builder, once in a run.
 func ActionImage(t testing.TB) string {
 	t.Helper()
-	if _, err := buildx(); err != nil {
-		Require(t, "docker-buildx")
-	}
+	Require(t)
+	requirePlugin(t, "buildx")
 	for _, base := range []string{Shell, Golang, DockerCLI} {
 		Image(t, base)
 	}
 	return must[string](t)(buildAction())
+}
+
+func requirePlugin(t testing.TB, name string) {
+	t.Helper()
+	if _, err := plugin(name); err != nil {
+		testbed.Missing(t, err.Error())
+	}
 }
 
 // Prepare makes all the images ahead of the tests.
@@ -121,9 +131,11 @@ func pullOrMake(name string) error {
 	if absent == nil && (has == "" || has == edition) {
 		return nil
 	}
-	_, unserved := docker("pull", "--quiet", name)
-	if unserved == nil {
-		return nil
+	var unserved error
+	if name != jobImage {
+		if _, unserved = docker("pull", "--quiet", name); unserved == nil {
+			return nil
+		}
 	}
 
 	dir, err := os.MkdirTemp("", "stand-in")

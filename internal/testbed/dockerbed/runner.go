@@ -44,13 +44,14 @@ type Job struct {
 func Act(t testing.TB, job Job) Result {
 	t.Helper()
 	Require(t, "act")
+	requirePlugin(t, "compose")
 	ActionImage(t)
 	home, action := t.TempDir(), t.TempDir()
 	check(t, exportAction(action))
 	Write(t, home, map[string]string{"workflow.yml": "name: " + Name() + "\n" + job.Workflow, "event.json": cmp.Or(job.Payload, "{}")})
 	command := exec.Command("act", append([]string{
 		cmp.Or(job.Event, "push"), "--json", "--rm", "--bind", "--workflows", filepath.Join(home, "workflow.yml"), "--eventpath", filepath.Join(home, "event.json"),
-		"--platform", "ubuntu-latest=" + Shell, "--pull=false", "--action-offline-mode", "--no-cache-server",
+		"--platform", "ubuntu-latest=" + Image(t, jobImage), "--pull=false", "--action-offline-mode", "--no-cache-server",
 		"--local-repository", Uses + "=" + action, "--secret", "GITHUB_TOKEN=" + job.Token,
 	}, job.Flags...)...)
 	command.Dir = job.Workspace

@@ -2,6 +2,7 @@ package dockerbed
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -23,7 +24,8 @@ var standIns = map[string]struct {
 }{
 	Shell:     {nil, func(r *rootfs) { r.change(`CMD ["/bin/sh"]`) }},
 	Golang:    {nil, (*rootfs).addGo},
-	DockerCLI: {nil, (*rootfs).addDocker},
+	DockerCLI: {nil, func(r *rootfs) { r.addDocker("buildx") }},
+	jobImage:  {nil, func(r *rootfs) { r.addDocker("compose") }},
 	Node:      {[]string{"node", "npm"}, (*rootfs).addNode},
 	Python:    {nil, (*rootfs).addPython},
 	Registry:  {[]string{"docker-registry"}, (*rootfs).addRegistry},
@@ -70,7 +72,7 @@ func (r *rootfs) find(program string) (file string) {
 // addLibraries adds what the programs load, each at its own path.
 func (r *rootfs) addLibraries(programs ...string) {
 	listing, _ := exec.Command("ldd", programs...).Output() // It fails on a static program, which needs nothing.
-	for word := range strings.FieldsSeq(string(listing)) {
+	for word := range strings.FieldsSeq(string(listing) + " " + loaderOf(programs[len(programs)-1])) {
 		if _, err := os.Lstat(filepath.Join(r.dir, word)); err != nil && filepath.IsAbs(word) && !strings.HasSuffix(word, ":") {
 			r.add(word, word)
 		}
@@ -98,11 +100,8 @@ func (r *rootfs) addShell() {
 	r.do(func() error { return os.Chmod(r.dir, 0o755) })
 
 	// Of the docker programs, the action's image takes only the files. Docker's own are static; this machine's may not be.
-	if plugin, err := buildx(); err == nil {
-		r.addLibraries(r.find("docker"), plugin)
-		if loader := loaderOf(plugin); loader != "" {
-			r.add(loader, loader)
-		}
+	if buildx, err := plugin("buildx"); err == nil {
+		r.addLibraries(r.find("docker"), buildx)
 	}
 }
 
@@ -121,19 +120,20 @@ func loaderOf(program string) string {
 	return strings.TrimRight(string(name), "\x00")
 }
 
-func buildx() (string, error) {
-	plugin, err := docker("info", "--format", `{{range .ClientInfo.Plugins}}{{if eq .Name "buildx"}}{{.Path}}{{end}}{{end}}`)
-	if err != nil {
-		return "", err
+// plugin returns the real path of one of the docker command's plugins.
+func plugin(name string) (string, error) {
+	path, err := docker("info", "--format", `{{range .ClientInfo.Plugins}}{{if eq .Name "`+name+`"}}{{.Path}}{{end}}{{end}}`)
+	if err != nil || path == "" {
+		return "", errors.Join(fmt.Errorf("docker has no %s plugin", name), err)
 	}
-	return filepath.EvalSymlinks(plugin)
+	return filepath.EvalSymlinks(path)
 }
 
-func (r *rootfs) addDocker() {
-	var plugin string
-	r.do(func() (err error) { plugin, err = buildx(); return err })
-	r.add(r.find("docker"), "/usr/local/bin/docker")
-	r.add(plugin, "/usr/local/libexec/docker/cli-plugins/docker-buildx")
+func (r *rootfs) addDocker(pluginName string) {
+	var path string
+	r.do(func() (err error) { path, err = plugin(pluginName); return err })
+	r.addProgram(r.find("docker"), "/usr/local/bin/docker")
+	r.addProgram(path, "/usr/local/libexec/docker/cli-plugins/docker-"+pluginName)
 }
 
 // addGo adds the toolchain, and the modules of go.sum as a proxy.
@@ -200,7 +200,7 @@ func (r *rootfs) addPython() {
 		programs = append(programs, matches...)
 	}
 	r.addLibraries(programs...)
-	r.change("ENV PATH=%s/bin:%s PIP_NO_INDEX=1 PIP_DISABLE_PIP_VERSION_CHECK=1", built.Installed, standardPath)
+	r.change("ENV PATH=%s/bin:%s PIP_NO_INDEX=1 PIP_NO_DEPS=1 PIP_DISABLE_PIP_VERSION_CHECK=1", built.Installed, standardPath)
 	r.change(`CMD ["python"]`)
 }
 
