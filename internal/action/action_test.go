@@ -180,7 +180,7 @@ func TestAPullRequestCannotQuietlyExcuseItself(t *testing.T) {
 	j := newJob(t, githubtest.State{})
 	j.write(".rampart.yml", "ignore:\n  - RBND01: fine\n  - RBND02: also fine\n  - VER01 until 2020-01-01: old\n")
 	j.wantExit(j.scan(open.With(refserver.AnyVersion), nil), audit.ExitPassed)
-	wantText(t, j.comment(), "!✅", "A web page can get through", "RBND04: fine", "is ignored: also fine", "ended on 2020-01-01")
+	wantText(t, j.comment(), "!✅", "A web page can get through", "RBND01 is ignored: fine", "and RBND04", "is ignored: also fine", "ended on 2020-01-01")
 	if alerts := j.api.State().Analyses[0].Rules; !slices.Equal(alerts, []string{"VER01"}) {
 		t.Errorf("alerts %v", alerts)
 	}

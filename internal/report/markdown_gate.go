@@ -47,22 +47,20 @@ func (v view) thresholds() string {
 }
 
 func (v view) ignored(ignore audit.Ignore) string {
-	text := string(ignore.Rule)
-	at := slices.IndexFunc(v.Ignored, func(f audit.Finding) bool { return f.Rule == ignore.Rule })
-	if at >= 0 {
-		text = fmt.Sprintf("**%s** (%s, %s)", ignore.Rule, v.Ignored[at].Severity, prose(v.Ignored[at].Title))
-	}
-	text += " is ignored"
-	for _, f := range v.Ignored {
-		if f.FoldedInto == ignore.Rule {
-			text += ", with " + string(f.Rule)
-		}
-	}
+	text := "**" + string(ignore.Rule) + "** is ignored"
 	if !ignore.Until.IsZero() {
 		text += " until " + ignore.Until.Format(time.DateOnly)
 	}
+	text += ": " + span(ignore.Reason) + ". "
+	at := slices.IndexFunc(v.Ignored, func(f audit.Finding) bool { return f.Rule == ignore.Rule })
 	if at < 0 {
-		text += ", to no effect now"
+		return text + "That has no effect now."
 	}
-	return text + ": " + span(ignore.Reason)
+	text += fmt.Sprintf("That accepts “%s” (%s)", prose(v.Ignored[at].Title), v.Ignored[at].Severity)
+	for _, f := range v.Ignored {
+		if f.FoldedInto == ignore.Rule {
+			text += ", and " + string(f.Rule)
+		}
+	}
+	return text + "."
 }

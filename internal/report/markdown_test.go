@@ -74,6 +74,9 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 				t.Errorf("%s of %.60q: %v", name, text, err)
 			}
 		}
+		if githubtest.CheckMarkdown(text) == nil && !strings.HasPrefix(text, "`") && !strings.HasPrefix(text, "\n`") {
+			t.Errorf("the check passes %.60q as it stands", text)
+		}
 		if !strings.Contains(Summary(r, c), "pwned") {
 			t.Errorf("%.60q is not shown at all", text)
 		}
@@ -139,7 +142,7 @@ func TestWhatRelaxesTheCheckIsInPlainSight(t *testing.T) {
 	}}
 	visible, _, _ := strings.Cut(Comment(r, Context{}), "<details")
 	wantText(t, visible, "!✅", "A web page can get through", "fail-on: none", "allow-incomplete", "baseline", "token-passthrough",
-		"deployment: public", "is ignored until 2030-06-30: trust me", "VER01 is ignored, to no effect now: stale")
+		"deployment: public", "is ignored until 2030-06-30: trust me", "VER01 is ignored: stale. That has no effect now.")
 }
 
 func TestACommentHoldsNoLogOrCommand(t *testing.T) {
