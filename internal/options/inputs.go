@@ -9,7 +9,10 @@ import (
 func FromInputs(workspace string, input, getenv func(string) string) (Options, error) {
 	given := layer{}
 	for _, opt := range optionsOf(action) {
-		given[opt.name] = opt.split(input(opt.name), 0)
+		// The runner passes every input, so an empty one is one that was not given.
+		if items := opt.split(input(opt.name), 0); items != nil {
+			given[opt.name] = items
+		}
 	}
 	// act hands the action a developer's real token, so a rehearsal publishes only when asked to.
 	publish := getenv("ACT") == ""

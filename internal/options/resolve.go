@@ -90,11 +90,12 @@ func resolve(o *Options, command Command, given layer, getenv func(string) strin
 	}
 
 	for _, opt := range optionsOf(command) {
-		items := given[opt.name]
+		items, named := given[opt.name]
 		if len(items) == 0 && opt.env != "" {
 			items = single(getenv(opt.env), 0)
 		}
-		if len(items) == 0 {
+		// An empty flag turns the file's value off.
+		if len(items) == 0 && !named {
 			items = file.values[opt.name]
 		}
 		if len(items) == 0 {

@@ -117,9 +117,9 @@ func TestFlagsAndInputsAgree(t *testing.T) {
 }
 
 func TestPrecedence(t *testing.T) {
-	workspace := workspaceWith(t, "fail-on: low\nmin-score: 50\nallow-incomplete: true\nenv: [A=1, B=2]\n")
+	workspace := workspaceWith(t, "fail-on: low\nmin-score: 50\nallow-incomplete: true\nenv: [A=1, B=2]\nbaseline: base.json\n")
 	e := env{"RAMPART_TOKEN": "from-env", "RAMPART_SECOND_TOKEN": "second"}
-	o, err := fromFlags(t, Scan, workspace, e, "--fail-on=high", "--allow-incomplete=false", "--env=C=3", "--token=from-flag")
+	o, err := fromFlags(t, Scan, workspace, e, "--fail-on=high", "--allow-incomplete=false", "--env=C=3", "--token=from-flag", "--baseline=")
 	equal(t, err, nil)
 	equal(t, o.Judgement, Judgement{FailOn: rules.High, MinScore: 50})
 	equal(t, o.Target.Env, []Variable{{"C", "3"}})

@@ -110,7 +110,13 @@ func firstSentence(text string) (first, rest string) {
 	return text, ""
 }
 
+// tokenInLog quotes a line of the server's log, which is likely to hold other secrets too.
+const tokenInLog rules.ID = "AUTH09"
+
 func (v view) explain(p *document, f audit.Finding) {
+	if f.Rule == tokenInLog && v.depth < withEvidence {
+		f.Message = f.Title + "; the job summary shows where."
+	}
 	sentences := []string{"**" + string(f.Rule) + ":**", prose(f.Message), prose(f.Explanation)}
 	var consequences []string
 	for _, folded := range foldedUnder(v.Report, f) {
