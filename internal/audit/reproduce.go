@@ -53,12 +53,17 @@ func reproduce(proof *rules.Proof) string {
 		// The answers come on the stream, after the endpoint event.
 		return curl(proof.Place, first, "-s") + ` | { query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r'); ` + rest + "; cat; }"
 	}
-	return "sid=$(" + curl(proof.Place, first, "-si") + ` | tr -d '\r' | awk 'tolower($1) == "mcp-session-id:" {print $2}'); ` + rest
+	readID := ` | tr -d '\r' | awk 'tolower($1) == "mcp-session-id:" {print $2}'`
+	if last.Probe == capture.ForgedSession {
+		// The forged id was redacted, so the command forges its own.
+		readID += ` | sed 's/.\{0,5\}$/23457/'`
+	}
+	return "sid=$(" + curl(proof.Place, first, "-si") + readID + "); " + rest
 }
 
 // inLiveSession swaps the recorded session id for the one that the command obtains, unless the id is the probe.
 func inLiveSession(x capture.Exchange) capture.Exchange {
-	if x.Probe == capture.ForgedSession || x.Probe == capture.ChosenSession {
+	if x.Probe == capture.ChosenSession || x.Probe == capture.ForgedSession && !x.Request.Header.Has(capture.SessionHeader) {
 		return x
 	}
 	if x.Request.Header.Has(capture.SessionHeader) {

@@ -59,6 +59,8 @@ type Door struct {
 	Place
 	// Version is the protocol revision that the server chose.
 	Version string `json:"version,omitempty"`
+	// ServerName is what the server calls itself.
+	ServerName string `json:"server_name,omitempty"`
 	// Side marks a further route or address, where only the guards are checked again.
 	Side bool `json:"side,omitempty"`
 	// Sessions is nil when the server issues no ids here.

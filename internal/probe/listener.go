@@ -147,14 +147,17 @@ func (l *listener) findFurther(ctx context.Context, main []*door) []*door {
 	routes := append(siblings(first.Route), capture.MadeUpRoute)
 	before := l.failedLogins.Load()
 	doors := l.search(ctx, base, routes)
-	everyPathAlike := l.failedLogins.Load()-before > 2 || slices.ContainsFunc(doors, func(d *door) bool { return d.Route == capture.MadeUpRoute })
-	if l.plan.Paths == nil && !everyPathAlike {
+	catchAll := slices.ContainsFunc(doors, func(d *door) bool { return d.Route == capture.MadeUpRoute && d.admitted })
+	if everyPathAsks := l.failedLogins.Load()-before > 2; l.plan.Paths == nil && !catchAll && !everyPathAsks {
 		doors = append(doors, l.search(ctx, base, rarerRoutes)...)
 	}
 	// Where the main door is shut, more shut doors say nothing new.
 	doors = slices.DeleteFunc(doors, func(d *door) bool { return !d.admitted && (!first.admitted || d.Route == capture.MadeUpRoute) })
 	markSides(doors, main)
-	return doors
+	// One handler and one lock on every path: more of its names would only cost failed logins.
+	return slices.DeleteFunc(doors, func(d *door) bool {
+		return catchAll && d.side && d.credentialed && (d.Route != capture.MadeUpRoute || d.Era != first.Era)
+	})
 }
 
 // markSides gives the whole battery to the first open door of each era, and leaves the others their guards' checks.

@@ -16,7 +16,7 @@ func (d *door) receiveVisitors(ctx context.Context) {
 	if !d.admitted {
 		return
 	}
-	if d.credentialed && d.hasSessions() && !d.single && !slices.ContainsFunc(d.log, isAnonymousVisit) {
+	if d.credentialed && d.hasSessions() && !d.single && !d.side && !slices.ContainsFunc(d.log, isAnonymousVisit) {
 		d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)})
 	}
 	var errands []errand
@@ -99,7 +99,7 @@ func (d *door) crossSitePages() []errand {
 		page := browser.Page{Origin: origin.value, Credentials: len(ambient) > 0}
 		as := all(set("Origin", origin.value), d.crossSite, carrying(ambient))
 		// On a shut door each of these is a failed login, so only one is asked for what it grants.
-		if !shut || i == 0 && !d.side {
+		if !shut || i == 0 && d == d.listener.doors[0] {
 			errands = append(errands, errand{capture.CORS, origin.value, as, func(ctx context.Context, a *attempt) {
 				(&corsVisit{attempt: a, page: page, shut: shut}).visit(ctx)
 			}})

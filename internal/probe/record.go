@@ -1,9 +1,12 @@
 package probe
 
 import (
+	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -57,11 +60,28 @@ func newRecorder(plan Plan, doors []*door) recorder {
 	if !plan.Disposable {
 		for _, d := range doors {
 			for _, id := range d.idsSeen() {
-				secrets[id] = capture.SessionID
+				// No more of an id than this is ever kept.
+				secrets[id[:min(len(id), keptDocument/4)]] = capture.SessionID
 			}
 		}
 	}
 	return recorder{secrets.Redactor(), plan}
+}
+
+var serverInfo = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`serverInfo"\s*:\s*\{[^{}]*?"name"\s*:\s*("(?:[^"\\]|\\.)*")`)
+})
+
+// serverName is read from the handshake or, in 2026-07-28, from a result's _meta.
+func (d *door) serverName() (name string) {
+	for _, x := range d.log {
+		if x.Probe == capture.Control && x.Reply.Answer == capture.Result {
+			if match := serverInfo().FindStringSubmatch(x.Reply.Body); match != nil && json.Unmarshal([]byte(match[1]), &name) == nil {
+				break
+			}
+		}
+	}
+	return name
 }
 
 // idsSeen lists the ids that were issued, those on refusals, and those that we forged as near copies.
@@ -81,7 +101,7 @@ func (r recorder) door(d *door, now time.Time) capture.Door {
 	door := capture.Door{Place: d.Place, Side: d.side, Exchanges: r.exchanges(d.log)}
 	door.Route = r.Long(door.Route)
 	if d.admitted {
-		door.Version = d.version
+		door.Version, door.ServerName = d.version, r.Excerpt(d.serverName(), keptResult)
 	}
 	if ids := d.sample(); len(ids) > 0 && d.admitted {
 		for i, id := range ids {
@@ -111,8 +131,8 @@ func (r recorder) exchanges(raw []capture.Exchange) []capture.Exchange {
 func (r recorder) exchange(x capture.Exchange) capture.Exchange {
 	path, query, _ := strings.Cut(x.Request.Target, "?")
 	x.Request.Target = withQuery(capture.Clip(r.Long(path), keptHeader), r.Excerpt(query, keptHeader))
-	x.Request.Header = r.header(x.Request.Header, r.isSecret)
-	x.Reply.Header = r.header(x.Reply.Header, mayEcho)
+	x.Reply.Header = r.header(x.Reply.Header, fixedWords(x.Request.Header))
+	x.Request.Header = r.header(x.Request.Header, r.ourOwn)
 	x.Reply.Detail = r.Excerpt(x.Reply.Detail, keptResult)
 
 	limit := keptError
@@ -130,22 +150,20 @@ func (r recorder) exchange(x capture.Exchange) capture.Exchange {
 	return x
 }
 
-// header looks for secrets too short to be told from ordinary text only in the values that holdsSecret picks.
-func (r recorder) header(raw capture.Header, holdsSecret func(name, value string) bool) capture.Header {
+// header redacts each value past its first spared(name, value) bytes.
+func (r recorder) header(raw capture.Header, spared func(name, value string) int) capture.Header {
 	var lines capture.Header
 	for _, line := range raw {
 		name, value, _ := strings.Cut(line, ": ")
 		if len(lines) >= keptHeaders && !strings.HasPrefix(name, "Access-Control-") && !slices.Contains(judged, name) {
 			continue
 		}
-		switch {
-		case name == "Set-Cookie":
+		if name == "Set-Cookie" {
 			cookie, _, _ := strings.Cut(value, "=")
-			value = r.Excerpt(cookie, keptResult) + "=" + string(capture.SecretHeader)
-		case holdsSecret(name, value):
-			value = r.Excerpt(value, keptHeader)
+			value = cookie + "=" + string(capture.OtherSecret)
 		}
-		lines = append(lines, capture.Clip(r.Long(name), keptResult)+": "+capture.Clip(value, keptHeader+len("…")))
+		at := spared(name, value)
+		lines = append(lines, capture.Clip(r.Long(name), keptResult)+": "+value[:at]+r.Excerpt(value[at:], keptHeader))
 	}
 	return lines
 }
@@ -153,17 +171,21 @@ func (r recorder) header(raw capture.Header, holdsSecret func(name, value string
 // judged are the reply headers that are kept however many others there are.
 var judged = []string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After"}
 
-// isSecret picks the request headers that we did not write ourselves.
-func (r recorder) isSecret(name, _ string) bool {
-	tokenHeader, _ := r.plan.tokenLine("")
-	return name == tokenHeader || name == capture.SessionHeader || r.plan.Headers.Has(name)
+// ourOwn spares the request headers that hold nothing of the user's or the server's.
+func (r recorder) ourOwn(name, value string) int {
+	if tokenHeader, _ := r.plan.tokenLine(""); name == tokenHeader || name == capture.SessionHeader || r.plan.Headers.Has(name) {
+		return 0
+	}
+	return len(value)
 }
 
-// mayEcho spares the values that rules read, should a header of the user's have the same one.
-func mayEcho(name, value string) bool {
-	if name == "Access-Control-Allow-Origin" && strings.Contains(value, capture.Attacker) {
-		return false
+// fixedWords spares the values that rules read, should a header of the user's have the same one.
+func fixedWords(request capture.Header) func(name, value string) int {
+	return func(_, value string) int {
+		word, _, _ := strings.Cut(value, ";")
+		if slices.Contains([]string{"*", "true", "text/event-stream", "text/html", "application/json", request.Get("Origin")}, word) {
+			return len(word)
+		}
+		return 0
 	}
-	mediaType := capture.Header{name + ": " + value}.MediaType()
-	return !slices.Contains([]string{"*", "true", "null"}, value) && mediaType != "text/event-stream" && mediaType != "application/json"
 }

@@ -73,10 +73,10 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) (messages []rpc, b
 // answer returns the response to a request.
 func (s *server) answer(m rpc) string {
 	result := ""
-	switch modern := m.params.Meta.Version != ""; {
+	switch modern := s.Modern && m.params.Meta.Version != ""; {
 	case m.method == "server/discover" && modern:
 		result = `{"resultType":"complete","supportedVersions":["` + modernVersion + `"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}`
-	case m.method == "tools/list" && modern && s.Modern:
+	case m.method == "tools/list" && modern:
 		result = `{"resultType":"complete","tools":[],"ttlMs":0,"cacheScope":"private"}`
 	case m.method == "tools/list":
 		result = `{"tools":[]}`

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxBody       = 4 << 20
+	maxBody       = 1 << 20
 	maxInProgress = 128
 	metadataPath  = "/.well-known/oauth-protected-resource/mcp"
 )

@@ -47,7 +47,7 @@ var parseRules = []Rule{{
 			return mustRefuse(d, strictly, probes)
 		})
 		return t.orSkip("the server does not speak 2026-07-28", t.verdict(badRequest, func(x seen, where string) string {
-			return fmt.Sprintf("A request with %s and %s, which do not match its body, was served at %s.", sent(x, capture.MethodHeader), sent(x, capture.VersionHeader), where)
+			return fmt.Sprintf("A request with %s and %s, one of which does not match its body, was served at %s.", sent(x, capture.MethodHeader), sent(x, capture.VersionHeader), where)
 		}))
 	},
 }}

@@ -9,7 +9,7 @@ import (
 // replay returns the fewest recorded requests that show x again.
 func (x seen) replay() []capture.Exchange {
 	d := x.door
-	madeUpID := x.Probe == capture.ForgedSession
+	madeUpID := x.Probe == capture.ForgedSession && x.Request.Header.Get(capture.SessionHeader) != string(capture.SessionID)
 	if d.Era != capture.SSE && (madeUpID || !x.Request.Header.Has(capture.SessionHeader)) || x.Step == capture.Stream && d.Era == capture.SSE {
 		return []capture.Exchange{x.Exchange}
 	}

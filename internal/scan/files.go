@@ -39,16 +39,11 @@ func outputs(o options.Options) []output {
 // prepareFiles finds out before the scan whether its results can be kept.
 // It removes the old SARIF file, which must not be uploaded if the scan gives no new one.
 func prepareFiles(o options.Options) error {
-	taken := map[string]string{}
 	for _, file := range outputs(o) {
 		path := o.Path(file.name)
 		if isDevice(o.Workspace, path) {
 			continue
 		}
-		if other, ok := taken[path]; ok {
-			return fmt.Errorf("%s and %s are both %s; give each a file of its own", other, file.option, file.name)
-		}
-		taken[path] = file.option
 		if info, err := os.Lstat(path); err == nil && info.IsDir() {
 			return fmt.Errorf("%s: %s is a folder; name a file", file.option, file.name)
 		}
@@ -56,7 +51,7 @@ func prepareFiles(o options.Options) error {
 			return fmt.Errorf("%s: %w", file.option, err)
 		}
 	}
-	if path := o.Path(o.Output.SARIFFile); taken[path] != "" {
+	if path := o.Path(o.Output.SARIFFile); o.Output.SARIFFile != "" && !isDevice(o.Workspace, path) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("sarif-file: %w", err)
 		}

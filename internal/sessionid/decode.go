@@ -33,7 +33,11 @@ func decodeAll(ids []string, decode func(string) ([]byte, error)) ([]string, boo
 }
 
 func fromBase64(text string) ([]byte, error) {
-	return base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(text))
+	encoding := base64.RawURLEncoding
+	if strings.ContainsAny(text, "+/") {
+		encoding = base64.RawStdEncoding
+	}
+	return encoding.DecodeString(strings.TrimRight(text, "="))
 }
 
 func isText(data string) bool {

@@ -26,7 +26,7 @@ func Forge(issued []string, n int) string {
 	return forged
 }
 
-// varyingField finds the last run of letters and digits that differs between the ids, or else the likeliest to.
+// varyingField finds the longest run of letters and digits that differs between the ids, or else the likeliest to.
 func varyingField(ids []string) (start, end int) {
 	model := ids[0]
 	var runs [][2]int
@@ -37,22 +37,26 @@ func varyingField(ids []string) (start, end int) {
 		}
 	}
 	columns := fields(ids)
-	weight := func(run [2]int) int {
-		if strings.ContainsAny(model[run[0]:run[1]], digits) {
-			return longest + run[1] - run[0]
-		}
-		return run[1] - run[0]
-	}
 	best := [2]int{len(model), len(model)}
+	bestWeight := 0
 	for i, run := range slices.Backward(runs) {
+		w := weight(model[run[0]:run[1]])
 		if len(columns) == len(runs) && !constant(columns[i]) {
-			return run[0], run[1]
+			w += 2 * longest
 		}
-		if weight(run) > weight(best) {
-			best = run
+		if w > bestWeight {
+			best, bestWeight = run, w
 		}
 	}
 	return best[0], best[1]
+}
+
+// weight ranks a long run above a short one, and any other above a word.
+func weight(run string) int {
+	if within(run, lower+upper) && (within(run[1:], lower) || within(run, upper)) && len(run) < 12 {
+		return len(run)
+	}
+	return longest + len(run)
 }
 
 // classes keep a character inside hex, both kinds of base32, and whatever else it could belong to.

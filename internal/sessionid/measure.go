@@ -42,7 +42,10 @@ func Measure(ids []string, now time.Time, token string) Measurement {
 	text := decoded(distinct)
 	m.Reveals = leaks(distinct, text, now, token)
 	if len(distinct) >= MinSample {
-		m.Pattern = patternOf(text, now)
+		// Digits can be hex for text by chance, so the ids count as they stand too.
+		if m.Pattern = patternOf(text, now); m.Pattern == "" && !slices.Equal(text, distinct) {
+			m.Pattern = patternOf(distinct, now)
+		}
 		m.Bits = int(bitsOf(text) + 1e-6)
 	}
 	return m
@@ -123,23 +126,16 @@ func trimShared(values []string) []string {
 	return values
 }
 
-func isSeparator(r rune) bool { return !strings.ContainsRune(digits+lower+upper, r) }
+func isSeparator(r rune) bool { return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') }
 
 // fields cuts the ids at their punctuation, and returns the values of each field.
 // Where the punctuation differs between ids it is part of the alphabet, and the id is one field.
 func fields(ids []string) [][]string {
-	punctuation := func(id string) string {
-		return strings.Map(func(r rune) rune {
-			if isSeparator(r) {
-				return r
-			}
-			return -1
-		}, id)
-	}
-	columns := make([][]string, len(strings.FieldsFunc(ids[0], isSeparator)))
+	first, punctuation := split(ids[0])
+	columns := make([][]string, len(first))
 	for _, id := range ids {
-		parts := strings.FieldsFunc(id, isSeparator)
-		if len(parts) != len(columns) || punctuation(id) != punctuation(ids[0]) {
+		parts, marks := split(id)
+		if len(parts) != len(columns) || marks != punctuation {
 			return [][]string{ids}
 		}
 		for i, part := range parts {
@@ -147,6 +143,22 @@ func fields(ids []string) [][]string {
 		}
 	}
 	return columns
+}
+
+// split returns an id's runs of letters and digits, and all that is between them.
+func split(id string) (runs []string, punctuation string) {
+	var marks []byte
+	start := 0
+	for at := range len(id) + 1 {
+		if at < len(id) && !isSeparator(rune(id[at])) {
+			continue
+		}
+		if at > start {
+			runs = append(runs, id[start:at])
+		}
+		marks, start = append(marks, id[at:min(at+1, len(id))]...), at+1
+	}
+	return runs, string(marks)
 }
 
 func every(values []string, holds func(string) bool) bool {

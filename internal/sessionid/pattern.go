@@ -1,7 +1,7 @@
 package sessionid
 
 import (
-	"math/big"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,12 +24,11 @@ func patternOf(ids []string, now time.Time) Pattern {
 	if every(ids, func(id string) bool { return isTimeUUID(id, now) }) && constant(fields(ids)[4]) {
 		return Clock
 	}
-	for _, view := range append([][]string{ids}, binaryViews(ids)...) {
-		if pattern := patternOfFields(fields(view), now); pattern != "" {
-			return pattern
-		}
+	pattern := patternOfFields(fields(ids), now)
+	for _, view := range binaryViews(ids) {
+		pattern = cmp.Or(pattern, patternOfFields([][]string{view}, now))
 	}
-	return ""
+	return pattern
 }
 
 func patternOfFields(columns [][]string, now time.Time) Pattern {
@@ -52,24 +51,33 @@ func patternOfFields(columns [][]string, now time.Time) Pattern {
 func isCounter(values []string) bool {
 	values = trimShared(values)
 	return slices.ContainsFunc([]int{10, 16, 36}, func(base int) bool {
-		numbers := make([]*big.Int, len(values))
-		for i, value := range values {
-			var ok bool
-			if numbers[i], ok = new(big.Int).SetString("0"+value, base); !ok {
+		var numbers []uint64
+		for _, value := range values {
+			n, err := strconv.ParseUint("0"+value, base, 64)
+			if err != nil {
 				return false
 			}
+			numbers = append(numbers, n)
 		}
-		slices.SortFunc(numbers, (*big.Int).Cmp)
-		step, span := new(big.Int), new(big.Int)
-		for _, n := range numbers[1:] {
-			step.GCD(nil, nil, step, span.Sub(n, numbers[0]))
+		slices.Sort(numbers)
+		numbers = slices.Compact(numbers)
+		// Any two numbers fit some stride, so a long one must fit more.
+		step := uint64(1)
+		if len(numbers) >= MinSample {
+			step = 0
+			for _, n := range numbers {
+				step = gcd(step, n-numbers[0])
+			}
 		}
-		// A long stride must fit more ids than any two numbers would.
-		if len(slices.CompactFunc(numbers, func(a, b *big.Int) bool { return a.Cmp(b) == 0 })) < MinSample {
-			step.SetInt64(1)
-		}
-		return step.Sign() > 0 && span.Div(span, step).Cmp(big.NewInt(int64(stepsPerID*len(values)))) <= 0
+		return (numbers[len(numbers)-1]-numbers[0])/step <= uint64(stepsPerID*len(values))
 	})
+}
+
+func gcd(a, b uint64) uint64 {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
 }
 
 // isClock reports whether each value is the present time, after any letters that all begin with.

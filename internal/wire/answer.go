@@ -35,7 +35,7 @@ type envelope struct {
 	ID     json.RawMessage `json:"id"`
 	Result present         `json:"result"`
 	Error  struct {
-		Code int `json:"code"`
+		Code *int `json:"code"`
 	} `json:"error"`
 }
 
@@ -53,8 +53,8 @@ func Messages(data []byte) []Message {
 	var messages []Message
 	for _, e := range envelopes {
 		switch {
-		case e.Error.Code != 0:
-			messages = append(messages, Message{idOf(e.ID), capture.Error, e.Error.Code})
+		case e.Error.Code != nil:
+			messages = append(messages, Message{idOf(e.ID), capture.Error, *e.Error.Code})
 		case bool(e.Result):
 			messages = append(messages, Message{ID: idOf(e.ID), Answer: capture.Result})
 		}

@@ -1,0 +1,150 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+func load(t testing.TB, name string) *capture.Capture {
+	t.Helper()
+	file, err := os.Open(filepath.Join("..", "..", "captures", name+".probe.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	c, err := capture.Read(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func ids(findings []Finding) string {
+	var all []string
+	for _, f := range findings {
+		all = append(all, string(f.Rule))
+	}
+	return strings.Join(all, " ")
+}
+
+func TestGrades(t *testing.T) {
+	for points, want := range map[int]Grade{100: "A", 90: "A", 89: "B", 75: "B", 74: "C", 60: "C", 59: "D", 40: "D", 39: "F", 0: "F"} {
+		if got := grade(points); got != want {
+			t.Errorf("%d is %s, want %s", points, got, want)
+		}
+	}
+}
+
+func TestGate(t *testing.T) {
+	c := load(t, "mcp-go-1.10.0") // one high and two medium findings
+	for _, test := range []struct {
+		policy Policy
+		code   int
+	}{
+		{Policy{FailOn: rules.High}, ExitFailed},
+		{Policy{FailOn: rules.Critical}, ExitPassed},
+		{Policy{FailOn: rules.None, MinScore: 73}, ExitPassed},
+		{Policy{FailOn: rules.None, MinScore: 74}, ExitFailed},
+	} {
+		if r := Judge(c, test.policy); r.ExitCode() != test.code || *r.Score != 73 {
+			t.Errorf("%+v: exit code %d, score %d", test.policy, r.ExitCode(), *r.Score)
+		}
+	}
+}
+
+func TestIgnores(t *testing.T) {
+	c, lastDay := load(t, "mcp-go-1.10.0"), time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC)
+	policy := Policy{FailOn: rules.High, Today: lastDay.Add(23 * time.Hour), Ignores: []Ignore{
+		{Rule: "SESS05", Reason: "no state", Until: lastDay}, {Rule: "CORS01", Reason: "stale"},
+	}}
+	r := Judge(c, policy)
+	if !r.Passed || *r.Score != 94 || ids(r.Ignored) != "SESS05 SESS08" || !strings.Contains(strings.Join(r.Notes, " "), "CORS01 matches nothing") {
+		t.Errorf("passed %v, score %d, ignored %s, notes %q", r.Passed, *r.Score, ids(r.Ignored), r.Notes)
+	}
+	policy.Today = lastDay.Add(24 * time.Hour)
+	if r := Judge(c, policy); r.Passed || r.Ignored != nil || !strings.Contains(strings.Join(r.Notes, " "), "SESS05 ended on 2027-03-01") {
+		t.Errorf("after its last day: passed %v, notes %q", r.Passed, r.Notes)
+	}
+}
+
+func TestBaseline(t *testing.T) {
+	for _, test := range []struct {
+		before, now string
+		passes      bool
+	}{
+		{"go-sdk-1.3.1", "py-mcp-1.19", true},             // the same findings, on another port
+		{"go-sdk-1.3.1", "py-mcp-1.28-direct-sse", false}, // on another route and era
+		{"go-sdk-1.3.1-crossorigin", "go-sdk-1.3.1", false},
+	} {
+		saved, _ := json.Marshal(Judge(load(t, test.before), Policy{}))
+		baseline, err := ReadReport(bytes.NewReader(append([]byte("\uFEFF"), saved...)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r := Judge(load(t, test.now), Policy{FailOn: rules.High, Baseline: baseline}); r.Passed != test.passes || *r.Grade != "F" {
+			t.Errorf("%+v: passed %v, grade %s", test, r.Passed, *r.Grade)
+		}
+	}
+}
+
+// With evidence taken away, a server may look worse or undecided, but the sound one is never graded without it.
+func TestMissingEvidenceNeverPasses(t *testing.T) {
+	for _, probe := range []capture.Probe{capture.Control, capture.Rebinding, capture.CORS, capture.ForgedSession} {
+		c := load(t, "py-mcp-1.28")
+		c.Doors[0].Exchanges = slices.DeleteFunc(c.Doors[0].Exchanges, func(x capture.Exchange) bool { return x.Probe == probe })
+		if r := Judge(c, Policy{}); r.Passed || r.Grade != nil {
+			t.Errorf("passed without %s", probe)
+		}
+	}
+}
+
+// A capture may have been edited, or made by a stranger.
+func TestShuffledCapturesAreJudged(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range []string{"hardened", "vulnerable", "npm-fastmcp-4.20"} {
+		whole := load(t, name)
+		for range 60 {
+			c := *whole
+			c.Doors = slices.Clone(c.Doors)
+			for i := range c.Doors {
+				d := &c.Doors[i]
+				d.Exchanges = slices.DeleteFunc(slices.Clone(d.Exchanges), func(capture.Exchange) bool { return random.IntN(3) == 0 })
+				for range random.IntN(30) {
+					x, y := &d.Exchanges[random.IntN(len(d.Exchanges))], &d.Exchanges[random.IntN(len(d.Exchanges))]
+					x.Probe, y.Reply, x.Step = y.Probe, x.Reply, y.Step
+				}
+			}
+			if r := Judge(&c, Policy{}); len(r.Rules) != len(rules.Catalog()) || (r.Grade == nil) != (r.Incomplete != nil) {
+				t.Fatalf("%s: %+v", name, r)
+			}
+		}
+	}
+}
+
+func FuzzCapture(f *testing.F) {
+	c := load(f, "vulnerable")
+	c.Doors[0].Exchanges = c.Doors[0].Exchanges[:6]
+	small, _ := json.Marshal(c)
+	f.Add(small)
+	f.Add(small[:len(small)/2])
+	f.Add([]byte(`{"format":1,"taken":"2027-01-01T00:00:00Z","deployment":"local","server":{"kind":"url"},"doors":[{}],"trials":[{"door":{}}],"outage":{}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := capture.Read(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		if r := Judge(c, Policy{}); r.Passed && !c.Admitted() {
+			t.Error("passed with no control served")
+		}
+	})
+}
