@@ -97,7 +97,7 @@ func judgeOutage(e *evidence) Verdict {
 		if at := slices.IndexFunc(gentle, func(x seen) bool { return x.Probe.Rough() }); at >= 0 {
 			gentle = gentle[:at]
 		}
-		controls := keep(gentle, func(x seen) bool { return x.Probe == capture.Control })
+		controls := append([]seen{d.control}, keep(gentle, func(x seen) bool { return x.Probe == capture.Control })...)
 		if last := controls[len(controls)-1]; !last.Served() {
 			return doubt("the last control at %s got %s", at(d), last.Reply.Summary())
 		}

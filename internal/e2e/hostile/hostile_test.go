@@ -18,7 +18,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -157,11 +156,30 @@ func probe(t *testing.T, binary, url string) (*exec.Cmd, []byte) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, binary, "probe", url, "--stress", "--fail-on", "none", "--sarif-file", "out.sarif")
 	cmd.Dir = t.TempDir()
-	out, _ := cmd.CombinedOutput()
-	if used := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10; used > promisedMemory {
+	var out bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &out, &out
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	used := peakMemory(cmd.Process.Pid)
+	if _ = cmd.Wait(); used > promisedMemory {
 		t.Errorf("used %d MB", used>>20)
 	}
-	return cmd, out
+	t.Logf("%d MB", used>>20)
+	return cmd, out.Bytes()
+}
+
+// peakMemory follows a process until it exits. Its rusage would not do, as that starts from the parent's size.
+func peakMemory(pid int) (peak int) {
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, figure, alive := strings.Cut(string(status), "VmHWM:")
+		if !alive {
+			return peak << 10
+		}
+		_, _ = fmt.Sscan(figure, &peak)
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 func TestProxyVariablesDivertNothing(t *testing.T) {
