@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/testbed"
 )
@@ -61,7 +62,7 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		}
 		c := &capture.Capture{Doors: []capture.Door{{Place: place}}}
 		// The advice must need nothing that a saved capture loses.
-		saved, err := json.Marshal(locate(t, dir, c))
+		saved, err := json.Marshal(locate(t, dir, options.Target{Run: "make"}, c))
 		must(t, err)
 		must(t, json.Unmarshal(saved, &c.Source))
 		if got := sdk.Advise(c, sdk.Finding{Rule: test.rule, Places: []capture.Place{place}}); got.Explanation != test.want || got.Location.Path == "" {

@@ -97,7 +97,8 @@ func (p proof) judge(t *testing.T, server *testbed.Server, repository, host stri
 		Deployment: capture.Local, Rough: p.rule == "LIMIT01", Disposable: true,
 	})
 	c.Server.Kind = capture.StartedContainer
-	c.Source = locate(t, repository, c)
+	// As a URL, the server is tied to the repository only by the name that it gave.
+	c.Source = locate(t, repository, options.Target{URL: server.URL}, c)
 	return audit.Judge(c, audit.Policy{})
 }
 
@@ -105,9 +106,9 @@ func addresses(server *testbed.Server) []string {
 	return []string{server.Address.String(), fmt.Sprint(testbed.OwnAddress, ":", server.Address.Port())}
 }
 
-func locate(t *testing.T, repository string, c *capture.Capture) capture.Source {
+func locate(t *testing.T, repository string, target options.Target, c *capture.Capture) capture.Source {
 	t.Helper()
-	found, err := source.Locate(source.Query{Options: options.Options{Workspace: repository, Target: options.Target{Run: "make"}}, Capture: c})
+	found, err := source.Locate(source.Query{Options: options.Options{Workspace: repository, Target: target}, Capture: c})
 	must(t, err)
 	return found
 }

@@ -168,7 +168,8 @@ func npmFastMCP() SDK {
 		},
 		remedies: []remedy{{
 			name: "Host and Origin, with npm fastmcp", rules: guardRules, since: "4.3.0",
-			fix: "Check both headers in `authenticate`, ahead of any token check that is there." + ownNames,
+			fix: "Check both headers in `authenticate`, ahead of any token check that is there." +
+				" Update fastmcp's `mcp-proxy` to 6.11.8 or later, since older ones call it for only some requests." + ownNames,
 			code: nodeAllowed + `
 const server = new FastMCP({
   ...,

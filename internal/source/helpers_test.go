@@ -1,7 +1,6 @@
 package source_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,11 +50,7 @@ func (files tree) marked() capture.Location {
 func probed(name string, eras ...capture.Era) *capture.Capture {
 	c := new(capture.Capture)
 	for _, era := range eras {
-		body := fmt.Sprintf(`{"result":{"capabilities":{},"serverInfo":{"name":%q,"version":"1`, name)
-		c.Doors = append(c.Doors, capture.Door{
-			Place:     capture.Place{Era: era},
-			Exchanges: []capture.Exchange{{Reply: capture.Reply{Answer: capture.Result, Body: body}}},
-		})
+		c.Doors = append(c.Doors, capture.Door{Place: capture.Place{Era: era}, ServerName: name})
 	}
 	return c
 }

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"encoding/json"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -68,19 +68,9 @@ func (l leads) namedIn(data []byte) bool {
 	return l.name != "" && mentions(data, `"`+l.name+`"`, "'"+l.name+"'", "`"+l.name+"`")
 }
 
-// serverName finds the name in a reply's serverInfo. A capture keeps only the beginning of a body, so it cannot be decoded whole.
-func serverName(c *capture.Capture) string {
+func serverName(c *capture.Capture) (name string) {
 	for _, door := range c.Doors {
-		for _, x := range door.Exchanges {
-			if x.Reply.Answer != capture.Result {
-				continue
-			}
-			var name string
-			if found := pattern(`serverInfo"\s*:\s*\{[^{}]*?"name"\s*:\s*("(?:[^"\\]|\\.)*")`).FindStringSubmatch(x.Reply.Body); found != nil &&
-				json.Unmarshal([]byte(found[1]), &name) == nil {
-				return name
-			}
-		}
+		name = cmp.Or(name, door.ServerName)
 	}
-	return ""
+	return name
 }

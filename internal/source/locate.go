@@ -79,7 +79,7 @@ func Locate(q Query) (capture.Source, error) {
 	if len(source.Transports) > 0 {
 		built = source.Transports[0].Location
 	}
-	if q.Workflow != "" {
+	if o.InAction || q.Workflow != "" {
 		workflow = repo.step(q.Workflow)
 	}
 	source.Anchor = cmp.Or(l.pinned, built, start, workflow)
@@ -121,18 +121,29 @@ func (r repository) line(absolute string, line int) (capture.Location, error) {
 	return capture.Location{Path: name, Line: line}, nil
 }
 
-// step finds the line of a workflow that runs rampart, or else its first.
-func (r repository) step(workflow string) capture.Location {
-	name, held := r.holds(resolve(string(r), workflow))
-	if !held {
-		return capture.Location{}
+// step finds the line of the running workflow that uses rampart, or else its first.
+// When that file is not known, as under act, any workflow that uses rampart will do.
+func (r repository) step(running string) capture.Location {
+	const folder = ".github/workflows"
+	names := []string{running}
+	entries, _ := os.ReadDir(r.path(folder))
+	for _, entry := range entries {
+		names = append(names, path.Join(folder, entry.Name()))
 	}
-	data, _ := r.text(name, maxSourceSize)
-	line := 1
-	if uses := pattern(`(?m)^[ \t-]*uses:[^#\n]*rampart`).FindIndex(data); uses != nil {
-		line = lineAt(data, uses[0])
+	for _, workflow := range names {
+		name, held := r.holds(resolve(string(r), workflow))
+		if !held {
+			continue
+		}
+		data, _ := r.text(name, maxSourceSize)
+		if uses := pattern(`(?m)^[ \t-]*uses:[^#\n]*rampart`).FindIndex(data); uses != nil {
+			return capture.Location{Path: name, Line: lineAt(data, uses[0])}
+		}
+		if workflow == running {
+			return capture.Location{Path: name, Line: 1}
+		}
 	}
-	return capture.Location{Path: name, Line: line}
+	return capture.Location{}
 }
 
 // folder names a folder of the repository; for any other, that is the root.

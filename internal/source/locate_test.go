@@ -170,11 +170,14 @@ func TestPathsAreFromTheRepositorysRoot(t *testing.T) {
 
 func TestTheWorkflowIsTheLastResort(t *testing.T) {
 	files := tree{
-		".gitignore": "Dockerfile", "Dockerfile": "FROM a",
+		".gitignore": "Dockerfile", "Dockerfile": "FROM a", ".github/workflows/a.yml": "steps:\n  - uses: ./",
 		".github/workflows/ci.yml": "steps:\n  - uses: actions/checkout@v5\n  - uses: acme/rampart@v1" + here,
 	}
 	o := options.Options{Workspace: files.write(t, t.TempDir()), InAction: true}
-	for workflow, want := range map[string]capture.Location{".github/workflows/ci.yml": files.marked(), ".github/workflows/gone.yml": {}, "../ci.yml": {}} {
+	for workflow, want := range map[string]capture.Location{
+		".github/workflows/ci.yml": files.marked(), ".github/workflows/a.yml": {Path: ".github/workflows/a.yml", Line: 1},
+		"": files.marked(), ".github/workflows/gone.yml": files.marked(), "../ci.yml": files.marked(),
+	} {
 		if got, err := source.Locate(source.Query{Options: o, Capture: probed(""), Workflow: workflow}); err != nil || got.Anchor != want {
 			t.Errorf("%s: found %v, error %v", workflow, got.Anchor, err)
 		}
