@@ -16,8 +16,8 @@ const (
 	askAfter = 300 * time.Millisecond
 	// After that long stdin ends, as it does at once under `docker run -d`.
 	hangUpAfter = 2 * time.Second
-	// stdioGrace is how long a server that has shown itself on stdio has to open a port as well.
-	stdioGrace = 3 * time.Second
+	// How long a server has to open a port as well, once it has answered on stdio or announced it.
+	answerGrace, bannerGrace = 2 * time.Second, 3 * time.Second
 )
 
 var announcesStdio = sync.OnceValue(func() *regexp.Regexp {
@@ -70,8 +70,8 @@ func (c *stdioCheck) found(now time.Time, listening bool) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	overdue := func(since time.Time) bool { return !since.IsZero() && now.Sub(since) > stdioGrace }
-	return overdue(c.answered) || overdue(c.announced) && !listening
+	overdue := func(since time.Time, grace time.Duration) bool { return !since.IsZero() && now.Sub(since) > grace }
+	return overdue(c.answered, answerGrace) || overdue(c.announced, bannerGrace) && !listening
 }
 
 func (c *stdioCheck) wasAnswered() bool {

@@ -105,7 +105,7 @@ func (r *run) container(role string) (name string) {
 
 // relay stands between the scan and the engine, and learns the scan's id from the names that pass.
 func (r *run) relay() string {
-	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // A socket's path must be short.
+	dir, err := os.MkdirTemp("", "engine") // A socket's path must be short.
 	check(r.t, err)
 	listener, err := net.Listen("unix", filepath.Join(dir, "sock"))
 	check(r.t, err)

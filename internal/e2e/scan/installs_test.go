@@ -65,6 +65,19 @@ func TestHoweverItWasBuilt(t *testing.T) {
 	}
 }
 
+func TestANewProberImageReplacesTheOld(t *testing.T) {
+	old := "rampart-prober:" + dockerbed.Name()
+	dockerbed.Docker(t, "tag", dockerbed.Image(t, dockerbed.Shell), old)
+	// A binary with another build id stands for an upgrade.
+	dir := t.TempDir()
+	sh(t, dir, `go build -C "$CHECKOUT" -ldflags "-w -buildid=$ID" -o "$PWD/rampart" ./cmd/rampart`, "CHECKOUT="+dockerbed.Root(), "ID="+dockerbed.Name())
+	r := prepare(t, "", "--image", fakeImage(t))
+	r.command.Path = filepath.Join(dir, "rampart")
+	if r.start().wait().exits(0); dockerbed.Docker(t, "images", "--quiet", old) != "" {
+		t.Errorf("%s is still there", old)
+	}
+}
+
 // A binary for macOS or Windows takes the same path, with the released image's name.
 func TestAnotherImageAsTheProber(t *testing.T) {
 	t.Parallel()

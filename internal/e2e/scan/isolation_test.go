@@ -125,3 +125,9 @@ func TestEightScansAtOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestARunawayMeetsTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", "dd if=/dev/zero of=/dev/null bs=5G count=1 iflag=fullblock", forever).
+		exits(1).says("limit of 4 GiB")
+}

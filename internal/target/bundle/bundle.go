@@ -72,7 +72,7 @@ func Resolve(workspace, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if within(workspace, full) && !within(root, resolved) {
+	if (within(workspace, full) || within(root, full)) && !within(root, resolved) {
 		return "", fmt.Errorf("%s is a link that leads out of the workspace; name the file that it stands for", name)
 	}
 	return resolved, nil

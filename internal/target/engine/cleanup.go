@@ -19,8 +19,8 @@ const (
 	// proberLabel marks a prober. It ends with its stdin, and so with its scan, however that ends.
 	proberLabel = "rampart.prober"
 
-	// A cancelled GitHub job has about seven seconds.
-	removalTime = 6 * time.Second
+	// removalTime is for a busy disk. The engine finishes a removal even if rampart is killed meanwhile.
+	removalTime = 30 * time.Second
 	// startingTime is how long a prober may be created but not started, and its scan count as alive.
 	startingTime = 2 * time.Minute
 )
@@ -38,11 +38,12 @@ func (s *Session) Close() error {
 		removals.Go(func() { errs[i] = c.Remove() })
 	}
 	removals.Wait()
+	err := errors.Join(errs...)
 	if built {
-		errs = append(errs, s.removeImage(builtImage(s.id)))
+		err = errors.Join(err, s.removeImage(builtImage(s.id)))
 	}
 	s.sweeping.Wait()
-	if err := errors.Join(errs...); err != nil {
+	if err != nil {
 		return fmt.Errorf("could not clean up, which the next scan will do: %w", err)
 	}
 	return nil

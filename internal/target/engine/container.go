@@ -15,7 +15,7 @@ import (
 )
 
 // drainTime bounds the wait for the last output of a container that has ended.
-const drainTime = 3 * time.Second
+const drainTime = 10 * time.Second
 
 // A Container is one that the session made. Its output is streamed and never stored, so a flood costs no disk.
 type Container struct {

@@ -63,7 +63,9 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 		if err := image.fetch(ctx, log); err != nil {
 			return nil, err
 		}
-		c, err = s.create(ctx, proberRole, config, host)
+		if c, err = s.create(ctx, proberRole, config, host); err == nil {
+			s.dropOtherProbers(ctx, image.name)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("creating rampart's prober: %w", err)

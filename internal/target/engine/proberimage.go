@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -59,7 +60,7 @@ func (s *Session) proberImage() (proberImage, error) {
 	}}, nil
 }
 
-// loadSelf makes an image of the running binary, in place of any earlier one.
+// loadSelf makes an image of the running binary.
 func (s *Session) loadSelf(ctx context.Context, name string) error {
 	archive, err := selfAsImage(name)
 	if err == nil {
@@ -68,16 +69,19 @@ func (s *Session) loadSelf(ctx context.Context, name string) error {
 	if err != nil {
 		return fmt.Errorf("making the prober's image: %w", err)
 	}
-	if cached, err := s.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("reference", cachedProber)}); err == nil {
-		for _, image := range cached.Items {
-			for _, tag := range image.RepoTags {
-				if tag != name && strings.HasPrefix(tag, cachedProber+":") {
-					_ = s.removeImage(tag) // The engine refuses while another scan uses it.
-				}
+	return nil
+}
+
+// dropOtherProbers leaves one cached image. The engine refuses to drop one that a scan is using.
+func (s *Session) dropOtherProbers(ctx context.Context, keep string) {
+	cached, _ := s.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("reference", cachedProber)})
+	for _, image := range cached.Items {
+		for _, tag := range image.RepoTags {
+			if tag != keep && strings.HasPrefix(tag, cachedProber+":") {
+				_ = s.removeImage(tag)
 			}
 		}
 	}
-	return nil
 }
 
 func (s *Session) load(ctx context.Context, archive []byte) error {
@@ -89,7 +93,7 @@ func (s *Session) load(ctx context.Context, archive []byte) error {
 	for messages := json.NewDecoder(answer); ; {
 		var message struct{ ErrorDetail struct{ Message string } }
 		switch err := messages.Decode(&message); {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err

@@ -14,9 +14,9 @@ import (
 
 // row writes an address as the kernel does.
 func row(local netip.AddrPort, state string) string {
-	var ip string
+	var ip []byte
 	for word := range slices.Chunk(local.Addr().AsSlice(), 4) {
-		ip += fmt.Sprintf("%08X", binary.NativeEndian.Uint32(word))
+		ip = fmt.Appendf(ip, "%08X", binary.NativeEndian.Uint32(word))
 	}
 	return fmt.Sprintf("   0: %s:%04X 00000000:0000 %s 00000000:00000000 00:00000000 00000000     0        0 4242 1\n", ip, local.Port(), state)
 }
@@ -55,14 +55,14 @@ func FuzzParseTable(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var again string
+		var again strings.Builder
 		for _, l := range listeners {
 			if !l.IsValid() || l.Addr().Is4In6() {
 				t.Fatalf("%v is no address to connect to", l)
 			}
-			again += row(l, "0A")
+			again.WriteString(row(l, "0A"))
 		}
-		if reread, err := parseTable(strings.NewReader(again)); err != nil || !slices.Equal(reread, listeners) {
+		if reread, err := parseTable(strings.NewReader(again.String())); err != nil || !slices.Equal(reread, listeners) {
 			t.Fatalf("%v became %v, %v", listeners, reread, err)
 		}
 	})

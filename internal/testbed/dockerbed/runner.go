@@ -72,6 +72,10 @@ func Act(t testing.TB, job Job) Result {
 		case "set-output":
 			result.Outputs[entry.Name] = entry.Arg
 		default:
+			// act repeats at every turn that the workspace is no git repository.
+			if strings.Contains(entry.Msg, "not located inside a git") || strings.HasPrefix(entry.Msg, "unable to get git") {
+				continue
+			}
 			result.Log += strings.TrimSuffix(entry.Msg, "\n") + "\n"
 		}
 	}
@@ -97,7 +101,10 @@ func RunAction(t testing.TB, step Step) Result {
 	image, temp := ActionImage(t), cmp.Or(step.Temp, t.TempDir())
 	var action struct {
 		Inputs map[string]struct{ Default string }
-		Runs   struct{ Args []string }
+		Runs   struct {
+			Args []string
+			Env  map[string]string
+		}
 	}
 	check(t, yaml.Unmarshal(must[[]byte](t)(os.ReadFile(filepath.Join(Root(), "action.yml"))), &action))
 	Write(t, temp, map[string]string{"home/.keep": "", "workflow/event.json": cmp.Or(step.Payload, "{}"), "commands/output": "", "commands/summary": ""})
@@ -119,6 +126,7 @@ func RunAction(t testing.TB, step Step) Result {
 		}
 		env["INPUT_"+strings.ToUpper(name)] = value
 	}
+	maps.Copy(env, action.Runs.Env)
 	maps.Copy(env, step.Env)
 
 	args := []string{
