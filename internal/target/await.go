@@ -241,10 +241,10 @@ func (s *scan) search(from vantage, l *life) search {
 // record completes a sighting's capture with what is known of the server.
 func (seen sighting) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
-	if !slices.ContainsFunc(seen.capture.Doors, func(d capture.Door) bool { return !d.Loopback() }) {
+	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Doors, func(d capture.Door) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}
-	if failing := unready(seen.capture); len(failing) > 0 {
+	if failing := unready(seen.capture); seen.capture.Answered() && len(failing) > 0 {
 		server.Notes = append(server.Notes, "Only server errors came from "+strings.Join(atMost(4, failing), ", ")+", so an MCP endpoint there was not tested.")
 	}
 	seen.capture.Server = server

@@ -79,19 +79,6 @@ func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
 	}
 }
 
-func (s *scan) noEndpoint(name string, c *capture.Capture) error {
-	advice := "Check the URL's path: most servers use /mcp, and older ones /sse. With no path at all, the usual ones are tried."
-	switch {
-	case starting(c):
-		advice = "Check that the server is running, and the URL's host and port."
-	case slices.ContainsFunc(c.Misses, func(m capture.Miss) bool { return m.Exchange.Reply.Failure == capture.TimedOut }):
-		advice = "The server takes connections but does not finish its answer. Check its log."
-	case slices.ContainsFunc(c.Misses, func(m capture.Miss) bool { return m.Exchange.Reply.Failure == capture.NotHTTP }):
-		advice = "Check the URL's port, and whether it should be http or https."
-	}
-	return fmt.Errorf("nothing answered as MCP at %s%s\n%s", name, answers(c), advice)
-}
-
 func (s *scan) switchToHTTP() string {
 	byEnv := s.example("env", "MCP_TRANSPORT=http")
 	switch {

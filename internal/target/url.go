@@ -20,6 +20,7 @@ import (
 
 const lookupTime = 5 * time.Second
 
+// scanURL returns a capture even when nothing answered, since its misses are then the audit's evidence.
 func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
 	endpoint, err := url.Parse(s.target.URL)
 	if err != nil {
@@ -43,11 +44,8 @@ func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
 	}
 
 	c, err := s.awaitURL(ctx, from, name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case !c.Answered():
-		return nil, s.noEndpoint(name, c)
 	}
 	return sighting{capture: c}.record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
 }

@@ -3,7 +3,6 @@ package target
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -40,8 +39,13 @@ func (silent) Step(string) {}
 
 func (silent) Log(string) io.WriteCloser { return nil }
 
-func scanURL(t *testing.T, address string, patience time.Duration) (*capture.Capture, error) {
-	return Scan(t.Context(), Job{Options: options.Options{Target: options.Target{URL: address, StartupTimeout: patience}}, Progress: silent{}})
+func scanURL(t *testing.T, address string, patience time.Duration) *capture.Capture {
+	t.Helper()
+	c, err := Scan(t.Context(), Job{Options: options.Options{Target: options.Target{URL: address, StartupTimeout: patience}}, Progress: silent{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
 }
 
 func TestAURLsPasswordAndQueryAreSentAndNeverShown(t *testing.T) {
@@ -59,17 +63,14 @@ func TestAURLsPasswordAndQueryAreSentAndNeverShown(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	address := strings.Replace(server.URL, "//", "//me:hunter2-password@", 1) + "%s?key=hunter2-query"
-
-	c, err := scanURL(t, fmt.Sprintf(address, "/mcp"), 0)
-	if err != nil || !c.Admitted() || c.Server.Name != server.URL+"/mcp" {
-		t.Fatalf("%v, %+v", err, c)
-	}
-	if saved, _ := c.Encode(); strings.Contains(string(saved), "hunter2") {
-		t.Error("the capture holds a secret")
-	}
-	if _, err = scanURL(t, fmt.Sprintf(address, "/x/y"), time.Hour); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "302 Found") {
-		t.Errorf("error: %v", err)
+	for path, admitted := range map[string]bool{"/mcp": true, "/x/y": false} {
+		c := scanURL(t, strings.Replace(server.URL, "//", "//me:hunter2-password@", 1)+path+"?key=hunter2-query", time.Hour)
+		if c.Admitted() != admitted || c.Server.Name != server.URL+path {
+			t.Errorf("%s: admitted %t, as %s", path, c.Admitted(), c.Server.Name)
+		}
+		if saved, _ := c.Encode(); strings.Contains(string(saved), "hunter2") || !strings.Contains(string(saved), "/login?") {
+			t.Errorf("%s: the capture holds a secret, or not the reply that echoed it", path)
+		}
 	}
 }
 
@@ -85,21 +86,10 @@ func TestAURLIsWaitedForOnlyWithAStartupTimeout(t *testing.T) {
 	}))
 	defer server.Close()
 	refusals.Store(12)
-	if _, err := scanURL(t, server.URL+"/mcp", 0); err == nil || !strings.Contains(err.Error(), "502 Bad Gateway") {
-		t.Errorf("without waiting: %v", err)
+	if scanURL(t, server.URL+"/mcp", 0).Admitted() {
+		t.Error("it was waited for")
 	}
-	if c, err := scanURL(t, server.URL+"/mcp", time.Hour); err != nil || !c.Admitted() {
-		t.Errorf("with waiting: %v", err)
-	}
-}
-
-func TestAURLWhereNothingListens(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener.Close()
-	if _, err := scanURL(t, fmt.Sprintf("http://%s/mcp", listener.Addr()), 0); err == nil || !strings.Contains(err.Error(), "Check that the server is running") {
-		t.Errorf("error: %v", err)
+	if !scanURL(t, server.URL+"/mcp", time.Hour).Admitted() {
+		t.Error("it was not waited for")
 	}
 }
