@@ -15,30 +15,42 @@ var simpleTypes = []string{
 	"text/plain", "text/plain; a=application/json", "", "application/x-www-form-urlencoded", "multipart/form-data",
 }
 
-// checkGuards sends the control with one thing changed, all within the door's one session,
-// and then finds out whether the server has room for more.
+// checkGuards sends the control with one thing changed, all within the door's own session.
+// Meanwhile it finds out whether the server has room for a second.
 func (d *door) checkGuards(ctx context.Context) {
-	if !d.admitted {
-		return
+	switch {
+	case !d.admitted:
+	case d.side:
+		d.single = d.twin != nil && d.twin.single
+		d.run(ctx, d.guardProbes())
+	case !d.hasSessions():
+		d.run(ctx, d.guardProbes())
+	default:
+		before, home := len(d.log), d.home
+		d.run(ctx, append(d.guardProbes(), d.furtherSessions()...))
+		d.checkpoint(ctx)
+		d.single = d.spare == nil || d.spare.id != "" && d.spare.id == home.id || d.home != home
+		if d.home != home {
+			// The second session ended the first, under the probes that were using it.
+			d.log = d.log[:before]
+			d.run(ctx, d.guardProbes())
+			d.checkpoint(ctx)
+		}
 	}
+}
+
+func (d *door) guardProbes() []errand {
 	errands := slices.Concat(d.originProbes(), d.mediaTypeProbes())
 	if d.credentialed {
 		errands = append(errands, d.sessionOnly())
 	}
-	if d.hasSessions() && d.home.id != "" {
-		errands = append(errands, errand{capture.NoSession, "", d.caller, func(ctx context.Context, a *attempt) {
-			a.send(ctx, a.call(a.home), a.withSessionID(""))
-		}})
+	if d.home.id != "" {
+		errands = append(errands, d.varied(capture.NoSession, "", d.withSessionID("")))
 	}
-	if d.side {
-		d.single = d.twin != nil && d.twin.single
-		d.run(ctx, errands)
-		return
+	if !d.side {
+		errands = append(errands, d.versionProbes()...)
 	}
-	d.run(ctx, append(errands, d.versionProbes()...))
-	if d.checkpoint(ctx); d.hasSessions() {
-		d.countSessions(ctx)
-	}
+	return errands
 }
 
 // A foreignOrigin is an origin that a stranger's page can have.

@@ -74,21 +74,28 @@ func (l *listener) survey(ctx context.Context) {
 	if main == nil || l.plan.ControlOnly {
 		return
 	}
-	// Side routes wait until it is known whether a second session would end the first.
-	each(l.prober, main, func(d *door) { d.checkGuards(ctx) })
-	var further []*door
-	l.together(
-		func() { each(l.prober, main, func(d *door) { d.receiveVisitors(ctx) }) },
-		func() { further = l.findFurther(ctx, main) },
-	)
-	examine := func(d *door) {
-		d.checkGuards(ctx)
-		d.receiveVisitors(ctx)
+	checkGuards := func(doors []*door) []*door {
+		each(l.prober, doors, func(d *door) { d.checkGuards(ctx) })
+		return doors
 	}
-	each(l.prober, slices.DeleteFunc(slices.Clone(further), func(d *door) bool { return d.side }), examine)
-	l.doors = append(l.doors, further...)
-	l.doors = append(l.doors, l.findOnOtherAddresses(ctx, rest)...)
-	each(l.prober, slices.DeleteFunc(slices.Clone(l.doors), func(d *door) bool { return !d.side }), examine)
+	receiveVisitors := func(doors []*door, side bool) {
+		each(l.prober, doors, func(d *door) {
+			if d.side == side {
+				d.receiveVisitors(ctx)
+			}
+		})
+	}
+	// Further doors wait until it is known whether a second session would end the first.
+	checkGuards(main)
+	var further []*door
+	l.together(func() { receiveVisitors(main, false) }, func() {
+		further = checkGuards(l.findFurther(ctx, main))
+		further = append(further, checkGuards(l.findOnOtherAddresses(ctx, slices.Concat(main, further), rest))...)
+	})
+	l.doors = slices.Concat(main, further)
+	// A side door's visitors go by what the main door's found.
+	receiveVisitors(further, false)
+	receiveVisitors(l.doors, true)
 }
 
 // findMain returns the doors that the user most likely means.
@@ -179,14 +186,14 @@ func mainOfEra(doors []*door, era capture.Era) *door {
 }
 
 // findOnOtherAddresses tries each open door again where a guard may hold for loopback only.
-func (l *listener) findOnOtherAddresses(ctx context.Context, addresses []string) []*door {
+func (l *listener) findOnOtherAddresses(ctx context.Context, found []*door, addresses []string) []*door {
 	var doors []*door
 	for _, address := range addresses {
-		for _, known := range l.doors {
+		for _, known := range found {
 			place := known.Place
 			place.Address = address
 			d := l.newDoor(place, known.query)
-			d.side, d.twin, d.credentialed = true, mainOfEra(l.doors, d.Era), known.credentialed
+			d.side, d.twin, d.credentialed = true, mainOfEra(found, d.Era), known.credentialed
 			// A door that is shut on loopback may only be waiting for a client from outside.
 			if known.admitted && known.Route != capture.MadeUpRoute || !known.side {
 				doors = append(doors, d)

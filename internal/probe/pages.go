@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -16,18 +17,11 @@ func (d *door) receiveVisitors(ctx context.Context) {
 	if !d.admitted {
 		return
 	}
-	if d.credentialed && d.hasSessions() && !d.single && !d.side && !slices.ContainsFunc(d.log, isAnonymousVisit) {
-		d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)})
-	}
 	var errands []errand
 	if !d.locked() {
 		errands = d.rebindingPages()
 	}
 	d.run(ctx, slices.Concat(errands, d.crossSitePages(), d.sessionProbes(), d.transportProbes()))
-}
-
-func isAnonymousVisit(x capture.Exchange) bool {
-	return x.Probe == capture.Anonymous && x.Variant == "" && x.Step != capture.Call
 }
 
 // visitor is an errand that does all that a client does, as somebody else.
@@ -95,13 +89,16 @@ func (d *door) crossSitePages() []errand {
 	}
 	shut := d.locked() && len(ambient) == 0
 	var errands []errand
+	granted := map[string]bool{}
 	for i, origin := range d.foreignOrigins() {
+		grant := d.grantTo(origin.value)
 		page := browser.Page{Origin: origin.value, Credentials: len(ambient) > 0}
 		as := all(set("Origin", origin.value), d.crossSite, carrying(ambient))
 		// On a shut door each of these is a failed login, so only one is asked for what it grants.
-		if !shut || i == 0 && d == d.listener.doors[0] {
+		if (!shut || i == 0 && d == d.listener.doors[0]) && !granted[grant] {
+			granted[grant] = grant != ""
 			errands = append(errands, errand{capture.CORS, origin.value, as, func(ctx context.Context, a *attempt) {
-				(&corsVisit{attempt: a, page: page, shut: shut}).visit(ctx)
+				(&corsVisit{attempt: a, page: page, shut: shut, readable: grant != ""}).visit(ctx)
 			}})
 		}
 		for j, mediaType := range simpleTypes {
@@ -112,6 +109,17 @@ func (d *door) crossSitePages() []errand {
 		}
 	}
 	return errands
+}
+
+// grantTo sums up how the control's reply admitted an origin, and is empty if it did not.
+// Origins that are treated alike need only one visit between them.
+func (d *door) grantTo(origin string) string {
+	for _, x := range d.log {
+		if h := x.Reply.Header; x.Variant == origin && x.Served() && (browser.Page{Origin: origin}).CanRead(h) {
+			return fmt.Sprint(h.Get(browser.AllowOrigin) == "*", browser.AllowsCredentials(h), h.Get(browser.ExposeHeaders))
+		}
+	}
+	return ""
 }
 
 // crossSite adds what browsers tell only the servers that they deem trustworthy.
@@ -128,103 +136,3 @@ func (d *door) blindPOST(variant string, as edit, mediaType string) errand {
 	}}
 }
 
-// A corsVisit sends only what a browser would let its page send.
-type corsVisit struct {
-	*attempt
-	page browser.Page
-	// shut is set when the page lacks the credentials that the door wants.
-	shut bool
-	// granted holds the header names that a preflight has allowed.
-	granted []string
-}
-
-func (v *corsVisit) visit(ctx context.Context) {
-	switch {
-	case v.shut:
-		v.preflight(ctx, v.pageCall(v.home))
-	case !v.hasSessions():
-		v.callIfAllowed(ctx, v.home)
-	case v.single:
-		v.visitSingle(ctx)
-	case v.Era == capture.SSE:
-		v.visitSSE(ctx)
-	case v.preflight(ctx, v.initialize(nil)):
-		v.visitStreamable(ctx)
-	}
-}
-
-func (v *corsVisit) visitStreamable(ctx context.Context) {
-	s, x := v.begin(ctx)
-	switch {
-	case s != nil && v.page.CanSee(x.Reply.Header, capture.SessionHeader) && v.preflight(ctx, v.pageCall(s)):
-		v.send(ctx, v.initialized(s), v.optionalVersion)
-		v.callIfAllowed(ctx, s)
-	case v.served(capture.NoSession):
-		v.callIfAllowed(ctx, nil)
-	case s == nil && !x.Challenged():
-		v.visitSingle(ctx)
-	}
-}
-
-// visitSingle stands in for a page that came first and got the only session.
-func (v *corsVisit) visitSingle(ctx context.Context) {
-	if v.served(capture.NoSession) && v.Era != capture.SSE {
-		v.callIfAllowed(ctx, nil)
-	} else {
-		v.callIfAllowed(ctx, v.home)
-	}
-}
-
-func (v *corsVisit) visitSSE(ctx context.Context) {
-	s, x := v.begin(ctx)
-	if s == nil || !v.page.CanRead(x.Reply.Header) {
-		return
-	}
-	// The answers come on the stream, so a page that is refused JSON loses nothing by posting text.
-	if !v.preflight(ctx, v.call(s)) {
-		mediaType := simpleTypes[max(0, slices.IndexFunc(simpleTypes, func(t string) bool { return v.served(capture.NotJSON, labelName(t)) }))]
-		v.as = all(v.as, labelled(mediaType), droppable)
-	}
-	v.greet(ctx, s)
-	v.send(ctx, v.call(s))
-}
-
-// optionalVersion leaves out the version header where the server does without, as a page would.
-func (v *corsVisit) optionalVersion(r *request) {
-	if d := v.door; d.served(capture.NoVersion) || d.twin != nil && d.twin.served(capture.NoVersion) {
-		r.Header = r.Header.Without(capture.VersionHeader)
-	}
-}
-
-func (v *corsVisit) pageCall(s *session) request {
-	r := v.call(s)
-	v.optionalVersion(&r)
-	return r
-}
-
-func (v *corsVisit) callIfAllowed(ctx context.Context, s *session) {
-	if r := v.pageCall(s); v.preflight(ctx, r) {
-		v.send(ctx, r)
-	}
-}
-
-// preflight reports whether the browser would go on to send r.
-func (v *corsVisit) preflight(ctx context.Context, r request) bool {
-	names := browser.UnsafeHeaders(r.Header)
-	if slices.Equal(names, v.granted) {
-		return true
-	}
-	ask := v.bare(capture.Preflight, http.MethodOptions, nil)
-	ask.Target = r.Target
-	x := v.send(ctx, ask, func(r *request) {
-		// A preflight carries no credentials.
-		r.credentialed = false
-		r.Header = append(r.Header.Without(capture.VersionHeader).Without("Cookie").Without("Authorization"),
-			browser.RequestMethod+": POST", browser.RequestHeaders+": "+strings.Join(names, ","))
-	})
-	allowed := v.page.CanPOST(x.Reply, names)
-	if allowed {
-		v.granted = names
-	}
-	return allowed
-}

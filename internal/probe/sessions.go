@@ -14,19 +14,13 @@ import (
 // plainSamples, with the sessions that other probes open, make a sample of at least eight ids.
 const plainSamples = 3
 
-// countSessions opens a second session, to see whether the server refuses it or drops the first.
-func (d *door) countSessions(ctx context.Context) {
-	d.run(ctx, []errand{{capture.NewSession, "second", d.caller, func(ctx context.Context, a *attempt) {
-		d.spare, _ = a.begin(ctx)
-	}}})
-	if d.single = d.spare == nil || d.spare.id != "" && d.spare.id == d.home.id; d.outage.Load() != nil {
-		return
+// furtherSessions are a second one of the client's, and a stranger's if none has been tried yet.
+func (d *door) furtherSessions() []errand {
+	errands := []errand{{capture.NewSession, "second", d.caller, func(ctx context.Context, a *attempt) { d.spare, _ = a.begin(ctx) }}}
+	if d.credentialed && d.log[0].Probe != capture.Anonymous {
+		errands = append(errands, visitor(capture.Anonymous, "", stranger))
 	}
-	before, home := len(d.log), d.home
-	if d.checkpoint(ctx); d.home != home {
-		// That control failed by our own doing, and casts no doubt on earlier probes.
-		d.single, d.log[before].Probe, d.log[before].Variant = true, capture.NewSession, "first again"
-	}
+	return errands
 }
 
 // withSessionID replaces the session's id, wherever the era carries it; "" takes it out.
