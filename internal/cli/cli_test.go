@@ -110,11 +110,12 @@ func TestSavedCapturesAreCurrent(t *testing.T) {
 
 func TestProbeWritesWhatAuditReads(t *testing.T) {
 	folder, url := t.TempDir(), serve(t, refserver.New(refserver.Vulnerable()))
+	write(t, folder, "notes.txt", "the only file")
 	live := rampart(t, folder, "probe", url, "--capture-file", "out/c.json", "--report-file", "r.json", "--sarif-file", "r.sarif", "--markdown-file", "r.md")
 	if replay := rampart(t, folder, "audit", "out/c.json"); live.code != 2 || replay.stdout != live.stdout {
 		t.Errorf("exit code %d\n%s", live.code, cmp.Diff(live.stdout, replay.stdout))
 	}
-	for name, want := range map[string]string{"r.json": `"grade": "F"`, "r.sarif": "RBND01", "r.md": "RBND01"} {
+	for name, want := range map[string]string{"r.json": `"grade": "F"`, "r.sarif": `"notes.txt"`, "r.md": "RBND01"} {
 		if !strings.Contains(read(t, folder, name), want) {
 			t.Errorf("%s lacks %s", name, want)
 		}

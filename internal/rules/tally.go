@@ -25,7 +25,7 @@ func (t tally) plus(other tally) tally {
 	if !t.doubtful() {
 		t.doubt = other.doubt
 	}
-	return tally{append(slices.Clip(t.hits), other.hits...), t.doubt, t.applies || other.applies}
+	return tally{append(t.hits, other.hits...), t.doubt, t.applies || other.applies}
 }
 
 func clean() tally { return tally{applies: true} }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -91,11 +93,23 @@ func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Resu
 	result := &Result{Capture: c, Report: audit.Judge(c, policy)}
 	result.Report.Notes = append(result.Report.Notes, o.Notes...)
 	if result.Report.Gate.Decided && (o.Output.SARIFFile != "" || o.InAction) {
-		if result.SARIF, err = report.SARIF(result.Report, o.Output.Category); err != nil {
+		if result.SARIF, err = report.SARIF(placed(result.Report, o), o.Output.Category); err != nil {
 			return nil, err
 		}
 	}
 	return result, writeFiles(o, result)
+}
+
+// placed returns the report with a file for every finding.
+func placed(r *audit.Report, o options.Options) *audit.Report {
+	copied, anyFile := *r, sync.OnceValue(func() capture.Location { return source.AnyFile(o) })
+	copied.Findings = slices.Clone(r.Findings)
+	for i, f := range copied.Findings {
+		if f.Location.Path == "" {
+			copied.Findings[i].Location = anyFile()
+		}
+	}
+	return &copied
 }
 
 func planOf(o options.Options) (probe.Plan, error) {
