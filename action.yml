@@ -105,3 +105,6 @@ runs:
   using: docker
   image: Dockerfile
   args: [action]
+  env:
+    # act puts the step's own `args` input in the place of the line above.
+    RAMPART_ACTION: "true"
