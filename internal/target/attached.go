@@ -20,8 +20,7 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Plan.Conceal = append(s.Plan.Conceal, secretSettings(settingsOf(found))...)
-	s.redactor = s.Plan.Secrets().Redactor()
+	s.conceal(settingsOf(found))
 
 	server := capture.Server{Kind: capture.AttachedContainer, Name: s.target.Container, Command: found.Command}
 	output := capture.NewLogWatcher(s.redactor)

@@ -74,6 +74,8 @@ func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
 		return what, fmt.Sprintf("Nothing listens on port %d. Change `port`, or leave it out to have it found.", s.target.Port)
 	case seen.capture.Answered() || len(unready(seen.capture)) > 0:
 		return what, "It never became ready. " + longer
+	case slices.ContainsFunc(seen.capture.Misses, func(m capture.Miss) bool { return m.Exchange.Reply.Failure == capture.TimedOut }):
+		return what, "It takes connections and leaves them waiting. Its log may say what for. " + longer
 	default:
 		return what, fmt.Sprintf("If the endpoint is elsewhere, name it: %s.", s.example("path", "/api/mcp"))
 	}

@@ -28,6 +28,19 @@ var (
 	})
 )
 
+// conceal adds the secrets among a server's settings to what no output may hold.
+func (s *scan) conceal(settings options.Target) {
+	for _, secret := range secretSettings(settings) {
+		// Hidden as a whole, "Bearer TOKEN" would also hide that the token was logged.
+		parts := []string{secret}
+		if worthHiding(s.Plan.Token) {
+			parts = strings.Split(secret, s.Plan.Token)
+		}
+		s.Plan.Conceal = append(s.Plan.Conceal, slices.DeleteFunc(parts, func(part string) bool { return !worthHiding(part) })...)
+	}
+	s.redactor = s.Plan.Secrets().Redactor()
+}
+
 // secretSettings picks the values that look like secrets from what the server and its build are given.
 func secretSettings(t options.Target) []string {
 	variables := slices.Concat(t.Env, t.BuildArgs)

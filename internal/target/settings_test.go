@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/probe"
 )
 
 func TestWhereTheTokenGoes(t *testing.T) {
@@ -45,6 +46,14 @@ func TestSecretSettings(t *testing.T) {
 	slices.Sort(got)
 	if want := []string{"secret-1", "secret-2", "secret-3", "secret-4", "secret-5", "secret-6"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestASettingThatHoldsTheTokenDoesNotHideItsLeak(t *testing.T) {
+	env := []options.Variable{{Name: "AUTH_TOKEN", Value: "Bearer the-real-token,another-secret"}}
+	s := newScan(Job{Options: options.Options{Target: options.Target{Env: env}}, Plan: probe.Plan{Token: "the-real-token"}})
+	if got := s.redactor.Text(env[0].Value); got != "Bearer <token><secret>" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -100,14 +100,13 @@ func (s *scan) trials(ctx context.Context, host launcher, first sighting) ([]cap
 }
 
 func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *capture.Trial) error {
-	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), io.Discard)
+	output := capture.NewLogWatcher(capture.Redactor{})
+	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), output)
 	if errors.Is(err, errPortTaken) {
 		return nil // Nothing can be learnt, which is what an empty trial says.
 	} else if err != nil {
 		return err
 	}
-	defer running.stop()
-
 	search := s.search(running, running.life)
 	search.plan.Token, search.plan.SecondToken, search.plan.ControlOnly = string(trial.Token), "", true
 	search.patience, search.waiting = min(search.patience, 3*first.waited+trialSlack), nil
@@ -117,7 +116,10 @@ func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *ca
 	if ready(seen.capture) {
 		trial.Door = &seen.capture.Doors[max(0, slices.IndexFunc(seen.capture.Doors, capture.Door.Admitted))]
 	}
-	trial.Exited = seen.exit != nil && !seen.exit.AtLimit
+	running.stop()
+	// An exit is to the server's credit only if the token can have been the reason.
+	collided := mentionsAny(strings.ToLower(strings.Join(output.Log().Tail, "\n")), "address already in use", "eaddrinuse")
+	trial.Exited = seen.exit != nil && !seen.exit.AtLimit && !collided
 	return err
 }
 

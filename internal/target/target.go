@@ -57,12 +57,11 @@ type scan struct {
 
 func newScan(job Job) *scan {
 	s := &scan{Job: job, target: job.Options.Target, token: invent(job.Options.Target)}
-	s.Plan.Conceal = append(s.Plan.Conceal, secretSettings(s.target)...)
 	if s.token.made() {
 		s.Plan.Conceal = append(s.Plan.Conceal, s.Plan.Token, s.token.random)
 		s.Plan.Token = s.token.credential
 	}
-	s.redactor = s.Plan.Secrets().Redactor()
+	s.conceal(s.target)
 	return s
 }
 

@@ -76,6 +76,15 @@ func TestLocalTrialsShareAFixedPort(t *testing.T) {
 		judges("AUTH07", rules.Fail).judges("AUTH08", rules.Fail).judges("AUTH09", rules.Pass)
 }
 
+func TestATrialThatFindsItsPortTakenProvesNothing(t *testing.T) {
+	t.Parallel()
+	script := `if [ -e ran ]; then echo "bind: Address already in use"; exit 1; fi; touch ran; "$SERVER" -token {token} -listen 127.0.0.1:0`
+	trials := local(t, "", script).start().wait().exits(0).capture.Trials
+	if len(trials) != 2 || trials[0].Exited || trials[1].Exited {
+		t.Errorf("trials: %+v", trials)
+	}
+}
+
 func TestALocalStdioServer(t *testing.T) {
 	t.Parallel()
 	local(t, "", `"$SERVER" -stdio wait`, forever).start().wait().exits(1).says("speaks MCP over stdio")
