@@ -138,7 +138,7 @@ func TestARunThatCannotFinishSaysSoAndClosesNoAlert(t *testing.T) {
 		comment string
 	}{
 		{values{"url": j.serve(refserver.New(refserver.Hardened())) + "/mcp"}, "Incomplete, no grade"},
-		{values{"url": j.serve(http.NotFoundHandler())}, "could not finish"},
+		{values{"url": j.serve(http.NotFoundHandler())}, "No MCP endpoint"},
 		{values{"fail-on": "hgih"}, "could not finish"},
 		{values{"url": j.serve(http.NotFoundHandler()), "baseline": "missing.json"}, "could not finish"},
 	} {
