@@ -51,7 +51,7 @@ func (d *door) knockAs(ctx context.Context, credentials capture.Header) (x captu
 
 // control runs one errand as the real client.
 func (d *door) control(ctx context.Context, do func(context.Context, *attempt)) {
-	d.run(ctx, []errand{{capture.Control, "", d.caller, do}})
+	d.runTogether(ctx, errand{capture.Control, "", d.caller, do})
 }
 
 // relabel files what a stranger has tried so far under another probe, since it is not the control after all.

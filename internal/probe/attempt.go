@@ -26,8 +26,19 @@ type attempt struct {
 	trail []capture.Exchange
 }
 
-// run sends the errands side by side, and records them in the order given.
+// run records the errands in the order given. They go side by side, unless one could spoil the next.
 func (d *door) run(ctx context.Context, errands []errand) {
+	if !d.fragile {
+		d.runTogether(ctx, errands...)
+		return
+	}
+	for _, e := range errands {
+		d.runTogether(ctx, e)
+		d.checkpoint(ctx)
+	}
+}
+
+func (d *door) runTogether(ctx context.Context, errands ...errand) {
 	if d.outage.Load() != nil {
 		return
 	}

@@ -13,11 +13,9 @@ import (
 // checkpoint repeats the control. If only its session has gone it opens another;
 // if the server has, the outage is recorded and no more errands run.
 func (d *door) checkpoint(ctx context.Context) {
-	if !d.admitted {
+	// A borrowed session is its owner's to check.
+	if !d.admitted || d.single && d.side {
 		return
-	}
-	if d.single && d.twin != nil {
-		d.home = d.twin.home
 	}
 	suspects := d.journal.mark()
 	d.control(ctx, func(ctx context.Context, a *attempt) {

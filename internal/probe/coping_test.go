@@ -67,6 +67,23 @@ func TestNewSessionEndsTheLast(t *testing.T) {
 	})
 }
 
+func TestARefusalEndsTheSession(t *testing.T) {
+	bothWays(t, func() quirk {
+		var ended sync.Map
+		return func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+			id := r.Header.Get("Mcp-Session-Id")
+			if _, gone := ended.Load(id); gone {
+				r.Header.Set("Mcp-Session-Id", "gone")
+			}
+			reply := recorded(r, next)
+			if reply.Code >= 400 && id != "" {
+				ended.Store(id, true)
+			}
+			send(w, reply)
+		}
+	})
+}
+
 func TestShortRetryAfterIsHonoured(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func() quirk {

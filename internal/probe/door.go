@@ -40,7 +40,9 @@ type door struct {
 	// spare is a second session, there to be ended.
 	spare  *session
 	single bool
-	mail   *mailbox
+	// fragile is set when a refused request can end the session that it is in.
+	fragile bool
+	mail    *mailbox
 
 	issuedMu sync.Mutex
 	issued   []string

@@ -21,22 +21,30 @@ func (d *door) checkGuards(ctx context.Context) {
 	switch {
 	case !d.admitted:
 	case d.side:
-		d.single = d.twin != nil && d.twin.single
+		if d.twin != nil {
+			d.single, d.fragile = d.twin.single, d.twin.fragile
+		}
 		d.run(ctx, d.guardProbes())
 	case !d.hasSessions():
 		d.run(ctx, d.guardProbes())
 	default:
-		before, home := len(d.log), d.home
-		d.run(ctx, append(d.guardProbes(), d.furtherSessions()...))
-		d.checkpoint(ctx)
-		d.single = d.spare == nil || d.spare.id != "" && d.spare.id == home.id || d.home != home
-		if d.home != home {
-			// The second session ended the first, under the probes that were using it.
-			d.log = d.log[:before]
-			d.run(ctx, d.guardProbes())
-			d.checkpoint(ctx)
+		before, evicts := len(d.log), false
+		if d.losesSession(ctx, append(d.guardProbes(), d.furtherSessions()...)) {
+			// One of those ended the session under the others. Only apart do they show which.
+			d.log, d.fragile = d.log[:before], true
+			d.fragile = d.losesSession(ctx, d.guardProbes())
+			evicts = d.losesSession(ctx, d.furtherSessions())
 		}
+		d.single = evicts || d.spare == nil || d.spare.id != "" && d.spare.id == d.home.id
 	}
+}
+
+// losesSession runs the errands, and reports whether the control needed a new session afterwards.
+func (d *door) losesSession(ctx context.Context, errands []errand) bool {
+	home := d.home
+	d.run(ctx, errands)
+	d.checkpoint(ctx)
+	return d.home != home
 }
 
 func (d *door) guardProbes() []errand {

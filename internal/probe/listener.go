@@ -88,10 +88,16 @@ func (l *listener) survey(ctx context.Context) {
 	// Further doors wait until it is known whether a second session would end the first.
 	checkGuards(main)
 	var further []*door
-	l.together(func() { receiveVisitors(main, false) }, func() {
+	visit, search := func() { receiveVisitors(main, false) }, func() {
 		further = checkGuards(l.findFurther(ctx, main))
 		further = append(further, checkGuards(l.findOnOtherAddresses(ctx, slices.Concat(main, further), rest))...)
-	})
+	}
+	if slices.ContainsFunc(main, func(d *door) bool { return d.fragile }) {
+		visit()
+		search()
+	} else {
+		l.together(visit, search)
+	}
 	l.doors = slices.Concat(main, further)
 	// A side door's visitors go by what the main door's found.
 	receiveVisitors(further, false)
@@ -208,7 +214,8 @@ func (l *listener) findOnOtherAddresses(ctx context.Context, found []*door, addr
 		}
 	})
 	return slices.DeleteFunc(doors, func(d *door) bool {
-		return len(d.log) == 0 || !d.admitted && d.last().Reply.Failure == capture.Unreachable && l.outage.Load() == nil
+		nothingNew := d.twin == nil || d.last().Reply.Failure == capture.Unreachable && l.outage.Load() == nil
+		return len(d.log) == 0 || !d.admitted && nothingNew
 	})
 }
 

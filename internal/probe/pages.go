@@ -135,4 +135,3 @@ func (d *door) blindPOST(variant string, as edit, mediaType string) errand {
 		a.send(ctx, a.call(a.home), labelled(mediaType), a.withSessionID(""), drop(capture.VersionHeader), drop(capture.MethodHeader), droppable)
 	}}
 }
-

@@ -34,7 +34,7 @@ func (m *mailbox) expect(id int) chan delivery {
 	if m.waiting == nil {
 		m.waiting = map[int]chan delivery{}
 	}
-	m.waiting[id] = make(chan delivery, 1)
+	m.waiting[id] = make(chan delivery, wide)
 	return m.waiting[id]
 }
 
@@ -50,8 +50,10 @@ func (m *mailbox) deliver(data []byte, on *session) {
 	defer m.mu.Unlock()
 	for _, message := range messages {
 		if recipient, ok := m.waiting[message.ID]; ok {
-			recipient <- delivery{message, string(data[:min(len(data), wire.KeptBody)]), on}
-			delete(m.waiting, message.ID)
+			select {
+			case recipient <- delivery{message, string(data[:min(len(data), wire.KeptBody)]), on}:
+			default:
+			}
 		}
 	}
 }
@@ -150,10 +152,14 @@ func (a *attempt) await(ctx context.Context, r request, reply capture.Reply, ans
 			return reply
 		}
 	}
-	if d.on != r.session && a.probe == capture.Control {
-		// The server keeps one stream, and a newer one has taken this session's place.
-		reply.Answer = capture.Stray
-		return reply
+	// Some gateways answer on every stream. Others keep only the newest, which has then taken this one's place.
+	for late := time.After(4*grace + a.roundTrip); d.on != r.session && a.probe == capture.Control; {
+		select {
+		case d = <-answer:
+		case <-late:
+			reply.Answer = capture.Stray
+			return reply
+		}
 	}
 	reply.Answer, reply.Code, reply.Body = d.Answer, d.Code, cmp.Or(d.body, reply.Body)
 	return reply

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	openToAll   = "the server asks for no token"
-	secretToken = 16
+	openToAll     = "the server asks for no token"
+	tooManyLogins = "it would have taken more failed logins than servers put up with"
+	secretToken   = 16
 )
 
 var authRules = []Rule{{
@@ -73,7 +74,7 @@ var authRules = []Rule{{
 			return x.Variant != capture.EmptyBearer && x.Variant != capture.SessionOnly && (asStranger(x) == capture.Refused || x.Reply.Status == http.StatusInternalServerError)
 		})
 		if refusals == nil {
-			return notSent(d)
+			return doubt("no caller without a session was plainly refused at %s", at(d))
 		}
 		return hit(keep(refusals, func(x seen) bool {
 			return x.Reply.Status != http.StatusUnauthorized || !x.Reply.Header.Has("WWW-Authenticate")
@@ -209,11 +210,13 @@ func (e *evidence) wrongTokenServed() Verdict {
 // ofLocks puts a question to each main door that asks for credentials, whether or not we had them.
 func ofLocks(expected string, ask func(*door) tally, describe func(seen, string) string) func(*evidence) Verdict {
 	return func(e *evidence) Verdict {
+		reason := openToAll
 		t := e.overAll(func(d *door) tally {
 			switch {
 			case !d.admitted() && d.control.Reply.Status != http.StatusUnauthorized:
 				return e.shutOut(d)
 			case d.locked():
+				reason = tooManyLogins
 				return ask(d)
 			default:
 				return tally{doubt: servesStrangers(d).doubt}
@@ -222,7 +225,7 @@ func ofLocks(expected string, ask func(*door) tally, describe func(seen, string)
 		if t.doubtful() {
 			t.applies = true
 		}
-		return t.orSkip(openToAll, t.verdict(expected, describe))
+		return t.orSkip(reason, t.verdict(expected, describe))
 	}
 }
 
@@ -236,7 +239,7 @@ func ofOptional(probe capture.Probe, expected string, ask func(*door, seen) tall
 				t = t.plus(ask(d, x))
 			}
 			if d.locked() {
-				reason = "it would have taken more failed logins than servers put up with"
+				reason = tooManyLogins
 			}
 		}
 		if !t.applies {

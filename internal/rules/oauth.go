@@ -49,7 +49,7 @@ var oauthRules = []Rule{{
 	judge: ofLocks("the server's own name", func(d *door) tally {
 		probes := keep(d.ends(capture.Disguised, capture.SteeredMetadata), func(x seen) bool { return x.Request.Header.Has("X-Forwarded-Host") })
 		if probes == nil {
-			return notSent(d)
+			return tally{}
 		}
 		t := hit(keep(probes, func(x seen) bool {
 			steered := x.Reply.Header.Get("WWW-Authenticate") + when(x.Step == capture.Fetch && x.outcome == capture.Succeeded, x.Reply.Body)

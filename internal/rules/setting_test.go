@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -66,6 +68,7 @@ func TestTLS(t *testing.T) {
 	} {
 		server := httptest.NewUnstartedServer(ref.New(c.policy))
 		server.TLS = &tls.Config{MinVersion: c.oldest}
+		server.Config.ErrorLog = log.New(io.Discard, "", 0)
 		server.StartTLS()
 		t.Cleanup(func() { _ = server.Config.Close() })
 		plan := planFor(server, c.policy)
@@ -114,12 +117,12 @@ func TestTokenInTheLog(t *testing.T) {
 		"":       func(r *http.Request) string { return r.RequestURI },
 		"AUTH09": func(r *http.Request) string { return r.Header.Get("Authorization") },
 	} {
-		handler, log := ref.New(locked), capture.NewLogWatcher(probe.Plan{Token: ref.DemoToken}.Secrets().Redactor())
+		handler, watcher := ref.New(locked), capture.NewLogWatcher(probe.Plan{Token: ref.DemoToken}.Secrets().Redactor())
 		got := probe.Run(t.Context(), planFor(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			_, _ = fmt.Fprintln(log, r.Method, logged(r))
+			_, _ = fmt.Fprintln(watcher, r.Method, logged(r))
 			handler.ServeHTTP(w, r)
 		})), locked))
-		got.Server.Log = log.Log()
+		got.Server.Log = watcher.Log()
 		wantFired(t, got, fires)
 	}
 }

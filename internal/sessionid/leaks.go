@@ -2,6 +2,7 @@ package sessionid
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -38,7 +39,7 @@ func leaks(ids, texts []string, now time.Time, token string) []Leak {
 	subject := strings.Trim(string(caller), `"`)
 	readable := make([]string, len(texts))
 	for i, text := range texts {
-		readable[i] = readablePart(text)
+		readable[i] = readablePart(text, now)
 	}
 	views := [][]string{readable}
 	if len(ids) > 1 && slices.Equal(ids, readable) {
@@ -68,10 +69,19 @@ func leaks(ids, texts []string, now time.Time, token string) []Leak {
 }
 
 // readablePart leaves out what sound schemes show by design: a UUIDv7's time and a JWT's standard claims.
-func readablePart(id string) string {
+func readablePart(id string, now time.Time) string {
 	all := claims(id)
 	if all == nil {
-		return patterns().uuid7.ReplaceAllString(id, "uuid")
+		// Only ids with the present time's leading digits can be such a UUID.
+		if lead := fmt.Sprintf("%012x", now.UnixMilli())[:3]; !strings.Contains(strings.ToLower(id), lead) {
+			return id
+		}
+		return patterns().uuid7.ReplaceAllStringFunc(id, func(uuid string) string {
+			if isNow(strings.ReplaceAll(uuid, "-", "")[:12], now) {
+				return "uuid"
+			}
+			return uuid
+		})
 	}
 	for _, standard := range []string{"iss", "sub", "aud", "exp", "nbf", "iat", "jti", "sid"} {
 		delete(all, standard)

@@ -173,6 +173,7 @@ func TestWeakSchemesAreCaught(t *testing.T) {
 		"56 bits":          {func(s source) string { return hex.EncodeToString(s.bytes(7)) }, short},
 		"Math.random":      {func(s source) string { return strconv.FormatInt(s.Int64N(1<<53), 36) }, short},
 		"salted clock":     {func(s source) string { return fmt.Sprintf("%d-%s", s.time().UnixMilli(), s.text(digits+lower, 9)) }, func(m Measurement) bool { return short(m) && reveals(Time)(m) }},
+		"stamped hex":      {func(s source) string { return fmt.Sprintf("%d-%x", s.time().Unix(), s.bytes(16)) }, reveals(Time)},
 		"date":             {func(s source) string { return now.Format(time.RFC3339) + s.uuid(4) }, reveals(Time)},
 		"pointer":          {printed("0xc000%06x", func(s source) int64 { return s.Int64N(1<<20) * 16 }), func(m Measurement) bool { return m.Bits < 64 && reveals(Address)(m) }},
 		"client address":   {func(s source) string { return "127.0.0.1:" + s.uuid(4) }, reveals(Address)},

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	maxHead = 64 << 10
+	maxHead = 32 << 10
 	// MaxMessage is the most that is read of one body or one event.
 	MaxMessage = 8 << 20
 	// Only one message at a time may grow past largeMessage, which bounds memory.

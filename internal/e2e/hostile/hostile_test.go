@@ -131,7 +131,7 @@ func TestFatReplies(t *testing.T) {
 	var count atomic.Int64
 	sound, padding := refserver.New(refserver.Policy{Stateless: true}.With(refserver.NoGuard)), bytes.Repeat([]byte{' '}, 7<<20)
 	cmd, out := probe(t, build(t), serve(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Mcp-Session-Id", strings.Repeat(fmt.Sprintf("%08d", count.Add(1)), 7000))
+		w.Header().Set("Mcp-Session-Id", strings.Repeat(fmt.Sprintf("%08d", count.Add(1)), 3900))
 		sound.ServeHTTP(w, r)
 		_, _ = w.Write(padding)
 	}))
