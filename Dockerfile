@@ -17,6 +17,8 @@ FROM alpine:3
 COPY --from=docker /usr/local/bin/docker /usr/local/bin/
 COPY --from=docker /usr/local/libexec/docker/cli-plugins/docker-buildx /usr/local/libexec/docker/cli-plugins/
 COPY --from=build /rampart /usr/local/bin/
+# Under this name, which action.yml uses, rampart runs the action whatever its arguments.
+RUN ln -s rampart /usr/local/bin/rampart-action
 # Otherwise buildx leaves root's files in the runner's home.
 ENV BUILDX_CONFIG=/tmp/buildx
 ENTRYPOINT ["/usr/local/bin/rampart"]

@@ -69,7 +69,7 @@ func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
 	case len(seen.view.Listeners) == 0 && mentionsStdio().MatchString(log):
 		return what, "Its log speaks of stdio. " + s.switchToHTTP()
 	case len(seen.view.Listeners) == 0:
-		return what, longer + "\nIf it is a stdio server: " + s.switchToHTTP()
+		return what, longer + "\nOr it is a stdio server. " + s.switchToHTTP()
 	case len(seen.probed) == 0:
 		return what, fmt.Sprintf("Nothing listens on port %d. Change `port`, or leave it out to have it found.", s.target.Port)
 	case seen.capture.Answered() || len(unready(seen.capture)) > 0:

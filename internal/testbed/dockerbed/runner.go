@@ -102,8 +102,8 @@ func RunAction(t testing.TB, step Step) Result {
 	var action struct {
 		Inputs map[string]struct{ Default string }
 		Runs   struct {
-			Args []string
-			Env  map[string]string
+			Args       []string
+			Entrypoint string
 		}
 	}
 	check(t, yaml.Unmarshal(must[[]byte](t)(os.ReadFile(filepath.Join(Root(), "action.yml"))), &action))
@@ -126,13 +126,15 @@ func RunAction(t testing.TB, step Step) Result {
 		}
 		env["INPUT_"+strings.ToUpper(name)] = value
 	}
-	maps.Copy(env, action.Runs.Env)
 	maps.Copy(env, step.Env)
 
 	args := []string{
 		"run", "--rm", "--workdir", "/github/workspace", "--network", cmp.Or(step.Network, "bridge"),
 		"-v", "/var/run/docker.sock:/var/run/docker.sock", "-v", step.Workspace + ":/github/workspace", "-v", temp + ":/github/runner_temp",
 		"-v", temp + "/home:/github/home", "-v", temp + "/workflow:/github/workflow", "-v", temp + "/commands:/github/file_commands",
+	}
+	if action.Runs.Entrypoint != "" {
+		args = append(args, "--entrypoint", action.Runs.Entrypoint)
 	}
 	for name, value := range env {
 		args = append(args, "-e", name+"="+value)
