@@ -108,12 +108,12 @@ func accessOptions() []option {
 	}, {
 		name: "token-header", value: "NAME",
 		help:     "The header that carries the token, when it is not `Authorization: Bearer`",
-		commands: probes, suits: live, fileFor: nearby,
+		commands: probes, suits: live, fileFor: live,
 		set: one(parseHeaderName, func(o *Options) *string { return &o.Access.TokenHeader }),
 	}, {
 		name:     "token-passthrough",
 		help:     "The server forwards tokens upstream without checking them",
-		commands: probes, suits: live, fileFor: nearby,
+		commands: probes, suits: live, fileFor: live,
 		set: one(parseSwitch, func(o *Options) *bool { return &o.Access.TokenPassthrough }),
 	}, {
 		name: "headers", value: "'NAME: VALUE'", list: true,
@@ -123,12 +123,12 @@ func accessOptions() []option {
 	}, {
 		name: "host", value: "NAME",
 		help:     "The Host header that the server expects",
-		commands: probes, suits: live, fileFor: nearby,
+		commands: probes, suits: live, fileFor: live,
 		set: one(parseHost, func(o *Options) *string { return &o.Access.Host }),
 	}, {
 		name: "ca-file", value: "FILE",
 		help:     "PEM certificates of a private CA to trust",
-		commands: probes, suits: live, fileFor: nearby,
+		commands: probes, suits: live, fileFor: live,
 		set: one(parsePath, func(o *Options) *string { return &o.Access.CAFile }),
 	}}
 }
@@ -137,7 +137,7 @@ func judgementOptions() []option {
 	return []option{{
 		name: "deployment", value: "KIND",
 		help:     "Where the server runs: `local`, `remote` or `public`. When unset, `remote` for a URL beyond loopback, else `local`",
-		commands: everyone, suits: anyKind, fileFor: nearby,
+		commands: everyone, suits: anyKind, fileFor: live,
 		set: setDeployment,
 	}, {
 		name: "fail-on", value: "SEVERITY", preset: "high",
@@ -176,32 +176,32 @@ func outputOptions() []option {
 	return []option{{
 		name: "sarif-file", value: "FILE",
 		help:     "Write SARIF here. The action's default is `rampart.sarif`",
-		commands: everyone, suits: anyKind, fileFor: nearby,
-		set: one(parsePath, func(o *Options) *string { return &o.Output.SARIFFile }),
+		commands: everyone, suits: anyKind, fileFor: anyKind,
+		set: one(parseOutput("sarif-schema"), func(o *Options) *string { return &o.Output.SARIFFile }),
 	}, {
 		name: "report-file", value: "FILE",
 		help:     "Write the JSON report here. The action's default is `rampart.report.json`",
-		commands: everyone, suits: anyKind, fileFor: nearby,
-		set: one(parsePath, func(o *Options) *string { return &o.Output.ReportFile }),
+		commands: everyone, suits: anyKind, fileFor: anyKind,
+		set: one(parseOutput(`"format":`), func(o *Options) *string { return &o.Output.ReportFile }),
 	}, {
 		name: "markdown-file", value: "FILE",
 		help:     "Write the report as Markdown here",
-		commands: everyone, suits: anyKind, fileFor: nearby,
-		set: one(parsePath, func(o *Options) *string { return &o.Output.MarkdownFile }),
+		commands: everyone, suits: anyKind, fileFor: anyKind,
+		set: one(parseOutput(" rampart · "), func(o *Options) *string { return &o.Output.MarkdownFile }),
 	}, {
 		name: "capture-file", value: "FILE",
 		help:     "Write the evidence here, for `rampart audit`. The action's default is `rampart.probe.json`",
-		commands: probes | Demo, suits: anyKind, fileFor: nearby,
-		set: one(parsePath, func(o *Options) *string { return &o.Output.CaptureFile }),
+		commands: probes | Demo, suits: anyKind, fileFor: anyKind,
+		set: one(parseOutput(`"format":`), func(o *Options) *string { return &o.Output.CaptureFile }),
 	}, {
 		name: "source", value: "FILE:LINE",
 		help:     "The line of the repository to hang alerts on",
-		commands: everyone, suits: anyKind, fileFor: nearby,
+		commands: everyone, suits: anyKind, fileFor: anyKind,
 		set: setSource,
 	}, {
 		name: "category", value: "NAME",
 		help:     "A name that keeps several servers' alerts, comments and default files apart",
-		commands: everyone, suits: anyKind, fileFor: nearby,
+		commands: everyone, suits: anyKind, fileFor: anyKind,
 		set: one(parseCategory, func(o *Options) *string { return &o.Output.Category }),
 	}, {
 		name:     "upload-sarif",

@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -27,6 +28,26 @@ func parsePath(it item, workspace string) (string, error) {
 	name := filepath.Clean(strings.ReplaceAll(it.text, `\`, "/"))
 	_, err := confine(workspace, name)
 	return name, err
+}
+
+// parseOutput is [parsePath] for a file that is replaced. The config file may be a stranger's,
+// so what it names must be new, or begin as that kind of rampart's output does.
+func parseOutput(signature string) func(item, string) (string, error) {
+	return func(it item, workspace string) (string, error) {
+		name, err := parsePath(it, workspace)
+		if err != nil || !it.fromFile() {
+			return name, err
+		}
+		file, err := os.Open(absolute(workspace, name))
+		if err != nil {
+			return name, nil // there is nothing to lose
+		}
+		defer file.Close()
+		if start, _ := io.ReadAll(io.LimitReader(file, 512)); len(start) > 0 && !strings.Contains(string(start), signature) {
+			return "", fmt.Errorf("%s is not a file that rampart wrote; remove it, or name another", quote(name))
+		}
+		return name, nil
+	}
 }
 
 func absolute(workspace, name string) string {

@@ -135,8 +135,12 @@ func (c config) narrowTo(target kind, command Command, given layer) []string {
 	another := kindOf(c.values) != 0 && slices.ContainsFunc(targetOptions(), func(opt option) bool {
 		return opt.chooses && !slices.EqualFunc(given[opt.name], c.values[opt.name], sameText)
 	})
+	among := func(options []option, name string) bool {
+		return slices.ContainsFunc(options, func(opt option) bool { return opt.name == name })
+	}
+	// What the file says of its own server is no guide to one that is deployed: then only the gate is shared.
 	ofTarget := func(name string) bool {
-		return slices.ContainsFunc(targetOptions(), func(opt option) bool { return opt.name == name })
+		return among(targetOptions(), name) || target == deployed && (name == "deployment" || !among(judgementOptions(), name))
 	}
 	var dropped []string
 	for _, opt := range optionsOf(command) {

@@ -148,8 +148,9 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 			with(func(t *Target) { t.Run, t.Port = "./server", 81 }), "other.example", "`env`"},
 		"url": {Scan, naming, []string{"--url=https://mcp.example"},
 			with(func(t *Target) { t.URL = "https://mcp.example" }), "", "`image`, `run`, `env`, `port`, `host`, `deployment`"},
-		"probe": {Probe, naming + "ca-file: ca.pem\ntoken-header: X\n", nil, Target{}, "", "`token-header`, `host`, `ca-file`, `deployment`"},
-		"audit": {Audit, naming + "sarif-file: a.sarif\n", nil, Target{}, "", "`deployment`, `sarif-file`"},
+		"probe":                  {Probe, naming + "ca-file: ca.pem\ntoken-header: X\n", nil, Target{}, "", "`token-header`, `host`, `ca-file`, `deployment`"},
+		"audit":                  {Audit, naming, nil, Target{}, "", "`deployment`"},
+		"probe, file names none": {Probe, describing, nil, Target{}, "other.example", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := mustResolve(t, c.command, c.config, c.args...)
@@ -163,6 +164,17 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 		})
 	}
 	equal(t, mustResolve(t, Demo, "not: [even valid"), Options{Judgement: Judgement{FailOn: rules.High}})
+}
+
+func TestTheFileCannotOverwriteOtherFiles(t *testing.T) {
+	workspace := t.TempDir()
+	write(t, workspace, ".rampart.yml", "report-file: out.json")
+	for content, allowed := range map[string]bool{`{"name": "my-package"}`: false, "{\n  \"format\": 1": true} {
+		write(t, workspace, "out.json", content)
+		if _, err := Bind(pflag.NewFlagSet("", pflag.ContinueOnError), Scan).Resolve(workspace, func(string) string { return "" }); (err == nil) != allowed {
+			t.Errorf("over %s: %v", content, err)
+		}
+	}
 }
 
 func TestBadFlags(t *testing.T) {
