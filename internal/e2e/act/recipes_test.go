@@ -86,7 +86,7 @@ func TestRecipeForAMonorepo(t *testing.T) {
 	dockerfile := string(read(t, dir, "Dockerfile"))
 	check(t, os.Remove(filepath.Join(dir, "Dockerfile")))
 	dockerbed.Write(t, dir, map[string]string{"servers/search/Dockerfile": dockerfile, "servers/billing/Dockerfile": dockerfile})
-	// Side by side, act's jobs remove each other's image of the action.
+	// Both jobs build the action under one name, so act runs them one by one.
 	oneByOne := strings.Replace(recipe(t, "A monorepo"), "  matrix:", "  max-parallel: 1\n  matrix:", 1)
 	wantPass(t, dockerbed.Act(t, dockerbed.Job{Workspace: dir, Workflow: job(oneByOne)}))
 	if logs, _ := filepath.Glob(filepath.Join(dir, "*.sarif")); len(logs) != 2 {
