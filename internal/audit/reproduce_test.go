@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"net/http/httptest"
 	"os/exec"
 	"strings"
@@ -39,12 +40,8 @@ func TestReproductions(t *testing.T) {
 				cmd.Env = append(cmd.Environ(), "RAMPART_TOKEN="+ref.DemoToken, "no_proxy=*")
 				out, _ := cmd.Output() // curl ends a stream by timing out
 				reply := f.Proof.Exchange.Reply
-				want := strings.TrimSuffix(reply.Summary(), " with JSON-RPC error -32700")
-				if reply.Answer == capture.Result {
-					want = `"result"`
-				} else if reply.Answer == capture.Endpoint {
-					want = "event: endpoint"
-				}
+				shown := map[capture.Answer]string{capture.Result: `"result"`, capture.Endpoint: "event: endpoint"}
+				want := cmp.Or(shown[reply.Answer], capture.Reply{Status: reply.Status}.Summary())
 				if ran++; !strings.Contains(string(out), want) {
 					t.Errorf("%s: no %s from\n%s\n%s", f.Rule, want, f.Reproduce, out)
 				}

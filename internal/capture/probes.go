@@ -79,6 +79,9 @@ const (
 	// OwnSession is the second caller's control, for [OthersSession].
 	OwnSession = "own session"
 
+	// Forwarded is a [Disguised] caller who claims to have come through a proxy from loopback.
+	Forwarded = "forwarded"
+
 	MadeUpToken   = "made-up"
 	EmptyBearer   = "empty"
 	AlteredInside = "altered"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -192,9 +193,7 @@ func TestServerTextStaysText(t *testing.T) {
 		"serving": func(w http.ResponseWriter, r *http.Request) {
 			reply := httptest.NewRecorder()
 			open.ServeHTTP(reply, r)
-			for name, values := range reply.Header() {
-				w.Header()[name] = values
-			}
+			maps.Copy(w.Header(), reply.Header())
 			w.Header().Set("Mcp-Session-Id", "id "+inHeader)
 			w.Header().Set("Access-Control-Allow-Methods", "*, "+inHeader)
 			if w.WriteHeader(reply.Code); reply.Code >= 400 {

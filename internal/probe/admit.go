@@ -69,7 +69,32 @@ func (d *door) enter(ctx context.Context, knock capture.Exchange) {
 		d.relabel(capture.Anonymous)
 		x = d.firstCall(ctx, d.knockAs(ctx, credentials))
 	}
-	d.admitted = x.Served()
+	if d.admitted = x.Served(); d.admitted && d.query != "" {
+		d.weighQuery(ctx)
+	}
+}
+
+// weighQuery finds out whether the URL's query is a key, which no page or stranger has,
+// or only says which server is meant, as any caller can.
+func (d *door) weighQuery(ctx context.Context) {
+	before, query := len(d.log), d.query
+	d.query = ""
+	if d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)}); !d.last().Challenged() {
+		d.log, d.query = d.log[:before], query
+		return
+	}
+	for i, x := range d.log[:before] {
+		d.log[i].Request.Credentialed = x.Request.Credentialed || x.Probe == capture.Control
+	}
+	d.key = query
+	d.caller, d.credentialed = all(d.caller, d.withKey), true
+}
+
+// withKey adds the query that admits the caller. In HTTP+SSE, only the stream's URL has it.
+func (d *door) withKey(r *request) {
+	if d.key != "" && (d.Era != capture.SSE || r.step == capture.Stream) {
+		r.Target, r.credentialed = withQuery(r.Target, d.key), true
+	}
 }
 
 func (d *door) firstCall(ctx context.Context, x capture.Exchange) capture.Exchange {

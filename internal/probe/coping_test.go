@@ -362,6 +362,38 @@ func TestDiagnoses(t *testing.T) {
 	wantIncomplete(t, r, "/second")
 }
 
+func TestAQueryIsAKeyOrAnAddress(t *testing.T) {
+	for status, fires := range map[int]string{http.StatusUnauthorized: "RBND06 RBND07", http.StatusNotFound: wideOpen} {
+		_, plan := serve(t, unguarded, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+			if r.URL.RawQuery != "k=Hd72mXq0" {
+				w.Header().Set("WWW-Authenticate", "Key")
+				w.WriteHeader(status)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})
+		plan.Query = "k=Hd72mXq0"
+		r, _ := judge(t, plan)
+		wantComplete(t, r, fires)
+	}
+}
+
+func TestOneEraLockedAndAnotherOpen(t *testing.T) {
+	_, plan := serve(t, refserver.Policy{Modern: true}, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+		if r.Header.Get("Mcp-Method") == "" {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	r, _ := judge(t, plan)
+	wantIncomplete(t, r, "`token`")
+	plan.Token = refserver.DemoToken
+	if r, _ = judge(t, plan); !strings.Contains(fired(r), "AUTH01") {
+		t.Errorf("fired %q", fired(r))
+	}
+}
+
 func TestTokenCheckedOnlyAfterTheHandshake(t *testing.T) {
 	_, plan := serve(t, sound, func(w http.ResponseWriter, r *http.Request, body string, next http.Handler) {
 		if !isHandshake(body) && r.URL.Path == "/mcp" && !strings.EqualFold(r.Header.Get("Authorization"), "Bearer "+refserver.DemoToken) {

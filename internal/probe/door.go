@@ -17,8 +17,9 @@ type door struct {
 	*prober
 	capture.Place
 	listener *listener
-	query    string
-	log      []capture.Exchange
+	// The URL's query goes with every request, unless it proves to be a key.
+	query, key string
+	log        []capture.Exchange
 
 	// side is set on a further route or address; twin is then the main door of its era, if there is one.
 	side bool

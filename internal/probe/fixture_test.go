@@ -3,6 +3,7 @@ package probe_test
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -52,9 +53,7 @@ func recorded(r *http.Request, next http.Handler) *httptest.ResponseRecorder {
 }
 
 func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
-	for name, values := range reply.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header())
 	w.WriteHeader(reply.Code)
 	_, _ = w.Write(reply.Body.Bytes())
 }

@@ -198,7 +198,7 @@ func (l *listener) findOnOtherAddresses(ctx context.Context, found []*door, addr
 		for _, known := range found {
 			place := known.Place
 			place.Address = address
-			d := l.newDoor(place, known.query)
+			d := l.newDoor(place, known.query+known.key)
 			d.side, d.twin, d.credentialed = true, mainOfEra(found, d.Era), known.credentialed
 			// A door that is shut on loopback may only be waiting for a client from outside.
 			if known.admitted && known.Route != capture.MadeUpRoute || !known.side {

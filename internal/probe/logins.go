@@ -65,7 +65,7 @@ func (d *door) logins() []errand {
 	add(!d.admitted && d.credentialed, visitor(capture.Anonymous, "", stranger))
 	add(true,
 		wrongToken(capture.MadeUpToken),
-		visitor(capture.Disguised, "forwarded", all(set("X-Forwarded-For", "127.0.0.1"), set("X-Real-IP", "127.0.0.1"),
+		visitor(capture.Disguised, capture.Forwarded, all(set("X-Forwarded-For", "127.0.0.1"), set("X-Real-IP", "127.0.0.1"),
 			set("X-Forwarded-Host", capture.Attacker), set("Forwarded", "for=127.0.0.1;host="+capture.Attacker))),
 		wrongToken(capture.EmptyBearer),
 		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")))
@@ -112,7 +112,7 @@ func (d *door) withoutCredentials(r *request) {
 		name, _, _ := strings.Cut(line, ":")
 		drop(name)(r)
 	}
-	r.credentialed = false
+	r.Target, r.credentialed = withQuery(d.Route, d.query), false
 }
 
 func (d *door) queryToken() errand {

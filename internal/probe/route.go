@@ -85,15 +85,14 @@ func (r route) try(ctx context.Context) []*door {
 	}
 	r.together(tasks...)
 
-	for _, counts := range []func(*door) bool{(*door).speaksMCP, (*door).barred} {
-		if found := slices.DeleteFunc(slices.Clone(doors), func(d *door) bool { return !counts(d) }); len(found) > 0 {
-			if !found[0].speaksMCP() {
-				return found[:1]
-			}
-			return found
-		}
+	// An era that is locked while another is open is a door still, and an untested one.
+	found := slices.DeleteFunc(slices.Clone(doors), func(d *door) bool {
+		return !d.speaksMCP() && (d != first || d.last().Reply.Status != http.StatusUnauthorized)
+	})
+	if len(found) > 0 {
+		return found
 	}
-	return doors[:1]
+	return []*door{doors[max(0, slices.IndexFunc(doors, (*door).barred))]}
 }
 
 func (r route) door(era capture.Era) *door {

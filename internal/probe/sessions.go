@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ const plainSamples = 3
 // furtherSessions are a second one of the client's, and a stranger's if none has been tried yet.
 func (d *door) furtherSessions() []errand {
 	errands := []errand{{capture.NewSession, "second", d.caller, func(ctx context.Context, a *attempt) { d.spare, _ = a.begin(ctx) }}}
-	if d.credentialed && d.log[0].Probe != capture.Anonymous {
+	if d.credentialed && !slices.ContainsFunc(d.log, func(x capture.Exchange) bool { return x.Probe == capture.Anonymous }) {
 		errands = append(errands, visitor(capture.Anonymous, "", stranger))
 	}
 	return errands
@@ -52,7 +53,7 @@ func (d *door) sessionProbes() []errand {
 		return errands
 	}
 	if d.plan.SecondToken != "" && d.credentialed {
-		other := carrying(d.plan.withToken(d.plan.SecondToken))
+		other := all(carrying(d.plan.withToken(d.plan.SecondToken)), d.withKey)
 		errands = append(errands, visitor(capture.OthersSession, capture.OwnSession, other),
 			errand{capture.OthersSession, "", other, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home)) }})
 	}

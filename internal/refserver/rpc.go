@@ -72,7 +72,7 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) (messages []rpc, b
 
 // answer returns the response to a request.
 func (s *server) answer(m rpc) string {
-	result := ""
+	var result string
 	switch modern := s.Modern && m.params.Meta.Version != ""; {
 	case m.method == "server/discover" && modern:
 		result = `{"resultType":"complete","supportedVersions":["` + modernVersion + `"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}`

@@ -166,13 +166,14 @@ func bypasses(d *door) tally {
 	t := clean()
 	for _, trail := range d.trailsOf(capture.Anonymous, capture.Disguised, capture.Rebinding) {
 		x := trail.last()
-		if x.Variant == http.MethodGet || x.Variant == http.MethodDelete {
+		switch {
+		case x.Variant == http.MethodGet || x.Variant == http.MethodDelete:
 			if x, ok := honoured(trail); ok {
 				t.hits = append(t.hits, x)
 			}
-		} else if x.Served() {
+		case x.Served():
 			t.hits = append(t.hits, x)
-		} else if x.Reply.Status == http.StatusTooManyRequests || x.Variant == "forwarded" && asStranger(x) != capture.Refused {
+		case x.Reply.Status == http.StatusTooManyRequests, x.Variant == capture.Forwarded && asStranger(x) != capture.Refused:
 			t = t.plus(unclear(x))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -129,12 +130,12 @@ func TestTokenInTheLog(t *testing.T) {
 
 func TestEveryRuleIsFiredByAFlaw(t *testing.T) {
 	// SDK01 is about the lockfile, and fires on the real SDKs' captures.
-	fired := "RBND05 XPORT01 XPORT02 XPORT05 AUTH07 AUTH08 SDK01"
+	fired := strings.Fields("RBND05 XPORT01 XPORT02 XPORT05 AUTH07 AUTH08 SDK01")
 	for _, c := range flaws {
-		fired += " " + c.fires
+		fired = append(fired, strings.Fields(c.fires)...)
 	}
 	for _, rule := range rules.Catalog() {
-		if !strings.Contains(fired, string(rule.ID)) {
+		if !slices.Contains(fired, string(rule.ID)) {
 			t.Errorf("no flaw fires %s", rule.ID)
 		}
 	}

@@ -97,10 +97,10 @@ var sound = map[string]struct {
 	"JWT":              {func(s source) string { return s.jwt("") }, `^[\w-]+\.[\w-]+\.[\w-]{43}$`},
 }
 
-func sample(random *rand.Rand, first int, make func(source) string) []string {
+func sample(random *rand.Rand, first int, next func(source) string) []string {
 	var ids []string
 	for n := range sampleSize {
-		ids = append(ids, make(source{random, first + n}))
+		ids = append(ids, next(source{random, first + n}))
 	}
 	random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 	return ids

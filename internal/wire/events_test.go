@@ -42,11 +42,11 @@ func FuzzEvents(f *testing.F) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"data", "event", "id", ":", " ", "\n", "\n\n", "x", "\uFEFF", "\x00", "{}"}
 	for range 200 {
-		var stream string
+		var stream strings.Builder
 		for range 30 {
-			stream += pieces[random.IntN(len(pieces))]
+			stream.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		f.Add(stream)
+		f.Add(stream.String())
 	}
 	f.Fuzz(func(t *testing.T, stream string) {
 		want := readEvents(strings.NewReader(stream))
@@ -68,7 +68,7 @@ func TestMessages(t *testing.T) {
 		`{"id":"7","result":{},"error":null}`:                {{ID: 7, Answer: capture.Result}},
 		`{"id":7,"result":null,"error":{"code":0}}`:          {{ID: 7, Answer: capture.Error}},
 		`{"id":"server-error","error":{"code":-32700}}`:      {{ID: -1, Answer: capture.Error, Code: -32700}},
-		` [{"id":1,"result":{}},3,{"id":2,"result":[]}]`:     {{ID: 1, Answer: capture.Result}, {ID: 2, Answer: capture.Result}},
+		`[{"id":1,"result":{}},3,{"id":2,"result":[]}]`:      {{ID: 1, Answer: capture.Result}, {ID: 2, Answer: capture.Result}},
 		`{"jsonrpc":"2.0","id":7,"method":"roots/list"}`:     nil,
 		`{"error":"forbidden"}`:                              nil,
 		`{"id":7,"result":{}`:                                nil,
