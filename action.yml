@@ -104,7 +104,5 @@ outputs:
 runs:
   using: docker
   image: Dockerfile
-  args: [action]
-  env:
-    # act puts the step's own `args` input in the place of the line above.
-    RAMPART_ACTION: "true"
+  # Not `args`, which act replaces with the step's own input of that name.
+  entrypoint: /usr/local/bin/rampart-action

@@ -34,10 +34,6 @@ type app struct {
 
 // Run does what the arguments say and returns the exit code.
 func Run(ctx context.Context, args []string, system System) int {
-	// act passes the step's args input as the command line, in the place of the action's own.
-	if system.Getenv("RAMPART_ACTION") == "true" {
-		args = []string{"action"}
-	}
 	a := &app{System: system}
 	root := &cobra.Command{
 		Use:   "rampart",
