@@ -26,7 +26,7 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	output := capture.NewLogWatcher(s.redactor)
 	fail := func(seen sighting) error {
 		if session.LogTail(ctx, found, output) == nil {
-			server.Log = output.Log()
+			server.Log = shareable(output.Log(), seen.exit)
 		}
 		return s.diagnose(seen, server, nil)
 	}
@@ -57,9 +57,20 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	}
 	// A log that was read only in part would clear the server of leaking its token, so it counts as none.
 	if session.LogSince(ctx, found, prober, output) == nil {
-		server.Log = output.Log()
+		server.Log = shareable(output.Log(), seen.exit)
 	}
 	return seen.record(server), nil
+}
+
+// shareable keeps of a live server's log only that the token was in it, since it may hold any client's session id.
+func shareable(log *capture.Log, exit *capture.Exit) *capture.Log {
+	for i := range log.TokenLines {
+		log.TokenLines[i] = string(capture.Token)
+	}
+	if exit == nil {
+		log.Tail = nil
+	}
+	return log
 }
 
 func (s *scan) joinNamespace(ctx context.Context, session *engine.Session, network string) (*engine.Prober, error) {

@@ -84,7 +84,7 @@ func TestAnAttachedContainer(t *testing.T) {
 	if r.capture.Server.Kind != capture.AttachedContainer || dockerbed.Docker(t, "inspect", "--format={{.State.Running}}", quiet) != "true" {
 		t.Errorf("the container was not left running, or its kind is %s", r.capture.Server.Kind)
 	}
-	scan(t, "", "--container", start("-log-token"), "--token", token).exits(2).judges("AUTH09", rules.Fail).hides(token)
+	scan(t, "", "--container", start("-log-token"), "--token", token).exits(2).judges("AUTH09", rules.Fail).hides(token, "session-of-another-client")
 
 	dockerbed.Docker(t, "kill", quiet)
 	scan(t, "", "--container", quiet).exits(1).says("is not running", "| listening at").hides(token)

@@ -34,9 +34,9 @@ func executableID() (string, error) {
 	return fmt.Sprintf("%.6x", sha256.Sum256(identity)), err
 }
 
-// executableFiles returns what this binary needs in an empty image, by path. A plain
+// executableFiles maps what this binary needs in an empty image to where it is here. A plain
 // `go build` links against the C library, so that comes along, with its loader.
-func executableFiles() (map[string][]byte, error) {
+func executableFiles() (map[string]string, error) {
 	sources, err := sharedLibraries()
 	if err != nil {
 		return nil, err
@@ -45,13 +45,7 @@ func executableFiles() (map[string][]byte, error) {
 	if _, err := os.Stat(trustStore); err == nil {
 		sources[trustStore] = trustStore
 	}
-	files := map[string][]byte{}
-	for name, source := range sources {
-		if files[name], err = os.ReadFile(source); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	return sources, nil
 }
 
 // sharedLibraries maps the names that the loader will seek to the files that this process has loaded.

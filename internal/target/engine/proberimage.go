@@ -2,7 +2,6 @@ package engine
 
 import (
 	"archive/tar"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -62,11 +61,10 @@ func (s *Session) proberImage() (proberImage, error) {
 
 // loadSelf makes an image of the running binary.
 func (s *Session) loadSelf(ctx context.Context, name string) error {
-	archive, err := selfAsImage(name)
-	if err == nil {
-		err = s.load(ctx, archive)
-	}
-	if err != nil {
+	archive, w := io.Pipe()
+	defer archive.Close()
+	go func() { w.CloseWithError(writeImage(w, name)) }()
+	if err := s.load(ctx, archive); err != nil {
 		return fmt.Errorf("making the prober's image: %w", err)
 	}
 	return nil
@@ -84,8 +82,8 @@ func (s *Session) dropOtherProbers(ctx context.Context, keep string) {
 	}
 }
 
-func (s *Session) load(ctx context.Context, archive []byte) error {
-	answer, err := s.api.ImageLoad(ctx, bytes.NewReader(archive), client.ImageLoadWithQuiet(true))
+func (s *Session) load(ctx context.Context, archive io.Reader) error {
+	answer, err := s.api.ImageLoad(ctx, archive, client.ImageLoadWithQuiet(true))
 	if err != nil {
 		return err
 	}
@@ -103,37 +101,71 @@ func (s *Session) load(ctx context.Context, archive []byte) error {
 	}
 }
 
-// selfAsImage returns an archive as `docker save` writes it. It has no dates, so
+// writeImage writes an archive as `docker save` does. It has no dates, so
 // scans that load it at the same moment make one image, not several.
-func selfAsImage(name string) ([]byte, error) {
-	files, err := executableFiles()
+func writeImage(w io.Writer, name string) error {
+	sources, err := executableFiles()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	layer, err := tarOf(files)
+	// The layer is written twice rather than held in memory: first to learn its size and digest.
+	digest := sha256.New()
+	size, err := writeLayer(digest, sources)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return tarOf(map[string][]byte{
-		"layer.tar":     layer,
-		"manifest.json": fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name),
-		"config.json": fmt.Appendf(nil, `{"os": "linux", "architecture": %q,
+	archive := tar.NewWriter(w)
+	for file, text := range map[string]string{
+		"manifest.json": fmt.Sprintf(`[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name),
+		"config.json": fmt.Sprintf(`{"os": "linux", "architecture": %q,
 			"config": {"Entrypoint": [%q], "Env": ["LD_LIBRARY_PATH=%s"]},
-			"rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`, runtime.GOARCH, binaryPath, libraryDir, sha256.Sum256(layer)),
-	})
+			"rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`, runtime.GOARCH, binaryPath, libraryDir, digest.Sum(nil)),
+	} {
+		if err := writeEntry(archive, file, strings.NewReader(text), int64(len(text))); err != nil {
+			return err
+		}
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: "layer.tar", Mode: 0o644, Size: size}); err != nil {
+		return err
+	}
+	if _, err := writeLayer(archive, sources); err != nil {
+		return err
+	}
+	return archive.Close()
 }
 
-func tarOf(files map[string][]byte) ([]byte, error) {
-	var out bytes.Buffer
-	archive := tar.NewWriter(&out)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(files[name]))}); err != nil {
-			return nil, err
+func writeLayer(w io.Writer, sources map[string]string) (int64, error) {
+	var size counter
+	layer := tar.NewWriter(io.MultiWriter(w, &size))
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		file, err := os.Open(sources[name])
+		if err != nil {
+			return 0, err
 		}
-		if _, err := archive.Write(files[name]); err != nil {
-			return nil, err
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return 0, err
+		}
+		if err := writeEntry(layer, name, file, info.Size()); err != nil {
+			return 0, err
 		}
 	}
-	err := archive.Close()
-	return out.Bytes(), err
+	err := layer.Close()
+	return int64(size), err
+}
+
+func writeEntry(archive *tar.Writer, name string, content io.Reader, size int64) error {
+	if err := archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: size}); err != nil {
+		return err
+	}
+	_, err := io.Copy(archive, content)
+	return err
+}
+
+type counter int64
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
 }
