@@ -17,7 +17,7 @@ import (
 const (
 	// No event says that a socket has begun to listen, or that a server has become ready.
 	// Both are asked for at intervals that grow with the time already waited.
-	shortestLook, longestLook   = 5 * time.Millisecond, 100 * time.Millisecond
+	shortestLook, longestLook   = time.Millisecond, 100 * time.Millisecond
 	shortestRetry, longestRetry = 25 * time.Millisecond, 2 * time.Second
 	// lingerTime is how long another port may take to open when the first has turned us away.
 	lingerTime = time.Second

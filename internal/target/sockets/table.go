@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const listenState = "0A"
@@ -22,17 +20,21 @@ const listenState = "0A"
 // dockerDNS is where the engine's resolver listens in every container on a user-defined network.
 var dockerDNS = netip.AddrFrom4([4]byte{127, 0, 0, 11})
 
-// Here views this process's namespace through Linux's socket tables.
+// Here views this process's namespace, on Linux.
 func Here() (View, error) {
-	// The kernel takes milliseconds to walk each table, however empty.
-	var group errgroup.Group
-	var v4, v6 []netip.AddrPort
-	group.Go(func() (err error) { v4, err = readTable("/proc/net/tcp"); return err })
-	group.Go(func() (err error) { v6, err = readTable("/proc/net/tcp6"); return err })
-	if err := group.Wait(); err != nil {
-		return View{}, err
+	var all []netip.AddrPort
+	for table, ipv6 := range map[string]bool{"/proc/net/tcp": false, "/proc/net/tcp6": true} {
+		// Every kernel has the tables, but takes milliseconds to walk each, however empty.
+		listeners, err := askKernel(ipv6)
+		if err != nil {
+			listeners, err = readTable(table)
+		}
+		if err != nil {
+			return View{}, err
+		}
+		all = append(all, listeners...)
 	}
-	return Around(slices.DeleteFunc(append(v4, v6...), func(l netip.AddrPort) bool { return l.Addr() == dockerDNS }))
+	return Around(slices.DeleteFunc(all, func(l netip.AddrPort) bool { return l.Addr() == dockerDNS }))
 }
 
 func readTable(name string) ([]netip.AddrPort, error) {
