@@ -51,8 +51,10 @@ func runAction(b *testing.B) {
 	dockerbed.Require(b)
 	b.Run("cold-build", func(b *testing.B) {
 		dockerbed.ActionImage(b) // for its base images
+		// A stand-in for the Go image comes with a warm build cache.
+		const build = `sed 's|^WORKDIR .*|&\nENV GOCACHE=/tmp/cold|' Dockerfile | docker build --no-cache -t "$0" -f - .`
 		tag := dockerbed.Name()
-		took, _ := command{args: []string{"docker", "build", "--no-cache", "-t", tag, dockerbed.Root()}}.run(b)
+		took, _ := command{dir: dockerbed.Root(), args: []string{"sh", "-c", build, tag}}.run(b)
 		defer dockerbed.Docker(b, "rmi", tag)
 		size, _ := strconv.ParseFloat(strings.TrimSpace(dockerbed.Docker(b, "inspect", "-f", "{{.Size}}", tag)), 64)
 		b.ReportMetric(0, "ns/op")

@@ -179,6 +179,20 @@ func TestGuardForgottenOnASideRoute(t *testing.T) {
 	}
 }
 
+func TestBothErasOnOneRoute(t *testing.T) {
+	_, plan := serve(t, refserver.Policy{SSE: true}.With(refserver.UnguardedSSE), func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+		switch {
+		case r.URL.Path == "/sse":
+			r.URL.Path = "/none"
+		case r.URL.Path == "/mcp" && r.Method == http.MethodGet && r.Header.Get("Mcp-Session-Id") == "":
+			r.URL.Path = "/sse"
+		}
+		next.ServeHTTP(w, r)
+	})
+	r, _ := judge(t, plan)
+	wantComplete(t, r, wideOpen+" VER02")
+}
+
 func TestRedirectToTheSlash(t *testing.T) {
 	bothWays(t, func() quirk {
 		return func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {

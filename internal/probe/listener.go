@@ -159,7 +159,12 @@ func (l *listener) findFurther(ctx context.Context, main []*door) []*door {
 	base := route{listener: l, Place: first.Place, main: main}
 	routes := append(siblings(first.Route), capture.MadeUpRoute)
 	before := l.failedLogins.Load()
-	doors := l.search(ctx, base, routes)
+	var streams, doors []*door
+	l.together(
+		func() { streams = collect(l.prober, main, func(d *door) []*door { return base.streamBeside(ctx, d) }) },
+		func() { doors = l.search(ctx, base, routes) },
+	)
+	doors = append(streams, doors...)
 	catchAll := slices.ContainsFunc(doors, func(d *door) bool { return d.Route == capture.MadeUpRoute && d.admitted })
 	if everyPathAsks := l.failedLogins.Load()-before > 2; l.plan.Paths == nil && !catchAll && !everyPathAsks {
 		doors = append(doors, l.search(ctx, base, rarerRoutes)...)

@@ -77,6 +77,9 @@ func (r route) try(ctx context.Context) []*door {
 		if era == capture.Modern && eras[0] == capture.Streamable && noSuchRoute(knock.Reply) {
 			continue
 		}
+		if era == capture.SSE && knock.Opened() && r.main == nil {
+			continue // see streamBeside
+		}
 		d := r.door(era)
 		d.unlikely, d.slowest, d.roundTrip = era == capture.SSE && knock.Opened(), first.slowest, min(first.slowest, 4*grace)
 		asked := r.named || first.credentialed
@@ -93,6 +96,21 @@ func (r route) try(ctx context.Context) []*door {
 		return found
 	}
 	return []*door{doors[max(0, slices.IndexFunc(doors, (*door).barred))]}
+}
+
+// streamBeside seeks HTTP+SSE on the route of a main Streamable HTTP door. That is rare,
+// and can mean listening to a silent stream, so the main door's battery does not wait for it.
+func (r route) streamBeside(ctx context.Context, main *door) []*door {
+	if main.Era != capture.Streamable || !main.admitted || slices.ContainsFunc(r.main, func(d *door) bool { return d.Era == capture.SSE && d.Route == main.Route }) {
+		return nil
+	}
+	r.Route = main.Route
+	d := r.door(capture.SSE)
+	d.query, d.unlikely = main.query+main.key, true
+	if r.enter(ctx, d, r.knock(ctx, d, main.credentialed)); !d.speaksMCP() {
+		return nil
+	}
+	return []*door{d}
 }
 
 func (r route) door(era capture.Era) *door {
