@@ -118,7 +118,7 @@ func diagnoseDoor(c *capture.Capture, d capture.Door) string {
 	case reply.Status == http.StatusUnauthorized:
 		return refusal + " Only what a stranger can see was judged. " + howToSignIn(c, d)
 	case x.Challenged():
-		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts."
+		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts; if MCP is elsewhere, set `path`."
 	default:
 		return refusal + " The server shook hands, but did not serve a listing. If it wants credentials, give `token` or `headers`."
 	}

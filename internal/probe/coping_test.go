@@ -193,6 +193,27 @@ func TestBothErasOnOneRoute(t *testing.T) {
 	wantComplete(t, r, wideOpen+" VER02")
 }
 
+func TestFoundOnRarerRoutes(t *testing.T) {
+	for fires, policy := range map[string]refserver.Policy{"": sound, wideOpen: unguarded} {
+		_, plan := serve(t, policy, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+			switch r.URL.Path {
+			case "/":
+				w.WriteHeader(http.StatusForbidden)
+			case "/v1/mcp", "/v2/mcp":
+				r.URL.Path = "/mcp"
+				next.ServeHTTP(w, r)
+			default:
+				http.NotFound(w, r)
+			}
+		})
+		plan.Paths = nil
+		r, _ := judge(t, plan)
+		if wantComplete(t, r, fires); len(r.Tested.Places) != 2 {
+			t.Errorf("tested %v", r.Tested.Places)
+		}
+	}
+}
+
 func TestRedirectToTheSlash(t *testing.T) {
 	bothWays(t, func() quirk {
 		return func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
-	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -27,6 +25,8 @@ type listener struct {
 
 	doors  []*door
 	misses []capture.Miss
+	// lockedThroughout is set when even a made-up path asks for credentials.
+	lockedThroughout bool
 
 	mu       sync.Mutex
 	tried    map[string]bool
@@ -74,21 +74,18 @@ func (l *listener) survey(ctx context.Context) {
 	if main == nil || l.plan.ControlOnly {
 		return
 	}
-	checkGuards := func(doors []*door) []*door {
-		each(l.prober, doors, func(d *door) { d.checkGuards(ctx) })
+	// A side door goes by what its main door has shown, so main doors come first.
+	stage := func(doors []*door, do func(*door, context.Context)) []*door {
+		for _, side := range []bool{false, true} {
+			each(l.prober, slices.DeleteFunc(slices.Clone(doors), func(d *door) bool { return d.side != side }), func(d *door) { do(d, ctx) })
+		}
 		return doors
 	}
-	receiveVisitors := func(doors []*door, side bool) {
-		each(l.prober, doors, func(d *door) {
-			if d.side == side {
-				d.receiveVisitors(ctx)
-			}
-		})
-	}
+	checkGuards := func(doors []*door) []*door { return stage(doors, (*door).checkGuards) }
 	// Further doors wait until it is known whether a second session would end the first.
 	checkGuards(main)
 	var further []*door
-	visit, search := func() { receiveVisitors(main, false) }, func() {
+	visit, search := func() { stage(main, (*door).receiveVisitors) }, func() {
 		further = checkGuards(l.findFurther(ctx, main))
 		further = append(further, checkGuards(l.findOnOtherAddresses(ctx, slices.Concat(main, further), rest))...)
 	}
@@ -99,9 +96,7 @@ func (l *listener) survey(ctx context.Context) {
 		l.together(visit, search)
 	}
 	l.doors = slices.Concat(main, further)
-	// A side door's visitors go by what the main door's found.
-	receiveVisitors(further, false)
-	receiveVisitors(l.doors, true)
+	stage(further, (*door).receiveVisitors)
 }
 
 // findMain returns the doors that the user most likely means.
@@ -115,9 +110,12 @@ func (l *listener) findMain(ctx context.Context, address string) []*door {
 			doors = l.search(ctx, base, l.plan.Paths)
 		} else if doors = l.search(ctx, base, []string{usualRoute}); doors == nil && l.speaksHTTP(address, scheme) {
 			doors = l.search(ctx, base, slices.Concat(siblings(usualRoute), rarerRoutes))
+			// Beside a route that speaks MCP, one that only refuses is some other page.
+			speaking := slices.DeleteFunc(slices.Clone(doors), func(d *door) bool { return !d.speaksMCP() })
+			doors = slices.Concat(speaking, slices.DeleteFunc(doors, (*door).speaksMCP))
 			markSides(doors, nil)
 		}
-		if doors != nil {
+		if len(doors) > 0 {
 			return doors
 		}
 	}
@@ -134,93 +132,6 @@ func (l *listener) schemes() []string {
 func (l *listener) speaksHTTP(address, scheme string) bool {
 	return slices.ContainsFunc(l.misses, func(m capture.Miss) bool {
 		return m.Address == address && m.Scheme == scheme && m.Exchange.Reply.Status != 0
-	})
-}
-
-// siblings are the routes beside an endpoint on which a fix gets forgotten.
-func siblings(endpoint string) []string {
-	folder := path.Dir(strings.TrimSuffix(endpoint, "/") + "x")
-	return []string{otherSlash(endpoint), path.Join("/", folder, "mcp"), path.Join("/", folder, "sse"), path.Join("/", folder, "mcp_message")}
-}
-
-func otherSlash(route string) string {
-	if trimmed, ok := strings.CutSuffix(route, "/"); ok {
-		return cmp.Or(trimmed, "/")
-	}
-	return route + "/"
-}
-
-// findFurther looks for doors on the other routes of the main doors' address.
-func (l *listener) findFurther(ctx context.Context, main []*door) []*door {
-	first := main[0]
-	if !first.admitted && !first.last().Challenged() {
-		return nil
-	}
-	base := route{listener: l, Place: first.Place, main: main}
-	routes := append(siblings(first.Route), capture.MadeUpRoute)
-	before := l.failedLogins.Load()
-	var streams, doors []*door
-	l.together(
-		func() { streams = collect(l.prober, main, func(d *door) []*door { return base.streamBeside(ctx, d) }) },
-		func() { doors = l.search(ctx, base, routes) },
-	)
-	doors = append(streams, doors...)
-	catchAll := slices.ContainsFunc(doors, func(d *door) bool { return d.Route == capture.MadeUpRoute && d.admitted })
-	if everyPathAsks := l.failedLogins.Load()-before > 2; l.plan.Paths == nil && !catchAll && !everyPathAsks {
-		doors = append(doors, l.search(ctx, base, rarerRoutes)...)
-	}
-	// Where the main door is shut, more shut doors say nothing new.
-	doors = slices.DeleteFunc(doors, func(d *door) bool { return !d.admitted && (!first.admitted || d.Route == capture.MadeUpRoute) })
-	markSides(doors, main)
-	// One handler and one lock on every path: more of its names would only cost failed logins.
-	return slices.DeleteFunc(doors, func(d *door) bool {
-		return catchAll && d.side && d.credentialed && (d.Route != capture.MadeUpRoute || d.Era != first.Era)
-	})
-}
-
-// markSides gives the whole battery to the first open door of each era, and leaves the others their guards' checks.
-func markSides(doors, main []*door) {
-	main = slices.Clone(main)
-	for _, d := range doors {
-		d.twin = mainOfEra(main, d.Era)
-		if d.side = d.twin != nil || !d.admitted && main != nil; !d.side {
-			main = append(main, d)
-		}
-	}
-}
-
-func mainOfEra(doors []*door, era capture.Era) *door {
-	if at := slices.IndexFunc(doors, func(d *door) bool { return d.Era == era && d.admitted && !d.side }); at >= 0 {
-		return doors[at]
-	}
-	return nil
-}
-
-// findOnOtherAddresses tries each open door again where a guard may hold for loopback only.
-func (l *listener) findOnOtherAddresses(ctx context.Context, found []*door, addresses []string) []*door {
-	var doors []*door
-	for _, address := range addresses {
-		for _, known := range found {
-			place := known.Place
-			place.Address = address
-			d := l.newDoor(place, known.query+known.key)
-			d.side, d.twin, d.credentialed = true, mainOfEra(found, d.Era), known.credentialed
-			// A door that is shut on loopback may only be waiting for a client from outside.
-			if known.admitted && known.Route != capture.MadeUpRoute || !known.side {
-				doors = append(doors, d)
-			}
-		}
-	}
-	each(l.prober, doors, func(d *door) {
-		if d.twin != nil && d.twin.single {
-			d.borrow(ctx)
-		} else {
-			d.enter(ctx, d.knock(ctx, d.credentialed))
-		}
-	})
-	return slices.DeleteFunc(doors, func(d *door) bool {
-		nothingNew := d.twin == nil || d.last().Reply.Failure == capture.Unreachable && l.outage.Load() == nil
-		return len(d.log) == 0 || !d.admitted && nothingNew
 	})
 }
 

@@ -32,6 +32,9 @@ func (l *listener) search(ctx context.Context, base route, paths []string) []*do
 	})
 	var doors []*door
 	for _, d := range tried {
+		if d.Route == capture.MadeUpRoute && len(d.log) > 0 && d.log[0].Challenged() {
+			l.lockedThroughout = true
+		}
 		if d.speaksMCP() || d.barred() {
 			doors = append(doors, d)
 		} else if len(d.log) > 0 && base.main == nil {
@@ -88,9 +91,10 @@ func (r route) try(ctx context.Context) []*door {
 	}
 	r.together(tasks...)
 
-	// An era that is locked while another is open is a door still, and an untested one.
+	// An era that is locked or throttled while another is open is a door still, and an untested one.
 	found := slices.DeleteFunc(slices.Clone(doors), func(d *door) bool {
-		return !d.speaksMCP() && (d != first || d.last().Reply.Status != http.StatusUnauthorized)
+		status := d.last().Reply.Status
+		return !d.speaksMCP() && status != http.StatusTooManyRequests && (d != first || status != http.StatusUnauthorized)
 	})
 	if len(found) > 0 {
 		return found

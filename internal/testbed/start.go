@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
@@ -36,7 +37,7 @@ func (b Build) Start(ctx context.Context, env ...string) (*Server, error) {
 	if b.Wildcard() && !isolated() {
 		return nil, fmt.Errorf("%s binds every interface: run it in a container or under Isolated", b.Name)
 	}
-	address, err := freeAddress(ctx)
+	address, err := FreeAddress(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -94,12 +95,24 @@ func (s *Server) awaitListener(ctx context.Context) error {
 	}
 }
 
-func freeAddress(ctx context.Context) (netip.AddrPort, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return netip.AddrPort{}, err
+// FreeAddress returns a loopback port for another process to listen on. It is below
+// those that the system hands out, so that no other test is given it meanwhile.
+func FreeAddress(ctx context.Context) (address netip.AddrPort, err error) {
+	for range 100 {
+		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), uint16(20000+rand.IntN(10000)))
+		var listener net.Listener
+		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
+			continue
+		}
+		_ = listener.Close()
+		// A process that was being forked just then keeps the socket open for a moment.
+		conn, refused := new(net.Dialer).DialContext(ctx, "tcp", address.String())
+		if refused != nil {
+			return address, ctx.Err()
+		}
+		_ = conn.Close()
 	}
-	return netip.MustParseAddrPort(listener.Addr().String()), listener.Close()
+	return address, errors.Join(errors.New("no free port"), err)
 }
 
 func client() Fixture { return Fixture{Name: "client", SDK: "go-sdk-1.9.1", Program: "client"} }

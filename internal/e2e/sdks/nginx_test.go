@@ -45,7 +45,7 @@ func startNginx(t *testing.T, upstream *testbed.Server, settings string) (addres
 	if err != nil {
 		testbed.Missing(t, "nginx is not on the PATH")
 	}
-	// httptest lends its certificate, and a port that is free.
+	// httptest lends its certificate.
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	certificate := lender.TLS.Certificates[0]
@@ -53,7 +53,11 @@ func startNginx(t *testing.T, upstream *testbed.Server, settings string) (addres
 	if err != nil {
 		t.Fatal(err)
 	}
-	address, dir = lender.Listener.Addr().String(), t.TempDir()
+	free, err := testbed.FreeAddress(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	address, dir = free.String(), t.TempDir()
 	for name, content := range map[string][]byte{
 		"cert.pem":   pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
 		"key.pem":    pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
