@@ -6,18 +6,25 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/testbed"
 	"github.com/rampart/rampart/internal/testbed/dockerbed"
 )
 
 // local prepares a scan of a process, with no engine to be had.
 func local(t *testing.T, dir, script string, args ...string) *run {
 	t.Helper()
+	for _, program := range []string{"sh", "sleep", "setsid"} {
+		if _, err := exec.LookPath(program); err != nil {
+			testbed.Missing(t, program+" is not on the PATH")
+		}
+	}
 	return prepare(t, dir, append([]string{"--run", script}, args...)...).
 		with("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "absent"), "SERVER="+fakeServer(t))
 }
@@ -64,7 +71,9 @@ func TestALocalProcessIsEndedOnInterrupt(t *testing.T) {
 
 func TestLocalTrialsShareAFixedPort(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := testbed.FreeAddress(t.Context())
+	check(t, err)
+	listener, err := net.Listen("tcp", free.String())
 	check(t, err)
 	address := listener.Addr().String()
 	_, port, _ := net.SplitHostPort(address)

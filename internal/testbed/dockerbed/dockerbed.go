@@ -76,6 +76,7 @@ func AwaitLog(t testing.TB, container, phrase string) {
 // Network makes a bridge network for the length of the test.
 func Network(t testing.TB) string {
 	t.Helper()
+	Require(t)
 	name := Name()
 	Docker(t, "network", "create", name)
 	t.Cleanup(func() { Docker(t, "network", "rm", name) })
