@@ -413,6 +413,24 @@ func TestAQueryIsAKeyOrAnAddress(t *testing.T) {
 	}
 }
 
+func TestAForgedHostPassesForTheToken(t *testing.T) {
+	for name, exempt := range map[string]func(host string) bool{
+		"localhost":    func(host string) bool { return host == "localhost" },
+		"another name": func(host string) bool { return strings.HasPrefix(host, capture.Attacker) },
+	} {
+		_, plan := serve(t, refserver.Hardened().With(refserver.AnyHost, refserver.AnyOrigin), func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
+			if exempt(r.Host) {
+				r.Header.Set("Authorization", "Bearer "+refserver.DemoToken)
+			}
+			next.ServeHTTP(w, r)
+		})
+		plan.Host = "mcp.example"
+		if r, _ := judge(t, plan); !strings.Contains(fired(r), "AUTH01") {
+			t.Errorf("%s: fired %q", name, fired(r))
+		}
+	}
+}
+
 func TestOneEraLockedAndAnotherOpen(t *testing.T) {
 	_, plan := serve(t, refserver.Policy{Modern: true}, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
 		if r.Header.Get("Mcp-Method") == "" {

@@ -3,6 +3,7 @@ package probe
 import (
 	"context"
 	"crypto/tls"
+	"net/netip"
 	"net/url"
 	"slices"
 	"sync"
@@ -73,6 +74,11 @@ func (d *door) tlsConfig() *tls.Config {
 }
 
 func (d *door) hostname() string { return (&url.URL{Host: d.Host}).Hostname() }
+
+func onThisMachine(hostname string) bool {
+	ip, err := netip.ParseAddr(hostname)
+	return hostname == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+}
 
 // hasSessions reports whether a caller must open a session before it can call.
 func (d *door) hasSessions() bool { return d.Era == capture.SSE || d.home != nil && d.home.id != "" }

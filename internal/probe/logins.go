@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
@@ -69,6 +68,7 @@ func (d *door) logins() []errand {
 			set("X-Forwarded-Host", capture.Attacker), set("Forwarded", "for=127.0.0.1;host="+capture.Attacker))),
 		wrongToken(capture.EmptyBearer),
 		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")))
+	add(!onThisMachine(d.hostname()), visitor(capture.Disguised, "localhost", set("Host", "localhost")))
 	add(hasToken && d.plan.Rough, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
 	add(true, errand{capture.BodyBeforeToken, "", stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home), cutShort) }})
 	add(hasToken && d.plan.TokenHeader == "", d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
@@ -146,7 +146,5 @@ func (d *door) metadata() []errand {
 }
 
 func (d *door) isSelf(u *url.URL) bool {
-	ip, err := netip.ParseAddr(u.Hostname())
-	onThisMachine := u.Hostname() == "localhost" || err == nil && (ip.IsLoopback() || ip.IsUnspecified())
-	return u.Host == "" || u.Host == d.Host || u.Host == d.Address || onThisMachine && u.Port() == d.listener.port
+	return u.Host == "" || u.Host == d.Host || u.Host == d.Address || onThisMachine(u.Hostname()) && u.Port() == d.listener.port
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -124,8 +123,7 @@ func (d *door) grantTo(origin string) string {
 
 // crossSite adds what browsers tell only the servers that they deem trustworthy.
 func (d *door) crossSite(r *request) {
-	ip, err := netip.ParseAddr(d.hostname())
-	if d.Scheme == "https" || d.hostname() == "localhost" || err == nil && ip.IsLoopback() {
+	if d.Scheme == "https" || onThisMachine(d.hostname()) {
 		r.Header = r.Header.With("Sec-Fetch-Site", "cross-site")
 	}
 }
