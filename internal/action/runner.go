@@ -104,7 +104,7 @@ func (r *runner) show(result *audit.Report) {
 	for _, f := range result.Findings {
 		switch {
 		case !report.CallsForChange(result, f):
-		case report.FailsGate(result, f):
+		case result.Gate.FailsOn(f):
 			failing = append(failing, f)
 		default:
 			others = append(others, f)

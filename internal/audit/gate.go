@@ -35,6 +35,11 @@ func grade(score int) Grade {
 	}
 }
 
+// FailsOn reports whether the finding is enough to fail fail-on.
+func (g Gate) FailsOn(f Finding) bool {
+	return g.FailOn != rules.None && f.Severity >= g.FailOn && !f.Baselined
+}
+
 // decide scores the report and applies the gate.
 func (r *Report) decide(c *capture.Capture, policy Policy) {
 	complete := len(r.Incomplete) == 0
@@ -47,7 +52,7 @@ func (r *Report) decide(c *capture.Capture, policy Policy) {
 
 	var failing []string
 	for _, f := range r.Findings {
-		if policy.FailOn != rules.None && f.Severity >= policy.FailOn && !f.Baselined {
+		if r.Gate.FailsOn(f) {
 			failing = append(failing, string(f.Rule))
 		}
 	}

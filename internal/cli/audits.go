@@ -19,7 +19,6 @@ type auditor func(ctx context.Context, o options.Options, args []string) (*scan.
 func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *cobra.Command {
 	binding := options.Bind(cmd.Flags(), kind)
 	asJSON := cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
-	cmd.Flags().SortFlags = false
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		workspace, err := filepath.Abs(a.Folder)
 		if err != nil {

@@ -62,3 +62,12 @@ func Shell(text string) string {
 	}
 	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
 }
+
+// CommandLine shows a command as it could be typed.
+func CommandLine(command []string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = Shell(word)
+	}
+	return strings.Join(words, " ")
+}

@@ -141,7 +141,7 @@ func (opt option) itemsOf(node *yaml.Node) ([]item, error) {
 
 func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
 	if isBareToken(node) {
-		return []item{{text: tokenMark, line: node.Line, element: true}}, nil
+		return []item{{text: TokenMark, line: node.Line, element: true}}, nil
 	}
 	misshapen := fmt.Errorf("write each item as %s", strings.Trim(opt.value, "'"))
 	if node.Kind != yaml.MappingNode || opt.pair == "" {
@@ -153,7 +153,7 @@ func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
 		text := key.Value
 		switch {
 		case isBareToken(value):
-			text += opt.pair + tokenMark
+			text += opt.pair + TokenMark
 		case value.Kind != yaml.ScalarNode:
 			return nil, misshapen
 		case !isNull(value):

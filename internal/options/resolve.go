@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// tokenMark is replaced by a token that rampart invents.
-const tokenMark = "{token}"
+// TokenMark is replaced by a token that rampart invents.
+const TokenMark = "{token}"
 
 // split turns the text of an input or of a YAML scalar into items. line is where it starts in the config file, or 0.
 func (opt option) split(text string, line int) []item {
@@ -184,7 +184,7 @@ func withoutScheme(token string) string {
 }
 
 func (t Target) inventsToken() bool {
-	marked := func(text string) bool { return strings.Contains(text, tokenMark) }
+	marked := func(text string) bool { return strings.Contains(text, TokenMark) }
 	return marked(t.Run) || slices.ContainsFunc(t.Args, marked) ||
 		slices.ContainsFunc(t.Env, func(v Variable) bool { return marked(v.Value) })
 }

@@ -51,7 +51,12 @@ func (d *door) runTogether(ctx context.Context, errands ...errand) {
 
 // varied is the control in the door's own session, with edits.
 func (d *door) varied(probe capture.Probe, variant string, edits ...edit) errand {
-	return errand{probe, variant, d.caller, func(ctx context.Context, a *attempt) {
+	return variedAs(probe, variant, d.caller, edits...)
+}
+
+// variedAs is [door.varied] from another caller.
+func variedAs(probe capture.Probe, variant string, as edit, edits ...edit) errand {
+	return errand{probe, variant, as, func(ctx context.Context, a *attempt) {
 		a.send(ctx, a.call(a.home), edits...)
 	}}
 }

@@ -69,7 +69,7 @@ func (d *door) tlsConfig() *tls.Config {
 		ServerName:         d.hostname(),
 		RootCAs:            d.roots(),
 		ClientSessionCache: d.tickets,
-		MinVersion:         tls.VersionTLS10, //nolint:gosec // A server with only old TLS is a finding, not a reason to stop.
+		MinVersion:         tls.VersionTLS10, // A server with only old TLS is a finding, not a reason to stop.
 	}
 }
 

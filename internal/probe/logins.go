@@ -18,7 +18,7 @@ func (d *door) sessionOnly() errand {
 	if d.hasSessions() {
 		variant = capture.SessionOnly
 	}
-	return errand{capture.Anonymous, variant, stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home)) }}
+	return variedAs(capture.Anonymous, variant, stranger)
 }
 
 // affordableLogins shares out what is left of the failed logins. Each main door gets its first probe
@@ -70,7 +70,7 @@ func (d *door) logins() []errand {
 		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")))
 	add(!onThisMachine(d.hostname()), visitor(capture.Disguised, "localhost", set("Host", "localhost")))
 	add(hasToken && d.plan.Rough, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
-	add(true, errand{capture.BodyBeforeToken, "", stranger, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home), cutShort) }})
+	add(true, variedAs(capture.BodyBeforeToken, "", stranger, cutShort))
 	add(hasToken && d.plan.TokenHeader == "", d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
 	pages := d.rebindingPages()
 	add(true, pages[:min(1, len(pages))]...)
@@ -83,9 +83,7 @@ func (d *door) logins() []errand {
 // sideEntrances are the methods and paths that a guard written for POST on one path leaves out.
 func (d *door) sideEntrances() []errand {
 	inSession := func(variant string, change edit) errand {
-		return errand{capture.Anonymous, variant, stranger, func(ctx context.Context, a *attempt) {
-			a.send(ctx, a.call(a.home), change, droppable)
-		}}
+		return variedAs(capture.Anonymous, variant, stranger, change, droppable)
 	}
 	errands := []errand{inSession(http.MethodPut, func(r *request) { r.Method = http.MethodPut })}
 	if d.Era == capture.SSE {
@@ -118,9 +116,7 @@ func (d *door) withoutCredentials(r *request) {
 func (d *door) queryToken() errand {
 	token := url.QueryEscape(d.plan.Token)
 	query := "access_token=" + token + "&token=" + token + "&api_key=" + token + "&" + capture.QueryMark + "=1"
-	return errand{capture.QueryToken, "", stranger, func(ctx context.Context, a *attempt) {
-		a.send(ctx, a.call(a.home), func(r *request) { r.Target = withQuery(r.Target, query) })
-	}}
+	return variedAs(capture.QueryToken, "", stranger, func(r *request) { r.Target = withQuery(r.Target, query) })
 }
 
 // metadata fetches the OAuth resource metadata that a challenge pointed to on this same server.

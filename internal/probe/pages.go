@@ -129,7 +129,5 @@ func (d *door) crossSite(r *request) {
 }
 
 func (d *door) blindPOST(variant string, as edit, mediaType string) errand {
-	return errand{capture.BlindPOST, variant, as, func(ctx context.Context, a *attempt) {
-		a.send(ctx, a.call(a.home), labelled(mediaType), a.withSessionID(""), drop(capture.VersionHeader), drop(capture.MethodHeader), droppable)
-	}}
+	return variedAs(capture.BlindPOST, variant, as, labelled(mediaType), d.withSessionID(""), drop(capture.VersionHeader), drop(capture.MethodHeader), droppable)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/wire"
 )
 
 // The sizes of the rough probes.
@@ -63,10 +62,10 @@ func (d *door) batch(r *request) {
 func holdOpen(ctx context.Context, a *attempt) {
 	held, release := context.WithTimeout(ctx, longestTimeout)
 	shed := make(chan capture.Reply, heldOpen)
-	var responses []*wire.Response
-	for len(responses) < heldOpen && len(shed) == 0 && held.Err() == nil {
+	outstanding := 0
+	for outstanding < heldOpen && len(shed) == 0 && held.Err() == nil {
 		response := a.hold(held, a.call(a.home))
-		responses = append(responses, response)
+		outstanding++
 		go func() {
 			response.ReadHead()
 			response.Close()
@@ -74,7 +73,6 @@ func holdOpen(ctx context.Context, a *attempt) {
 		}()
 	}
 	x := a.send(held, a.call(a.home))
-	outstanding := len(responses)
 	if x.Served() {
 		select {
 		case a.trail[0].Reply = <-shed:

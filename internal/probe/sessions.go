@@ -55,7 +55,7 @@ func (d *door) sessionProbes() []errand {
 	if d.plan.SecondToken != "" && d.credentialed {
 		other := all(carrying(d.plan.withToken(d.plan.SecondToken)), d.withKey)
 		errands = append(errands, visitor(capture.OthersSession, capture.OwnSession, other),
-			errand{capture.OthersSession, "", other, func(ctx context.Context, a *attempt) { a.send(ctx, a.call(a.home)) }})
+			variedAs(capture.OthersSession, "", other))
 	}
 	samples := plainSamples
 	if d.Era == capture.SSE {

@@ -92,8 +92,7 @@ func (a *attempt) openStream(ctx context.Context, r request) capture.Reply {
 
 // pump reads a stream to its end: first the endpoint, then answers.
 func (d *door) pump(response *wire.Response, s *session, endpoint chan string) {
-	announce := sync.OnceFunc(func() { close(endpoint) })
-	defer announce()
+	defer close(endpoint)
 	defer close(s.ended)
 	defer response.Close()
 	announced := false

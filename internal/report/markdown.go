@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -176,7 +177,7 @@ func (v view) coverage(p *document) {
 		tested = append(tested, "SDK: "+span(t.SDK))
 	}
 	if len(t.Command) > 0 {
-		tested = append(tested, "Command: "+span(commandLine(t.Command)))
+		tested = append(tested, "Command: "+span(inert.CommandLine(t.Command)))
 	}
 	if len(t.Listeners) > 0 {
 		tested = append(tested, "Listening on: "+span(strings.Join(t.Listeners, ", ")))

@@ -13,16 +13,11 @@ import (
 
 // CallsForChange reports whether a finding is neither a consequence of another nor mere information.
 func CallsForChange(r *audit.Report, f audit.Finding) bool {
-	return f.OpensAlert() || f.FoldedInto == "" && FailsGate(r, f)
+	return f.OpensAlert() || f.FoldedInto == "" && r.Gate.FailsOn(f)
 }
 
 func (v view) shown() []audit.Finding {
 	return slices.DeleteFunc(slices.Clone(v.Findings), func(f audit.Finding) bool { return !CallsForChange(v.Report, f) })
-}
-
-// FailsGate reports whether the finding is enough to fail fail-on.
-func FailsGate(r *audit.Report, f audit.Finding) bool {
-	return r.Gate.FailOn != rules.None && f.Severity >= r.Gate.FailOn && !f.Baselined
 }
 
 func badge(s rules.Severity) string {
@@ -57,7 +52,7 @@ func (c Context) where(at capture.Location) string {
 	if at.Path == "" {
 		return ""
 	}
-	text := span(fmt.Sprintf("%s:%d", at.Path, at.Line))
+	text := span(at.String())
 	if c.FilesURL == "" {
 		return text
 	}
@@ -83,7 +78,7 @@ func (v view) changes(p *document) {
 		var ids []string
 		fails := false
 		for _, f := range group {
-			ids, fails = append(ids, string(f.Rule)), fails || FailsGate(v.Report, f)
+			ids, fails = append(ids, string(f.Rule)), fails || v.Gate.FailsOn(f)
 		}
 		if fails {
 			unfolded++

@@ -102,7 +102,7 @@ func (p *terminal) labelled(label, text string) {
 func (p *terminal) tested(t audit.Tested) {
 	p.line(p.paint("rampart", color.Bold) + " " + inert.Line(fmt.Sprintf("%s (%s, deployment %s)", t.Name, t.Kind, t.Deployment)))
 	if len(t.Command) > 0 {
-		p.raw("command", commandLine(t.Command))
+		p.raw("command", inert.CommandLine(t.Command))
 	}
 	p.field("listening", strings.Join(t.Listeners, ", "))
 	p.field("SDK", t.SDK)
@@ -136,7 +136,7 @@ func (p *terminal) finding(f audit.Finding) {
 		return
 	}
 	if f.Location.Path != "" {
-		p.raw("-->", fmt.Sprintf("%s:%d", f.Location.Path, f.Location.Line))
+		p.raw("-->", f.Location.String())
 	}
 	p.field("", f.Message)
 	if f.Proof != nil {

@@ -117,12 +117,3 @@ func untested(r *audit.Report) []gap {
 	}
 	return gaps
 }
-
-// commandLine shows a command as it could be typed.
-func commandLine(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = inert.Shell(word)
-	}
-	return strings.Join(words, " ")
-}

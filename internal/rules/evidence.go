@@ -47,7 +47,8 @@ func newEvidence(c *capture.Capture) *evidence {
 
 func newDoor(recorded capture.Door) *door {
 	d := &door{Door: recorded}
-	d.control = seen{Exchange: recorded.Control(), door: d, outcome: recorded.Control().Outcome()}
+	control := recorded.Control()
+	d.control = seen{Exchange: control, door: d, outcome: control.Outcome()}
 	all := make([]seen, len(recorded.Exchanges))
 	var next capture.Exchange
 	for i, x := range slices.Backward(recorded.Exchanges) {

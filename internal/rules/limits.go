@@ -37,7 +37,7 @@ var limitRules = []Rule{{
 	Why:        "A batch of 1,000 requests is answered, so one HTTP request counts for a thousand past any rate limit. A rough probe.",
 	Fix:        "Refuse batches, which the protocol dropped in 2025-06-18, or cap their length.",
 	Advisories: []string{"GHSA-f897-62hf-6gxq"},
-	judge:      ofLoad(capture.HugeBatch, "400 Bad Request", says("A batch of 1,000 requests was answered to its last at %s.")),
+	judge:      ofLoad(capture.HugeBatch, badRequest, says("A batch of 1,000 requests was answered to its last at %s.")),
 }, {
 	ID: "LIMIT04", Severity: High, CWE: 248,
 	Title:      "A request stops the server",

@@ -76,7 +76,7 @@ var sessionRules = []Rule{{
 	Title: "The session id is optional",
 	Why:   "The server issues ids, yet serves a request without one. That also removes one of the things that stop a blind POST.",
 	Fix:   "Answer 400 to any request but `initialize` that has no session id. If the server keeps no state, issue no ids.",
-	judge: inSessions("400 Bad Request", func(d *door) tally {
+	judge: inSessions(badRequest, func(d *door) tally {
 		return mustRefuse(d, asUnknownSession, d.ends(capture.NoSession))
 	}, says("The server issues session ids, yet a request without one was served at %s.")),
 }, {

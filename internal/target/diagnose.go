@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/target/engine"
 	"github.com/rampart/rampart/internal/target/sockets"
 )
@@ -21,14 +22,11 @@ func (s *scan) diagnose(seen sighting, server capture.Server, hints []string) er
 		server.Log = new(capture.Log)
 	}
 	what, advice := s.explain(seen, server)
-	var words []string
-	for _, word := range s.redactor.Lines(server.Command) {
-		words = append(words, inert.Shell(word))
-	}
+	command := inert.CommandLine(s.redactor.Lines(server.Command))
 	if len(hints) > 0 && seen.exit != nil {
 		advice = strings.Join(hints, "\n")
 	}
-	return fmt.Errorf("%s\nCommand: %s%s%s\n%s", what, strings.Join(words, " "), answers(seen.capture), quoted("The end of its log:", server.Log), advice)
+	return fmt.Errorf("%s\nCommand: %s%s%s\n%s", what, command, answers(seen.capture), quoted("The end of its log:", server.Log), advice)
 }
 
 func (s *scan) explain(seen sighting, server capture.Server) (what, advice string) {
@@ -49,7 +47,7 @@ func (s *scan) explain(seen sighting, server capture.Server) (what, advice strin
 		return what, fmt.Sprintf("It met rampart's limit of %d GiB of memory or %d processes. Start it yourself, and scan it with `container`.", engine.MemoryLimit>>30, engine.ProcessLimit)
 	case variable != "":
 		return what, fmt.Sprintf("It seems to need %s. A dummy value is often enough: %s. If it is the token that callers must send, use %s.",
-			variable, s.example("env", variable+"=dummy"), s.example("env", variable+"="+tokenMark))
+			variable, s.example("env", variable+"=dummy"), s.example("env", variable+"="+options.TokenMark))
 	case strings.Contains(log, "exec format error"):
 		return what, "Its program is for another architecture than the engine's, or is a script without a #! line."
 	case seen.exit.Code == 127 && s.target.Run != "":

@@ -70,7 +70,7 @@ func secretsIn(texts ...string) []string {
 }
 
 func worthHiding(value string) bool {
-	return len(value) >= shortestSecret && !strings.Contains(value, tokenMark)
+	return len(value) >= shortestSecret && !strings.Contains(value, options.TokenMark)
 }
 
 // logged shows a task's output as it comes, redacted, and adds the end of it to the task's error.

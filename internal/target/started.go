@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
 )
 
 // trialSlack is what a trial may take on top of a multiple of the server's own start-up.
@@ -76,7 +77,7 @@ func (s *scan) scanStarted(ctx context.Context, host launcher, server capture.Se
 
 // echoesCommand recognises npm, yarn or `sh -x` printing a command line that rampart put the token on.
 func (s *scan) echoesCommand(line string) bool {
-	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), tokenMark)
+	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), options.TokenMark)
 	marker, _, _ := strings.Cut(line, " ")
 	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(capture.Token)) &&
 		!strings.Contains(strings.ToLower(line), "bearer ")

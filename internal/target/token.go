@@ -12,8 +12,6 @@ import (
 	"github.com/rampart/rampart/internal/options"
 )
 
-const tokenMark = "{token}"
-
 // tokenWord matches the mark with what is typed right against it, as in "sk-live_{token}".
 var tokenWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]*\{token\}[\w-]*`) })
 
@@ -33,7 +31,7 @@ func invent(t options.Target) invention {
 	rand.Read(random)
 	made := invention{random: hex.EncodeToString(random)}
 	_, word = cutFlag(word)
-	made.credential = strings.Replace(word, tokenMark, made.random, 1)
+	made.credential = strings.Replace(word, options.TokenMark, made.random, 1)
 	return made
 }
 
@@ -44,7 +42,7 @@ func cutFlag(word string) (flag, value string) {
 	if !strings.HasPrefix(word, "-") {
 		return "", word
 	}
-	at := strings.Index(word, tokenMark)
+	at := strings.Index(word, options.TokenMark)
 	return word[:at], word[at:]
 }
 
@@ -57,7 +55,7 @@ type launch struct {
 
 // launchWith puts the invented token in the server's settings.
 func (i invention) launchWith(t options.Target) launch {
-	fill := func(text string) string { return strings.ReplaceAll(text, tokenMark, i.random) }
+	fill := func(text string) string { return strings.ReplaceAll(text, options.TokenMark, i.random) }
 	return newLaunch(t, fill(t.Run), fill)
 }
 
