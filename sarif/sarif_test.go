@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	gosarif "github.com/owenrumney/go-sarif/v2/sarif"
 
-	"github.com/rampart/rampart/internal/github/githubtest"
 	"github.com/rampart/rampart/sarif"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 func sample() sarif.Log {

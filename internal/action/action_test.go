@@ -16,8 +16,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/github/githubtest"
 	"github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 var wantText = githubtest.WantText

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rampart/rampart/internal/github/githubtest"
 	"github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 var (

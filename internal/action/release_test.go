@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 func TestReleaseTagsACommitThatUsesTheImage(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -101,7 +102,7 @@ func TestBaseline(t *testing.T) {
 func TestMissingEvidenceNeverPasses(t *testing.T) {
 	for _, probe := range []capture.Probe{capture.Control, capture.Rebinding, capture.CORS, capture.ForgedSession} {
 		c := load(t, "py-mcp-1.28")
-		c.Doors[0].Exchanges = slices.DeleteFunc(c.Doors[0].Exchanges, func(x capture.Exchange) bool { return x.Probe == probe })
+		c.Endpoints[0].Exchanges = slices.DeleteFunc(c.Endpoints[0].Exchanges, func(x capture.Exchange) bool { return x.Probe == probe })
 		if r := Judge(c, Policy{}); r.Passed || r.Grade != nil {
 			t.Errorf("passed without %s", probe)
 		}
@@ -115,16 +116,16 @@ func TestShuffledCapturesAreJudged(t *testing.T) {
 		whole := load(t, name)
 		for range 60 {
 			c := *whole
-			c.Doors = slices.Clone(c.Doors)
-			for i := range c.Doors {
-				d := &c.Doors[i]
+			c.Endpoints = slices.Clone(c.Endpoints)
+			for i := range c.Endpoints {
+				d := &c.Endpoints[i]
 				d.Exchanges = slices.DeleteFunc(slices.Clone(d.Exchanges), func(capture.Exchange) bool { return random.IntN(3) == 0 })
 				for range random.IntN(30) {
 					x, y := &d.Exchanges[random.IntN(len(d.Exchanges))], &d.Exchanges[random.IntN(len(d.Exchanges))]
 					x.Probe, y.Reply, x.Step = y.Probe, x.Reply, y.Step
 				}
 			}
-			if r := Judge(&c, Policy{}); len(r.Rules) != len(rules.Catalog()) || (r.Grade == nil) != (r.Incomplete != nil) {
+			if r := Judge(&c, Policy{}); len(r.Rules) != len(checks.Catalog()) || (r.Grade == nil) != (r.Incomplete != nil) {
 				t.Fatalf("%s: %+v", name, r)
 			}
 		}
@@ -133,7 +134,7 @@ func TestShuffledCapturesAreJudged(t *testing.T) {
 
 func FuzzCapture(f *testing.F) {
 	c := load(f, "vulnerable")
-	c.Doors[0].Exchanges = c.Doors[0].Exchanges[:6]
+	c.Endpoints[0].Exchanges = c.Endpoints[0].Exchanges[:6]
 	small, _ := json.Marshal(c)
 	f.Add(small)
 	f.Add(small[:len(small)/2])
@@ -143,7 +144,7 @@ func FuzzCapture(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if r := Judge(c, Policy{}); r.Passed && !c.Admitted() {
+		if r := Judge(c, Policy{}); r.Passed && !c.Served() {
 			t.Error("passed with no control served")
 		}
 	})

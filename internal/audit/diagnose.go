@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
@@ -18,12 +19,12 @@ func whyIncomplete(c *capture.Capture, verdicts map[rules.ID]rules.Verdict) []st
 	for _, miss := range unanswered(c) {
 		reasons = append(reasons, diagnoseMiss(miss))
 	}
-	for _, d := range c.Doors {
-		if !d.Side && !d.Admitted() {
+	for _, d := range c.Endpoints {
+		if !d.Secondary && !d.Served() {
 			reasons = append(reasons, diagnoseDoor(c, d))
 		}
 	}
-	if reasons == nil && !c.Admitted() {
+	if reasons == nil && !c.Served() {
 		reasons = []string{"Nothing answered as MCP."}
 	}
 	if reasons != nil {
@@ -32,7 +33,7 @@ func whyIncomplete(c *capture.Capture, verdicts map[rules.ID]rules.Verdict) []st
 
 	var doubts []string
 	ids := map[string][]string{}
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		if v := verdicts[rule.ID]; v.Status == rules.Inconclusive && rule.Severity >= rules.High {
 			if ids[v.Message] == nil {
 				doubts = append(doubts, v.Message)
@@ -54,14 +55,14 @@ func remedy(c *capture.Capture) string {
 	switch {
 	case c.Outage != nil:
 		return "Fix what stopped the server, and scan again."
-	case slices.ContainsFunc(c.Doors, throttled):
+	case slices.ContainsFunc(c.Endpoints, throttled):
 		return "Raise the server's rate limit for the scan. " + allow
 	default:
 		return "Have the server refuse such requests with a 4xx status; an error or silence proves nothing. " + allow
 	}
 }
 
-func throttled(d capture.Door) bool {
+func throttled(d capture.Endpoint) bool {
 	return slices.ContainsFunc(d.Exchanges, func(x capture.Exchange) bool { return x.Reply.Status == http.StatusTooManyRequests })
 }
 
@@ -71,7 +72,7 @@ func unanswered(c *capture.Capture) []capture.Miss {
 	for _, miss := range c.Misses {
 		same := func(route string) bool { return strings.TrimSuffix(route, "/") == strings.TrimSuffix(miss.Route, "/") }
 		told := slices.ContainsFunc(misses, func(m capture.Miss) bool { return same(m.Route) || !miss.Named && m.Address == miss.Address })
-		found := slices.ContainsFunc(c.Doors, func(d capture.Door) bool { return !miss.Named || same(d.Route) })
+		found := slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool { return !miss.Named || same(d.Route) })
 		if !told && !found {
 			misses = append(misses, miss)
 		}
@@ -101,7 +102,7 @@ func diagnoseMiss(miss capture.Miss) string {
 	return fmt.Sprintf("No MCP endpoint at %s: the first request got %s. %s", address(miss.Place), observed(reply), advice)
 }
 
-func diagnoseDoor(c *capture.Capture, d capture.Door) string {
+func diagnoseDoor(c *capture.Capture, d capture.Endpoint) string {
 	x := d.Control()
 	reply := x.Reply
 	refusal := fmt.Sprintf("The control at %s got %s.", address(d.Place), observed(reply))
@@ -113,18 +114,18 @@ func diagnoseDoor(c *capture.Capture, d capture.Door) string {
 		return refusal + " Raise the server's rate limit for the scan, or wait for it to pass."
 	case aboutHost:
 		return fmt.Sprintf("%s The server does not accept %s; set `host` to a name that it does.", refusal, inert.Quote("Host: "+d.Host))
-	case x.Challenged() && x.Request.Credentialed:
+	case x.RequiresAuth() && x.Request.Credentialed:
 		return refusal + " The server does not accept the credentials that were given. Check `token`, and set `token-header` if it is not sent as `Authorization: Bearer`."
 	case reply.Status == http.StatusUnauthorized:
 		return refusal + " Only what a stranger can see was judged. " + howToSignIn(c, d)
-	case x.Challenged():
+	case x.RequiresAuth():
 		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts; if MCP is elsewhere, set `path`."
 	default:
 		return refusal + " The server shook hands, but did not serve a listing. If it wants credentials, give `token` or `headers`."
 	}
 }
 
-func howToSignIn(c *capture.Capture, d capture.Door) string {
+func howToSignIn(c *capture.Capture, d capture.Endpoint) string {
 	const supply = "as `token` (or `RAMPART_TOKEN`)"
 	switch {
 	case d.MetadataURL() != "":
@@ -139,13 +140,13 @@ func howToSignIn(c *capture.Capture, d capture.Door) string {
 // notes are the limits of a scan that do not make it incomplete.
 func notes(c *capture.Capture) []string {
 	all := slices.Clone(c.Server.Notes)
-	onlySSE := c.Admitted()
-	for _, d := range c.Doors {
-		onlySSE = onlySSE && (!d.Admitted() || d.Era == capture.SSE)
-		if d.Side && !d.Admitted() {
+	onlySSE := c.Served()
+	for _, d := range c.Endpoints {
+		onlySSE = onlySSE && (!d.Served() || d.Era == capture.SSE)
+		if d.Secondary && !d.Served() {
 			all = append(all, fmt.Sprintf("%s was not tested: its control got %s.", address(d.Place), d.Control().Reply.Summary()))
 		}
-		if !d.Side && d.Sessions != nil && d.Sessions.Single {
+		if !d.Secondary && d.Sessions != nil && d.Sessions.Single {
 			all = append(all, fmt.Sprintf("%s keeps one session at a time, so every probe used that one.", address(d.Place)))
 		}
 	}

@@ -43,11 +43,11 @@ func (g Gate) FailsOn(f Finding) bool {
 // decide scores the report and applies the gate.
 func (r *Report) decide(c *capture.Capture, policy Policy) {
 	complete := len(r.Incomplete) == 0
-	challenged := slices.ContainsFunc(c.Doors, func(d capture.Door) bool { return d.Control().Reply.Status == http.StatusUnauthorized })
+	challenged := slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool { return d.Control().Reply.Status == http.StatusUnauthorized })
 	r.Gate = Gate{
 		FailOn: policy.FailOn, MinScore: policy.MinScore, AllowIncomplete: policy.AllowIncomplete,
 		Passthrough: c.Setup.Passthrough, Baseline: policy.Baseline != nil, Ignores: policy.Ignores,
-		Decided: complete || policy.AllowIncomplete && (c.Admitted() || challenged),
+		Decided: complete || policy.AllowIncomplete && (c.Served() || challenged),
 	}
 
 	var failing []string

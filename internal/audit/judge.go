@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/sdk"
 )
@@ -14,7 +15,7 @@ func Judge(c *capture.Capture, policy Policy) *Report {
 	verdicts, reach := rules.Judge(c)
 	r := &Report{Format: Format, Reach: reach, Rules: map[rules.ID]Outcome{}, Tested: tested(c), Notes: notes(c)}
 	var findings []Finding
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		v := verdicts[rule.ID]
 		r.Rules[rule.ID] = Outcome{Status: v.Status, Reason: v.Message, Needs: v.Needs}
 		if v.Status == rules.Fail {
@@ -68,13 +69,14 @@ func tested(c *capture.Capture) Tested {
 	t := Tested{
 		Deployment: c.Deployment, Kind: c.Server.Kind, Name: c.Server.Name, Command: c.Server.Command,
 		Listeners: c.Server.Listeners, Places: []capture.Place{}, SDK: sdk.Describe(c.Source),
+		Discovered: c.Server.Discovered,
 	}
-	for _, d := range c.Doors {
-		if d.Admitted() {
+	for _, d := range c.Endpoints {
+		if d.Served() {
 			t.Places = append(t.Places, d.Place)
 		}
 	}
-	if c.Server.Log != nil && (c.Outage != nil || c.Server.Exit != nil || !c.Admitted()) {
+	if c.Server.Log != nil && (c.Outage != nil || c.Server.Exit != nil || !c.Served()) {
 		t.Log = c.Server.Log.Tail
 	}
 	return t

@@ -108,10 +108,20 @@ type Tested struct {
 	Command    []string           `json:"command,omitempty"`
 	Listeners  []string           `json:"listeners,omitempty"`
 	Places     []capture.Place    `json:"places"`
+	// Discovered are the settings that rampart worked out in order to start the server.
+	Discovered []capture.Setting `json:"discovered,omitempty"`
+	// Config is nil when no configuration file was read.
+	Config *Config `json:"config,omitempty"`
 	// SDK is the MCP SDK and its version, where the source shows them.
 	SDK string `json:"sdk,omitempty"`
 	// Log is the end of the server's output, kept when the server stopped or gave no control.
 	Log []string `json:"log,omitempty"`
+}
+
+// Config says what the configuration file made rampart scan.
+type Config struct {
+	File     string            `json:"file"`
+	Settings []capture.Setting `json:"settings,omitempty"`
 }
 
 // The exit codes.

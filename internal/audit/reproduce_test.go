@@ -10,7 +10,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
 	ref "github.com/rampart/rampart/internal/refserver"
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 // Each printed line, run by a shell against the same server, shows what the finding saw.
@@ -27,7 +27,7 @@ func TestReproductions(t *testing.T) {
 			t.Parallel()
 			server := httptest.NewServer(ref.New(policy))
 			defer server.Config.Close()
-			plan := probe.Plan{Addresses: []string{server.Listener.Addr().String()}, Deployment: capture.Local, Rough: true, Disposable: name != "vulnerable"}
+			plan := probe.Plan{Addresses: []string{server.Listener.Addr().String()}, Deployment: capture.Local, Stress: true, Disposable: name != "vulnerable"}
 			if policy.Tokens != nil {
 				plan.Token = ref.DemoToken
 			}
@@ -40,7 +40,7 @@ func TestReproductions(t *testing.T) {
 				cmd.Env = append(cmd.Environ(), "RAMPART_TOKEN="+ref.DemoToken, "no_proxy=*")
 				out, _ := cmd.Output() // curl ends a stream by timing out
 				reply := f.Proof.Exchange.Reply
-				shown := map[capture.Answer]string{capture.Result: `"result"`, capture.Endpoint: "event: endpoint"}
+				shown := map[capture.Answer]string{capture.Result: `"result"`, capture.EndpointEvent: "event: endpoint"}
 				want := cmp.Or(shown[reply.Answer], capture.Reply{Status: reply.Status}.Summary())
 				if ran++; !strings.Contains(string(out), want) {
 					t.Errorf("%s: no %s from\n%s\n%s", f.Rule, want, f.Reproduce, out)

@@ -18,7 +18,7 @@ type Capture struct {
 	Setup      Setup      `json:"setup"`
 	Server     Server     `json:"server"`
 	Source     Source     `json:"source,omitzero"`
-	Doors      []Door     `json:"doors"`
+	Endpoints  []Endpoint `json:"doors"`
 	// Misses are the places where MCP was sought and not found.
 	Misses []Miss  `json:"misses,omitempty"`
 	Trials []Trial `json:"trials,omitempty"`
@@ -44,7 +44,7 @@ type Setup struct {
 	// TokenHeader is empty for "Authorization: Bearer".
 	TokenHeader string `json:"token_header,omitempty"`
 	Passthrough bool   `json:"passthrough,omitempty"`
-	Rough       bool   `json:"rough,omitempty"`
+	Stress      bool   `json:"rough,omitempty"`
 }
 
 // ServerKind says how rampart came by the server.
@@ -77,12 +77,22 @@ type Server struct {
 	Listeners []string `json:"listeners,omitempty"`
 	// TokenInvented is set when the server was started with {token}.
 	TokenInvented bool `json:"token_invented,omitempty"`
+	// Discovered are the settings that rampart worked out in order to start the server.
+	Discovered []Setting `json:"discovered,omitempty"`
 	// Log is nil when the server's output could not be read.
 	Log *Log `json:"log,omitempty"`
 	// Exit is set when the server had stopped by the end of the scan.
 	Exit *Exit `json:"exit,omitempty"`
 	// Notes are limits of this scan that a reader should know, in whole sentences.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// A Setting is one value of one option, spelled as a user would type it.
+type Setting struct {
+	Option string `json:"option"`
+	Value  string `json:"value"`
+	// Evidence says where a discovered value was found, as in "README.md:40".
+	Evidence string `json:"evidence,omitempty"`
 }
 
 // Log is the part of a server's output that is worth keeping; see [LogWatcher].
@@ -119,8 +129,8 @@ type Trial struct {
 	Token TrialToken `json:"token"`
 	// Exited is set when the server refused to start.
 	Exited bool `json:"exited,omitempty"`
-	// Door is nil when nothing answered as MCP. Its control carries the trial's token.
-	Door *Door `json:"door,omitempty"`
+	// Endpoint is nil when nothing answered as MCP. Its control carries the trial's token.
+	Endpoint *Endpoint `json:"door,omitempty"`
 }
 
 // TrialToken is the value that {token} had in a [Trial].
@@ -133,7 +143,7 @@ const (
 )
 
 // Answered reports whether anything answered as MCP, if only to ask for a token.
-func (c *Capture) Answered() bool { return len(c.Doors) > 0 }
+func (c *Capture) Answered() bool { return len(c.Endpoints) > 0 }
 
-// Admitted reports whether a control was served on any door.
-func (c *Capture) Admitted() bool { return slices.ContainsFunc(c.Doors, Door.Admitted) }
+// Served reports whether a control was served on any door.
+func (c *Capture) Served() bool { return slices.ContainsFunc(c.Endpoints, Endpoint.Served) }

@@ -62,9 +62,9 @@ type Answer string
 
 // The answers.
 const (
-	Result   Answer = "result"
-	Error    Answer = "error"
-	Endpoint Answer = "endpoint"
+	Result        Answer = "result"
+	Error         Answer = "error"
+	EndpointEvent Answer = "endpoint"
 	// Stray is a result with another id than ours.
 	Stray Answer = "stray"
 )
@@ -104,7 +104,7 @@ const internalError = -32603
 func (x Exchange) Outcome() Outcome {
 	r := x.Reply
 	switch {
-	case r.Answer == Result || r.Answer == Endpoint:
+	case r.Answer == Result || r.Answer == EndpointEvent:
 		return Succeeded
 	case r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout || r.Status >= 500:
 		return Unclear
@@ -129,8 +129,8 @@ func (x Exchange) Opened() bool {
 // Served reports whether a request other than the handshake got its result.
 func (x Exchange) Served() bool { return x.Step == Call && x.Reply.Answer == Result }
 
-// Challenged reports whether the server asked who is calling.
-func (x Exchange) Challenged() bool {
+// RequiresAuth reports whether the server asked who is calling.
+func (x Exchange) RequiresAuth() bool {
 	return x.Reply.Status == http.StatusUnauthorized || x.Reply.Status == http.StatusForbidden
 }
 
@@ -148,7 +148,7 @@ func (r Reply) Summary() string {
 	switch {
 	case r.Answer == Result:
 		return status + " with a JSON-RPC result"
-	case r.Answer == Endpoint:
+	case r.Answer == EndpointEvent:
 		return status + " with an endpoint event"
 	case r.Answer == Error:
 		return fmt.Sprintf("%s with JSON-RPC error %d", status, r.Code)

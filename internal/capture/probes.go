@@ -55,7 +55,7 @@ const (
 	OldTLS   Probe = "transport/old-tls"
 )
 
-// Rough probes, which could hurt a server.
+// Stress probes, which could hurt a server.
 const (
 	HugeBody  Probe = "limit/huge-body"
 	HeldOpen  Probe = "limit/held-open"
@@ -63,8 +63,8 @@ const (
 	Crasher   Probe = "limit/crasher"
 )
 
-// Rough reports whether the probe is one that could hurt a server.
-func (p Probe) Rough() bool { return p == HugeBody || p == HeldOpen || p == HugeBatch || p == Crasher }
+// Stress reports whether the probe is one that could hurt a server.
+func (p Probe) Stress() bool { return p == HugeBody || p == HeldOpen || p == HugeBatch || p == Crasher }
 
 // Attacker is the reserved name that stands for a stranger's site. Nothing connects to it.
 const Attacker = "attacker.example"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/rules"
@@ -15,9 +16,9 @@ func (a *app) catalog() *cobra.Command {
 	cmd := &cobra.Command{Use: "catalog [RULE]", Short: "List the rules, or explain one", Args: cobra.MaximumNArgs(1)}
 	asJSON := cmd.Flags().Bool("json", false, "print an array of rules")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		chosen := rules.Catalog()
+		chosen := checks.Catalog()
 		if len(args) == 1 {
-			rule, ok := rules.Lookup(args[0])
+			rule, ok := checks.Lookup(args[0])
 			if !ok {
 				return fmt.Errorf("there is no rule %s; `rampart catalog` lists them", inert.Quote(args[0]))
 			}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rampart/rampart/internal/action"
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/target"
 	"github.com/rampart/rampart/internal/version"
 )
 
@@ -79,7 +79,7 @@ func (a *app) agent() *cobra.Command {
 	return &cobra.Command{
 		Use:    "agent",
 		Hidden: true,
-		RunE:   func(cmd *cobra.Command, _ []string) error { return target.Agent(cmd.Context(), a.Stdin, a.Stdout) },
+		RunE:   func(cmd *cobra.Command, _ []string) error { return boot.Agent(cmd.Context(), a.Stdin, a.Stdout) },
 	}
 }
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rampart/rampart/internal/github/githubtest"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/sarif"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 var (

@@ -14,6 +14,7 @@ import (
 
 	api "github.com/google/go-github/v93/github"
 
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/sarif"
 )
@@ -114,7 +115,7 @@ func (c *Client) alertsOf(ctx context.Context, analysis int64) ([]rules.ID, erro
 func knownRules(names []string) []rules.ID {
 	var ids []rules.ID
 	for _, name := range names {
-		if rule, ok := rules.Lookup(name); ok {
+		if rule, ok := checks.Lookup(name); ok {
 			ids = append(ids, rule.ID)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/checks"
 )
 
 const longestReason = 500
@@ -44,7 +44,7 @@ func parseIgnore(text string) (audit.Ignore, error) {
 	if strings.ContainsAny(id, " ,") || !strings.ContainsAny(id, "0123456789") {
 		return audit.Ignore{}, fmt.Errorf("write `RULE: reason` or `RULE until YYYY-MM-DD: reason`, not %s", quote(text))
 	}
-	rule, known := rules.Lookup(id)
+	rule, known := checks.Lookup(id)
 	switch {
 	case !known:
 		return audit.Ignore{}, fmt.Errorf("there is no rule %s; did you mean `%s`?", quote(id), nearest(id, ruleIDs()))
@@ -74,7 +74,7 @@ func cutEndDate(text string) (rest string, until time.Time, err error) {
 
 func ruleIDs() []string {
 	var ids []string
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		ids = append(ids, string(rule.ID))
 	}
 	return ids

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/checks"
 )
 
 func TestIgnoreSyntax(t *testing.T) {
@@ -59,7 +59,7 @@ func FuzzIgnore(f *testing.F) {
 			}
 			return
 		}
-		if rule, ok := rules.Lookup(string(ignore.Rule)); !ok || rule.ID != ignore.Rule {
+		if rule, ok := checks.Lookup(string(ignore.Rule)); !ok || rule.ID != ignore.Rule {
 			t.Errorf("%q gave the rule %q", text, ignore.Rule)
 		}
 		if ignore.Reason == "" || strings.ContainsAny(ignore.Reason, "\r\n") {

@@ -21,7 +21,7 @@ func (d *door) knock(ctx context.Context, asked bool) capture.Exchange {
 	credentials := d.plan.credentials()
 	if !asked || credentials == nil {
 		x := d.knockAs(ctx, nil)
-		if !x.Challenged() || credentials == nil {
+		if !x.RequiresAuth() || credentials == nil {
 			return x
 		}
 		d.relabel(capture.Anonymous)
@@ -79,7 +79,7 @@ func (d *door) enter(ctx context.Context, knock capture.Exchange) {
 func (d *door) weighQuery(ctx context.Context) {
 	before, query := len(d.log), d.query
 	d.query = ""
-	if d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)}); !d.last().Challenged() {
+	if d.run(ctx, []errand{visitor(capture.Anonymous, "", stranger)}); !d.last().RequiresAuth() {
 		d.log, d.query = d.log[:before], query
 		return
 	}
@@ -169,7 +169,7 @@ func (a *attempt) discover(ctx context.Context, listing capture.Exchange) captur
 // speaksMCP reports whether the door has answered as only an MCP server does.
 func (d *door) speaksMCP() bool {
 	return d.admitted || slices.ContainsFunc(d.log, func(x capture.Exchange) bool {
-		return x.Step == capture.Handshake && x.Opened() || x.Reply.Answer == capture.Endpoint
+		return x.Step == capture.Handshake && x.Opened() || x.Reply.Answer == capture.EndpointEvent
 	})
 }
 
@@ -177,7 +177,7 @@ func (d *door) speaksMCP() bool {
 func (d *door) barred() bool {
 	x := d.last()
 	status := x.Reply.Status
-	return x.Challenged() || x.Reply.Failure == capture.Untrusted ||
+	return x.RequiresAuth() || x.Reply.Failure == capture.Untrusted ||
 		status == http.StatusMisdirectedRequest || status == http.StatusTooManyRequests ||
 		status == http.StatusBadRequest && strings.Contains(strings.ToLower(x.Reply.Body), "invalid host")
 }
@@ -196,7 +196,7 @@ func (d *door) borrow(ctx context.Context) {
 	d.caller = stranger
 	call := func(ctx context.Context, a *attempt) { d.admitted = a.send(ctx, a.call(d.home)).Served() }
 	d.control(ctx, call)
-	if credentials := d.plan.credentials(); d.last().Challenged() && credentials != nil {
+	if credentials := d.plan.credentials(); d.last().RequiresAuth() && credentials != nil {
 		d.relabel(capture.Anonymous)
 		d.caller, d.credentialed = carrying(credentials), true
 		d.control(ctx, call)

@@ -70,7 +70,7 @@ func (a *attempt) send(ctx context.Context, r request, edits ...edit) capture.Ex
 	x := a.describe(r)
 	// Only a door that has served is expected to keep its connections.
 	again := func(reply capture.Reply) bool {
-		return !a.probe.Rough() && (busy(reply) || a.admitted && reply.Failure == capture.Dropped && reply.Status == 0)
+		return !a.probe.Stress() && (busy(reply) || a.admitted && reply.Failure == capture.Dropped && reply.Status == 0)
 	}
 	x.Reply = a.pacer.do(ctx, a.roundTrip > 2*prompt, func() capture.Reply {
 		finished := a.journal.begin(x)
@@ -78,7 +78,7 @@ func (a *attempt) send(ctx context.Context, r request, edits ...edit) capture.Ex
 		finished(reply)
 		return reply
 	}, again)
-	if x.Reply.Status == http.StatusUnauthorized || x.Challenged() && !r.credentialed && a.credentialed {
+	if x.Reply.Status == http.StatusUnauthorized || x.RequiresAuth() && !r.credentialed && a.credentialed {
 		a.failedLogins.Add(1)
 	}
 	a.trail = append(a.trail, x)

@@ -49,7 +49,7 @@ func (a *attempt) recheck(ctx context.Context) capture.Exchange {
 
 // rebuffed reports whether the server is throttling or banning us, and so is still there.
 func rebuffed(x capture.Exchange) bool {
-	return x.Reply.Status == http.StatusTooManyRequests || x.Challenged()
+	return x.Reply.Status == http.StatusTooManyRequests || x.RequiresAuth()
 }
 
 // A journal lists the requests to all doors in the order that they were sent, to name the one that a server died of.

@@ -284,7 +284,7 @@ func TestTheKillerIsNamed(t *testing.T) {
 				}
 			})
 			server.Store(started)
-			plan.Rough = true
+			plan.Stress = true
 			r, _ := judge(t, plan)
 			for _, f := range r.Findings {
 				if f.Rule == "LIMIT04" && !strings.Contains(f.Message, killer) {
@@ -319,7 +319,7 @@ func TestFailedLoginsAreFew(t *testing.T) {
 				}
 			})
 			// The same address again stands for a second one, as a container has.
-			plan.Paths, plan.Rough, plan.Addresses = nil, true, append(plan.Addresses, plan.Addresses...)
+			plan.Paths, plan.Stress, plan.Addresses = nil, true, append(plan.Addresses, plan.Addresses...)
 			if r, _ := judge(t, plan); r.Incomplete != nil || failures.Load() >= 20 {
 				t.Errorf("%d failed logins; incomplete: %q", failures.Load(), r.Incomplete)
 			}

@@ -48,7 +48,7 @@ func (v *corsVisit) visitStreamable(ctx context.Context) {
 		v.callIfAllowed(ctx, s)
 	case v.served(capture.NoSession):
 		v.callIfAllowed(ctx, nil)
-	case s == nil && !x.Challenged():
+	case s == nil && !x.RequiresAuth():
 		v.visitSingle(ctx)
 	}
 }

@@ -90,7 +90,7 @@ func (a *attempt) begin(ctx context.Context, edits ...edit) (*session, capture.E
 	if a.Era == capture.SSE {
 		r := a.listen(nil)
 		r.session = s
-		if x = a.send(ctx, r, edits...); x.Reply.Answer != capture.Endpoint {
+		if x = a.send(ctx, r, edits...); x.Reply.Answer != capture.EndpointEvent {
 			return nil, x
 		}
 	} else {

@@ -26,7 +26,7 @@ func otherSlash(route string) string {
 // findFurther looks for doors on the other routes of the main doors' address.
 func (l *listener) findFurther(ctx context.Context, main []*door) []*door {
 	first := main[0]
-	if !first.admitted && !first.last().Challenged() {
+	if !first.admitted && !first.last().RequiresAuth() {
 		return nil
 	}
 	base := route{listener: l, Place: first.Place, main: main}

@@ -47,7 +47,7 @@ func (p *prober) affordableLogins(doors []*door) map[*door][]errand {
 
 // logins are the probes that a locked door may refuse, the most important first.
 func (d *door) logins() []errand {
-	if !d.locked() || !d.admitted && !d.last().Challenged() {
+	if !d.locked() || !d.admitted && !d.last().RequiresAuth() {
 		return nil
 	}
 	wrong := d.plan.wrongTokens()
@@ -69,7 +69,7 @@ func (d *door) logins() []errand {
 		wrongToken(capture.EmptyBearer),
 		visitor(capture.Disguised, "path in Host", set("Host", d.Host+"/health?x=")))
 	add(!onThisMachine(d.hostname()), visitor(capture.Disguised, "localhost", set("Host", "localhost")))
-	add(hasToken && d.plan.Rough, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
+	add(hasToken && d.plan.Stress, wrongToken(capture.AlteredInside), wrongToken(capture.Shortened), d.queryToken())
 	add(true, variedAs(capture.BodyBeforeToken, "", stranger, cutShort))
 	add(hasToken && d.plan.TokenHeader == "", d.varied(capture.LowerCaseBearer, "", set("Authorization", "bearer "+d.plan.Token)))
 	pages := d.rebindingPages()
@@ -124,7 +124,7 @@ func (d *door) metadata() []errand {
 	if d.side {
 		return nil
 	}
-	advertised, err := url.Parse(capture.Door{Exchanges: d.log}.MetadataURL())
+	advertised, err := url.Parse(capture.Endpoint{Exchanges: d.log}.MetadataURL())
 	if err != nil || advertised.Opaque != "" || !strings.HasPrefix(advertised.Path, "/") || !d.isSelf(advertised) {
 		return nil
 	}

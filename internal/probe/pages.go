@@ -49,7 +49,7 @@ func (a *attempt) visit(ctx context.Context) {
 		a.greet(ctx, s)
 		a.send(ctx, a.call(s))
 	case !a.admitted:
-	case !x.Challenged() && x.Reply.Status != http.StatusMisdirectedRequest:
+	case !x.RequiresAuth() && x.Reply.Status != http.StatusMisdirectedRequest:
 		// No guard answers like this: the server may be out of sessions, through our doing.
 		a.send(ctx, a.call(a.home))
 	case a.served(capture.NoSession):

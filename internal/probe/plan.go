@@ -35,8 +35,8 @@ type Plan struct {
 	CA []byte `json:"ca,omitempty"`
 
 	Deployment capture.Deployment `json:"deployment"`
-	// Rough allows the probes that could hurt the server.
-	Rough bool `json:"rough,omitempty"`
+	// Stress allows the probes that could hurt the server.
+	Stress bool `json:"rough,omitempty"`
 	// Disposable is set when the server ends with the scan, so its session ids are no secret.
 	Disposable bool `json:"disposable,omitempty"`
 	// ControlOnly stops at the first door's control, as a [capture.Trial] needs.

@@ -30,13 +30,13 @@ func (p *prober) record(now time.Time, doors []*door, misses []capture.Miss) *ca
 		Format: capture.Format, Taken: now, Deployment: plan.Deployment,
 		Setup: capture.Setup{
 			TokenLength: len(plan.Token), SecondToken: plan.SecondToken != "", Headers: len(plan.Headers) > 0,
-			TokenHeader: plan.TokenHeader, Passthrough: plan.Passthrough, Rough: plan.Rough,
+			TokenHeader: plan.TokenHeader, Passthrough: plan.Passthrough, Stress: plan.Stress,
 		},
-		Doors: []capture.Door{},
+		Endpoints: []capture.Endpoint{},
 	}
 	r := newRecorder(plan, doors)
 	for _, d := range doors {
-		c.Doors = append(c.Doors, r.door(d, now))
+		c.Endpoints = append(c.Endpoints, r.door(d, now))
 	}
 	for _, miss := range misses {
 		miss.Route, miss.Exchange = r.Long(miss.Route), r.exchange(miss.Exchange)
@@ -97,8 +97,8 @@ func (d *door) idsSeen() []string {
 	return ids
 }
 
-func (r recorder) door(d *door, now time.Time) capture.Door {
-	door := capture.Door{Place: d.Place, Side: d.side, Exchanges: r.exchanges(d.log)}
+func (r recorder) door(d *door, now time.Time) capture.Endpoint {
+	door := capture.Endpoint{Place: d.Place, Secondary: d.side, Exchanges: r.exchanges(d.log)}
 	door.Route = r.Long(door.Route)
 	if d.admitted {
 		door.Version, door.ServerName = d.version, r.Excerpt(d.serverName(), keptResult)

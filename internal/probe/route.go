@@ -32,7 +32,7 @@ func (l *listener) search(ctx context.Context, base route, paths []string) []*do
 	})
 	var doors []*door
 	for _, d := range tried {
-		if d.Route == capture.MadeUpRoute && len(d.log) > 0 && d.log[0].Challenged() {
+		if d.Route == capture.MadeUpRoute && len(d.log) > 0 && d.log[0].RequiresAuth() {
 			l.lockedThroughout = true
 		}
 		if d.speaksMCP() || d.barred() {

@@ -77,7 +77,7 @@ func (p *prober) finish(ctx context.Context, doors []*door) {
 	})
 	each(p, doors, func(d *door) { d.checkpoint(ctx) })
 	for _, d := range doors {
-		if p.plan.Rough && !d.side && d.admitted {
+		if p.plan.Stress && !d.side && d.admitted {
 			d.roughUp(ctx)
 		}
 	}

@@ -45,7 +45,7 @@ func TestNoSecretLeaves(t *testing.T) {
 		}
 		send(w, reply)
 	})
-	plan.SecondToken, plan.Headers, plan.Query, plan.Rough = second, capture.Header{"X-Key: " + header}, "key="+query, true
+	plan.SecondToken, plan.Headers, plan.Query, plan.Stress = second, capture.Header{"X-Key: " + header}, "key="+query, true
 	r, c := judge(t, plan)
 
 	saved, err := c.Encode()

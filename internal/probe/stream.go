@@ -84,7 +84,7 @@ func (a *attempt) openStream(ctx context.Context, r request) capture.Reply {
 	endpoint := make(chan string, 1)
 	go a.pump(response, s, endpoint)
 	if data, ok := <-endpoint; ok {
-		reply.Answer, reply.Body = capture.Endpoint, data
+		reply.Answer, reply.Body = capture.EndpointEvent, data
 		s.target, s.id = a.messageEndpoint(data)
 	}
 	return reply

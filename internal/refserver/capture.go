@@ -27,7 +27,7 @@ func Capture(ctx context.Context, name string, policy Policy) (*capture.Capture,
 
 	plan := probe.Plan{
 		Addresses: []string{shownAddress}, Scheme: "http", Paths: []string{"/mcp"},
-		Deployment: capture.Local, Rough: true, Disposable: true,
+		Deployment: capture.Local, Stress: true, Disposable: true,
 		Rehearsal: &probe.Rehearsal{Now: Epoch, Dial: func(ctx context.Context, _ string) (net.Conn, error) {
 			return wire.DialTCP(ctx, listener.Addr().String())
 		}},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -37,7 +38,7 @@ func (v view) isNew(f audit.Finding) bool {
 
 // gone sorts the rules that no longer fire. Only one that now passes was fixed; the rest were not tested.
 func (v view) gone(before []rules.ID) (fixed, undecided []rules.ID) {
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		switch status := v.Rules[rule.ID].Status; {
 		case !slices.Contains(before, rule.ID) || status == rules.Fail:
 		case status == rules.Pass:

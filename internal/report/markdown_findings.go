@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -35,7 +36,7 @@ func (v view) findingsTable(p *document) {
 	}
 	fixed, _ := v.gone(v.before())
 	for _, id := range fixed {
-		rule, _ := rules.Lookup(string(id))
+		rule, _ := checks.Lookup(string(id))
 		rows = append(rows, []string{"✅&nbsp;fixed", ruleLink(id), "~~" + prose(rule.Title) + "~~", ""})
 	}
 	header := []string{"Severity", "Rule", "Finding", "Where"}

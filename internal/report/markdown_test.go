@@ -8,9 +8,10 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/github/githubtest"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 // reportFiring returns a report in which the given rules fire and all others pass.
@@ -21,7 +22,7 @@ func reportFiring(ids ...rules.ID) *audit.Report {
 		Rules: map[rules.ID]audit.Outcome{}, Gate: audit.Gate{FailOn: rules.High, Decided: true},
 		Tested: audit.Tested{Deployment: capture.Local, Name: "Dockerfile"},
 	}
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		r.Rules[rule.ID] = audit.Outcome{Status: rules.Pass}
 		if !slices.Contains(ids, rule.ID) {
 			continue
@@ -94,7 +95,7 @@ func TestOurOwnProseNotifiesNobody(t *testing.T) {
 
 func TestACommentFitsAndStillListsEveryIgnore(t *testing.T) {
 	var ids []rules.ID
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		ids = append(ids, rule.ID)
 	}
 	for _, text := range []string{strings.Repeat("\x01<", 2000), strings.Repeat("é", 150)} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/version"
@@ -42,7 +43,7 @@ func SARIF(r *audit.Report, category string) ([]byte, error) {
 		// A rule fires once, so it is the alert's whole identity: ports, routes and lines may all change.
 		log.Results = append(log.Results, sarif.Result{RuleID: string(f.Rule), Message: AlertText(r, f), Path: at.Path, Line: max(1, at.Line)})
 	}
-	for _, rule := range rules.Catalog() {
+	for _, rule := range checks.Catalog() {
 		if rule.Severity > rules.Info {
 			log.Rules = append(log.Rules, sarifRule(rule, cmp.Or(fixes[rule.ID], audit.Fix{Advice: rule.Fix})))
 		}

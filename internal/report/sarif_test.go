@@ -10,7 +10,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/github/githubtest"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 func checkedSARIF(t *testing.T, r *audit.Report) *gosarif.Run {

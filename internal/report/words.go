@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
@@ -99,7 +100,7 @@ type gap struct {
 func untested(r *audit.Report) []gap {
 	var gaps []gap
 	for _, status := range []rules.Status{rules.Inconclusive, rules.Skipped} {
-		for _, rule := range rules.Catalog() {
+		for _, rule := range checks.Catalog() {
 			outcome := r.Rules[rule.ID]
 			if outcome.Status != status {
 				continue

@@ -184,7 +184,7 @@ func (e *evidence) wrongTokenServed() Verdict {
 	t := e.over(anyDoor, func(d *door) tally {
 		ends := d.ends(capture.WrongToken)
 		switch strangers := servesStrangers(d); {
-		case strangers.found() || d.Side && ends == nil:
+		case strangers.found() || d.Secondary && ends == nil:
 			return tally{}
 		case ends == nil && strangers.doubtful():
 			return strangers
@@ -260,12 +260,12 @@ func ofTrial(token capture.TrialToken, message string) func(*evidence) Verdict {
 			return skip(openToAll)
 		case at < 0:
 			return skip("a second copy of the server could not be started beside the first")
-		case e.Trials[at].Door == nil && e.Trials[at].Exited:
+		case e.Trials[at].Endpoint == nil && e.Trials[at].Exited:
 			return Verdict{Status: Pass}
-		case e.Trials[at].Door == nil:
+		case e.Trials[at].Endpoint == nil:
 			return doubt("with that token the server neither stopped nor answered").doubt
 		}
-		d := newDoor(*e.Trials[at].Door)
+		d := newDoor(*e.Trials[at].Endpoint)
 		v := mustRefuse(d, asStranger, []seen{d.control}).verdict("", says(message))
 		v.Proof = nil
 		return v

@@ -17,7 +17,7 @@ type evidence struct {
 
 // A door has its exchanges grouped into trails.
 type door struct {
-	capture.Door
+	capture.Endpoint
 	trails  []trail
 	control seen
 }
@@ -38,15 +38,15 @@ type seen struct {
 
 func newEvidence(c *capture.Capture) *evidence {
 	e := &evidence{Capture: c}
-	for _, d := range c.Doors {
+	for _, d := range c.Endpoints {
 		e.doors = append(e.doors, newDoor(d))
 	}
 	e.rebinding, e.cors, e.blindPOST = e.over(anyDoor, e.byRebinding), e.over(anyDoor, e.byCORS), e.over(anyDoor, e.byBlindPOST)
 	return e
 }
 
-func newDoor(recorded capture.Door) *door {
-	d := &door{Door: recorded}
+func newDoor(recorded capture.Endpoint) *door {
+	d := &door{Endpoint: recorded}
 	control := recorded.Control()
 	d.control = seen{Exchange: control, door: d, outcome: control.Outcome()}
 	all := make([]seen, len(recorded.Exchanges))

@@ -126,7 +126,7 @@ func oneUser(p *probe.Plan) { p.SecondToken = "" }
 
 func planFor(server *httptest.Server, policy ref.Policy) probe.Plan {
 	u, _ := url.Parse(server.URL)
-	plan := probe.Plan{Addresses: []string{u.Host}, Scheme: u.Scheme, Paths: []string{"/mcp"}, Deployment: capture.Local, Rough: true}
+	plan := probe.Plan{Addresses: []string{u.Host}, Scheme: u.Scheme, Paths: []string{"/mcp"}, Deployment: capture.Local, Stress: true}
 	if len(policy.Tokens) > 0 {
 		plan.Token = policy.Tokens[0]
 	}

@@ -49,7 +49,7 @@ var limitRules = []Rule{{
 
 func onlyRough(judge func(*evidence) Verdict) func(*evidence) Verdict {
 	return func(e *evidence) Verdict {
-		if !e.Setup.Rough {
+		if !e.Setup.Stress {
 			return needs("stress", "it takes a rough probe, and rampart did not start this server")
 		}
 		return judge(e)
@@ -80,21 +80,21 @@ func asLoad(x seen) capture.Outcome {
 
 func judgeOutage(e *evidence) Verdict {
 	exit, outage := e.Server.Exit, e.Outage
-	rough := outage == nil || len(outage.Suspects) > 0 && outage.Suspects[0].Probe.Rough()
+	rough := outage == nil || len(outage.Suspects) > 0 && outage.Suspects[0].Probe.Stress()
 	switch {
-	case e.atOurLimit() && rough && e.Admitted():
+	case e.atOurLimit() && rough && e.Served():
 		return skip(metOurLimit)
 	case e.atOurLimit():
 		return doubt(metOurLimit).doubt
 	case outage != nil:
 		return e.outageFinding()
-	case exit != nil && exit.Code != 0 && e.Admitted():
+	case exit != nil && exit.Code != 0 && e.Served():
 		return Verdict{Status: Fail, Message: fmt.Sprintf("The server served its last control, and then exited with code %d as its sessions were closed.", exit.Code)}
 	}
 	return e.over(anyDoor, func(d *door) tally {
 		// What rough probes leave unclear does not count against the audit.
 		gentle := d.all()
-		if at := slices.IndexFunc(gentle, func(x seen) bool { return x.Probe.Rough() }); at >= 0 {
+		if at := slices.IndexFunc(gentle, func(x seen) bool { return x.Probe.Stress() }); at >= 0 {
 			gentle = gentle[:at]
 		}
 		controls := append([]seen{d.control}, keep(gentle, func(x seen) bool { return x.Probe == capture.Control })...)

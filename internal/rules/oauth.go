@@ -75,7 +75,7 @@ var oauthRules = []Rule{{
 		// A server that answers every stranger with 400, or has to read the method first, shows the same.
 		alike := keep(d.strangers(), func(y seen) bool { return y.Reply.Status == x.Reply.Status && y.Reply.Code == x.Reply.Code })
 		switch {
-		case alike != nil || x.Challenged():
+		case alike != nil || x.RequiresAuth():
 			return clean()
 		case x.Reply.Code == parseError || x.Reply.Status == http.StatusBadRequest || x.Reply.Status == http.StatusUnprocessableEntity:
 			return hit(x)

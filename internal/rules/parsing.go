@@ -39,7 +39,7 @@ var parseRules = []Rule{{
 	Why:   "In 2026-07-28, gateways route and authorise by `Mcp-Method` and the version header. A request where one is missing or disagrees with the body is served.",
 	Fix:   "Answer 400 with error -32020 when either header is missing or differs from the body.",
 	judge: func(e *evidence) Verdict {
-		t := e.over(func(d *door) bool { return !d.Side && d.Era == capture.Modern }, func(d *door) tally {
+		t := e.over(func(d *door) bool { return !d.Secondary && d.Era == capture.Modern }, func(d *door) tally {
 			// With no version header, a server that also speaks the older era may take the request for one of that.
 			probes := keep(d.ends(capture.HeaderMismatch), func(x seen) bool {
 				return x.Request.Header.Has(capture.VersionHeader) || !e.alsoSpeaks(d, capture.Streamable)

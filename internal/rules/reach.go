@@ -129,7 +129,7 @@ func readsAnswer(visit trail) bool {
 // readsSessionID reports whether a page could read the id of the session that x opened.
 func readsSessionID(x seen) bool {
 	if x.door.Era == capture.SSE {
-		return x.Reply.Answer == capture.Endpoint && pageOf(x).CanRead(x.Reply.Header)
+		return x.Reply.Answer == capture.EndpointEvent && pageOf(x).CanRead(x.Reply.Header)
 	}
 	return x.Opened() && pageOf(x).CanSee(x.Reply.Header, capture.SessionHeader)
 }

@@ -160,7 +160,7 @@ func when(holds bool, text string) string {
 
 func inSessions(expected string, ask func(*door) tally, describe func(seen, string) string) func(*evidence) Verdict {
 	return func(e *evidence) Verdict {
-		t := e.over(func(d *door) bool { return !d.Side && d.Sessions != nil }, ask)
+		t := e.over(func(d *door) bool { return !d.Secondary && d.Sessions != nil }, ask)
 		return t.orSkip(noSessions, t.verdict(expected, describe))
 	}
 }
@@ -175,7 +175,7 @@ func ofIDs(fewest int, flaw func(capture.Sessions) string) func(*evidence) Verdi
 				return hit(d.control)
 			case d.Sessions.Count >= fewest:
 				return clean()
-			case d.Side:
+			case d.Secondary:
 				return tally{}
 			}
 			// A 429 with a date to come back is throttling; any other refusal is the server's limit on sessions.

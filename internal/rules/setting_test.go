@@ -105,7 +105,7 @@ func TestStartedWithABadToken(t *testing.T) {
 			if handler := start(string(token)); handler != nil {
 				plan := planFor(serve(t, handler), open)
 				plan.Paths, plan.Token, plan.ControlOnly = nil, string(token), true
-				trial = capture.Trial{Token: token, Door: &probe.Run(t.Context(), plan).Doors[0]}
+				trial = capture.Trial{Token: token, Endpoint: &probe.Run(t.Context(), plan).Endpoints[0]}
 			}
 			got.Trials = append(got.Trials, trial)
 		}

@@ -71,8 +71,8 @@ func notSent(d *door) tally {
 
 // The doors that a question is put to.
 func anyDoor(*door) bool     { return true }
-func mainDoor(d *door) bool  { return !d.Side }
-func handshake(d *door) bool { return !d.Side && d.Era == capture.Streamable }
+func mainDoor(d *door) bool  { return !d.Secondary }
+func handshake(d *door) bool { return !d.Secondary && d.Era == capture.Streamable }
 
 // over puts a question to each chosen door that served its control.
 // A door that did not leaves it in doubt, unless it is a side door that is simply shut.
@@ -87,7 +87,7 @@ func (e *evidence) over(chosen func(*door) bool, ask func(*door) tally) tally {
 			if chosen(d) {
 				t = t.plus(ask(d))
 			}
-		case !d.Side:
+		case !d.Secondary:
 			t = t.plus(e.shutOut(d))
 		case chosen(d) && d.control.Reply.Failure != capture.Untrusted && asStranger(d.control) == capture.Unclear:
 			t = t.plus(unclear(d.control))

@@ -25,7 +25,7 @@ var transportRules = []Rule{{
 		}
 		var t tally
 		for _, d := range e.doors {
-			if d.Scheme == "http" && !d.Loopback() && (d.admitted() || d.control.Challenged()) {
+			if d.Scheme == "http" && !d.Loopback() && (d.admitted() || d.control.RequiresAuth()) {
 				t.hits = append(t.hits, d.control)
 			}
 		}
@@ -148,7 +148,7 @@ func (e *evidence) overAll(ask func(*door) tally) tally {
 
 // unlessCutShort is for questions that the absence of a door answers, which holds only if the search for doors was finished.
 func (e *evidence) unlessCutShort(d *door) tally {
-	if e.Outage != nil && !d.Side && d.ends(capture.BadJSON) == nil {
+	if e.Outage != nil && !d.Secondary && d.ends(capture.BadJSON) == nil {
 		return notSent(d)
 	}
 	return clean()

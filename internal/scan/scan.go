@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/source"
-	"github.com/rampart/rampart/internal/target"
 )
 
 const maxCASize = 4 << 20
@@ -32,7 +32,7 @@ type Result struct {
 }
 
 // Run audits the server that the options name, and writes the files that they ask for.
-func Run(ctx context.Context, o options.Options, progress target.Progress) (*Result, error) {
+func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Result, error) {
 	return pipeline(o, func() (*capture.Capture, error) {
 		plan, err := planOf(o)
 		if err != nil {
@@ -43,7 +43,7 @@ func Run(ctx context.Context, o options.Options, progress target.Progress) (*Res
 		if _, err := source.Locate(query); err != nil {
 			return nil, err
 		}
-		if query.Capture, err = target.Scan(ctx, target.Job{Options: o, Plan: plan, Progress: progress}); err != nil {
+		if query.Capture, err = boot.Scan(ctx, boot.Job{Options: o, Plan: plan, Progress: progress}); err != nil {
 			return nil, err
 		}
 		query.Capture.Source, err = source.Locate(query)
@@ -117,7 +117,7 @@ func planOf(o options.Options) (probe.Plan, error) {
 	plan := probe.Plan{
 		Host: a.Host, Paths: o.Target.Paths, Headers: a.Headers,
 		Token: a.Token, SecondToken: a.SecondToken, TokenHeader: a.TokenHeader, Passthrough: a.TokenPassthrough,
-		Deployment: o.Judgement.Deployment, Rough: o.Judgement.Stress,
+		Deployment: o.Judgement.Deployment, Stress: o.Judgement.Stress,
 	}
 	if a.CAFile == "" {
 		return plan, nil

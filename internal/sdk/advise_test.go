@@ -9,7 +9,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/sdk"
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
@@ -60,7 +60,7 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		if strings.HasSuffix(test.fixture, "sse") {
 			place.Era = capture.SSE
 		}
-		c := &capture.Capture{Doors: []capture.Door{{Place: place}}}
+		c := &capture.Capture{Endpoints: []capture.Endpoint{{Place: place}}}
 		// The advice must need nothing that a saved capture loses.
 		saved, err := json.Marshal(locate(t, dir, options.Target{Run: "make"}, c))
 		must(t, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source"
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 func TestEverySnippetHasAProof(t *testing.T) {
@@ -94,7 +94,7 @@ func (p proof) prove(t *testing.T) {
 func (p proof) judge(t *testing.T, server *testbed.Server, repository, host string) *audit.Report {
 	c := probe.Run(t.Context(), probe.Plan{
 		Addresses: addresses(server), Scheme: "http", Host: host,
-		Deployment: capture.Local, Rough: p.rule == "LIMIT01", Disposable: true,
+		Deployment: capture.Local, Stress: p.rule == "LIMIT01", Disposable: true,
 	})
 	c.Server.Kind = capture.StartedContainer
 	// As a URL, the server is tied to the repository only by the name that it gave.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 // BenchmarkLocate finds one server among 50,000 source files of 4 kB, with 200 ignore rules.

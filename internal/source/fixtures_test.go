@@ -9,7 +9,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/sdk"
-	"github.com/rampart/rampart/internal/testbed"
+	"github.com/rampart/rampart/test/testbed"
 )
 
 func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {

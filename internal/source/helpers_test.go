@@ -50,7 +50,7 @@ func (files tree) marked() capture.Location {
 func probed(name string, eras ...capture.Era) *capture.Capture {
 	c := new(capture.Capture)
 	for _, era := range eras {
-		c.Doors = append(c.Doors, capture.Door{Place: capture.Place{Era: era}, ServerName: name})
+		c.Endpoints = append(c.Endpoints, capture.Endpoint{Place: capture.Place{Era: era}, ServerName: name})
 	}
 	return c
 }

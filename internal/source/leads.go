@@ -69,7 +69,7 @@ func (l leads) namedIn(data []byte) bool {
 }
 
 func serverName(c *capture.Capture) (name string) {
-	for _, door := range c.Doors {
+	for _, door := range c.Endpoints {
 		name = cmp.Or(name, door.ServerName)
 	}
 	return name

@@ -101,7 +101,7 @@ func builtDockerfile(workspace string, t options.Target) string {
 // erasOf lists the probed eras in a fixed order, so that an alert's file does not depend on which answered first.
 func erasOf(c *capture.Capture) []capture.Era {
 	return slices.DeleteFunc([]capture.Era{capture.Streamable, capture.Modern, capture.SSE}, func(era capture.Era) bool {
-		return c.Answered() && !slices.ContainsFunc(c.Doors, func(d capture.Door) bool { return d.Era == era })
+		return c.Answered() && !slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool { return d.Era == era })
 	})
 }
 

@@ -125,7 +125,7 @@ func TestEachFindingGoesToItsOwnLine(t *testing.T) {
 	}.write(t, t.TempDir())
 	c := probed("", capture.SSE, capture.Streamable)
 	c.Source = locate(t, dir, started, c)
-	sse, streamable := c.Doors[0].Place, c.Doors[1].Place
+	sse, streamable := c.Endpoints[0].Place, c.Endpoints[1].Place
 	for _, test := range []struct {
 		rule   string
 		places []capture.Place

@@ -1,0 +1,259 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rampart/rampart/internal/boot/sockets"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+const (
+	// No event says that a socket has begun to listen, or that a server has become ready.
+	// Both are asked for at intervals that grow with the time already waited.
+	shortestLook, longestLook   = time.Millisecond, 100 * time.Millisecond
+	shortestRetry, longestRetry = 25 * time.Millisecond, 2 * time.Second
+	// lingerTime is how long another port may take to open when the first has turned us away.
+	lingerTime = time.Second
+	// exitTime is how long after its last reply the end of a server may be reported.
+	exitTime = 2 * time.Second
+	// lateRounds bounds the pursuit of a server that keeps opening ports.
+	lateRounds = 3
+)
+
+// A vantage is the place from which a server is seen and probed.
+type vantage interface {
+	Look(context.Context) (sockets.View, error)
+	Probe(context.Context, probe.Plan) (*capture.Capture, error)
+}
+
+// here probes from this process.
+type here func(context.Context) (sockets.View, error)
+
+func (h here) Look(ctx context.Context) (sockets.View, error) { return h(ctx) }
+
+func (here) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
+	return probe.Run(ctx, plan), nil
+}
+
+// A life is a server's, from its start to its exit. The zero value never ends.
+type life struct {
+	over chan struct{}
+	exit *capture.Exit
+}
+
+// watch follows a server through wait, which returns nil if it lost sight of it.
+func watch(wait func() *capture.Exit) *life {
+	l := &life{over: make(chan struct{})}
+	go func() {
+		if l.exit = wait(); l.exit != nil {
+			close(l.over)
+		}
+	}()
+	return l
+}
+
+// ended returns the exit if it has happened, or happens in time.
+func (l *life) ended(ctx context.Context, within time.Duration) *capture.Exit {
+	select {
+	case <-l.over:
+	case <-ctx.Done():
+	case <-time.After(within):
+	}
+	select {
+	case <-l.over:
+		return l.exit
+	default:
+		return nil
+	}
+}
+
+// A search waits for a server to answer as MCP, and probes it as soon as it does.
+type search struct {
+	from     vantage
+	life     *life
+	plan     probe.Plan
+	patience time.Duration
+	// wanted says which ports may be probed.
+	wanted func(port uint16) bool
+	// stdio is nil for a server whose streams are not ours.
+	stdio *stdioCheck
+	// waiting is told now and then how things stand.
+	waiting func(sighting)
+}
+
+// A sighting is what a search came to.
+type sighting struct {
+	// view has every listener, and probed the addresses that were tried.
+	view   sockets.View
+	probed []netip.AddrPort
+	// capture is the last attempt, or nil if there was nothing to try.
+	capture *capture.Capture
+	// waited is the time until the last attempt, or until the search gave up.
+	waited time.Duration
+	exit   *capture.Exit
+	stdio  bool
+}
+
+// ready is false for a port that listens, but whose server only says that it is not up yet.
+func ready(c *capture.Capture) bool {
+	return c != nil && slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool {
+		return d.Control().Reply.Status < http.StatusInternalServerError
+	})
+}
+
+// unready lists the addresses that have no door, and whose every reply was a 5xx.
+func unready(c *capture.Capture) []string {
+	var failing, other []string
+	for _, m := range c.Misses {
+		if status := m.Exchange.Reply.Status; status >= http.StatusInternalServerError {
+			failing = append(failing, m.Address)
+		} else if status != 0 {
+			other = append(other, m.Address)
+		}
+	}
+	for _, d := range c.Endpoints {
+		other = append(other, d.Address)
+	}
+	slices.Sort(failing)
+	return slices.DeleteFunc(slices.Compact(failing), func(address string) bool { return slices.Contains(other, address) })
+}
+
+func (s search) run(ctx context.Context) (sighting, error) {
+	var seen sighting
+	var retryAt time.Time
+	began, retry, reportAt := time.Now(), shortestRetry, 5*time.Second
+	for {
+		var err error
+		if seen.view, err = s.from.Look(ctx); err != nil {
+			return seen, err
+		}
+		seen.waited = time.Since(began)
+		addresses := seen.view.On(s.wanted).Addresses()
+		if !slices.Equal(addresses, seen.probed) {
+			retryAt, retry = time.Time{}, shortestRetry
+		}
+		if len(addresses) > 0 && time.Now().After(retryAt) {
+			seen.probed = addresses
+			if seen.capture, err = s.probe(ctx, addresses); err != nil {
+				return seen, err
+			}
+			if ready(seen.capture) {
+				return s.finish(ctx, seen)
+			}
+			retryAt, retry = time.Now().Add(retry), min(2*retry, longestRetry)
+		}
+
+		// These verdicts date from before the look, so a port that opened during a slow attempt gets its turn.
+		seen.stdio = s.stdio.found(began.Add(seen.waited), len(seen.view.Listeners) > 0)
+		if seen.stdio || seen.waited >= s.patience {
+			return seen, nil
+		}
+		if seen.exit = s.life.ended(ctx, min(max(seen.waited/20, shortestLook), longestLook)); seen.exit != nil || ctx.Err() != nil {
+			return seen, context.Cause(ctx)
+		}
+		if s.waiting != nil && seen.waited > reportAt {
+			s.waiting(seen)
+			reportAt += min(2*reportAt, 30*time.Second)
+		}
+	}
+}
+
+func (s search) probe(ctx context.Context, addresses []netip.AddrPort) (*capture.Capture, error) {
+	plan := s.plan
+	plan.Addresses = texts(addresses)
+	return s.from.Probe(ctx, plan)
+}
+
+// finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
+func (s search) finish(ctx context.Context, seen sighting) (sighting, error) {
+	if s.plan.ControlOnly {
+		return seen, nil
+	}
+	again := unready(seen.capture)
+	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
+	for rounds, began := 0, time.Now(); rounds < lateRounds && seen.capture.Outage == nil; {
+		view, err := s.from.Look(ctx)
+		if err != nil {
+			return seen, err
+		}
+		late := slices.DeleteFunc(view.On(s.wanted).Addresses(), func(a netip.AddrPort) bool { return slices.Contains(seen.probed, a) })
+		if len(late) == 0 {
+			if seen.capture.Served() || time.Since(began) > lingerTime || ctx.Err() != nil || s.life.ended(ctx, longestLook) != nil {
+				break
+			}
+			continue
+		}
+		more, err := s.probe(ctx, late)
+		if err != nil {
+			return seen, err
+		}
+		seen.view, seen.probed = view, append(seen.probed, late...)
+		seen.capture = merge(seen.capture, more)
+		rounds++
+	}
+	var wait time.Duration
+	if seen.capture.Outage != nil {
+		wait = exitTime
+	}
+	seen.exit = s.life.ended(ctx, wait)
+	return seen, nil
+}
+
+// merge joins the captures of different listeners. Beside one that serves, one that only refuses is a side door, as for metrics.
+func merge(first, second *capture.Capture) *capture.Capture {
+	if !first.Served() && second.Served() {
+		first, second = second, first
+	}
+	for i := range second.Endpoints {
+		second.Endpoints[i].Secondary = second.Endpoints[i].Secondary || first.Served() && !second.Served()
+	}
+	first.Endpoints, first.Misses = append(first.Endpoints, second.Endpoints...), append(first.Misses, second.Misses...)
+	first.Outage = cmp.Or(first.Outage, second.Outage)
+	return first
+}
+
+func texts(addresses []netip.AddrPort) []string {
+	var all []string
+	for _, address := range addresses {
+		all = append(all, address.String())
+	}
+	return all
+}
+
+// search looks for the scan's own server.
+func (s *scan) search(from vantage, l *life) search {
+	return search{
+		from: from, life: l, plan: s.Plan, patience: s.target.StartupTimeout,
+		wanted: func(port uint16) bool { return s.target.Port == 0 || port == s.target.Port },
+		waiting: func(seen sighting) {
+			s.step("Waiting for the server (%s of %s): %s", seen.waited.Round(time.Second), s.target.StartupTimeout, listeningOn(seen.view))
+		},
+	}
+}
+
+// record completes a sighting's capture with what is known of the server.
+func (seen sighting) record(server capture.Server) *capture.Capture {
+	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
+	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return !d.Loopback() }) {
+		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
+	}
+	if failing := unready(seen.capture); seen.capture.Answered() && len(failing) > 0 {
+		server.Notes = append(server.Notes, "Only server errors came from "+strings.Join(atMost(4, failing), ", ")+", so an MCP endpoint there was not tested.")
+	}
+	seen.capture.Server = server
+	return seen.capture
+}
+
+func loopbackNote(kind capture.ServerKind, view sockets.View) string {
+	if kind != capture.RunningURL && !slices.ContainsFunc(view.Listeners, func(l netip.AddrPort) bool { return !l.Addr().IsLoopback() }) {
+		return "The server listens on loopback only, so only loopback was tested. Some servers drop their guards on another bind address: scan the one that you ship."
+	}
+	return "Only loopback was tested. If the server listens on other addresses too, it may guard them differently."
+}

@@ -1,0 +1,94 @@
+// Package boot starts or finds the server, and runs the probes from where an attacker arrives.
+package boot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/rampart/rampart/internal/boot/agent"
+	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+// A Job is one server to scan.
+type Job struct {
+	Options options.Options
+	// Plan holds what it takes to be admitted. Where to probe is for [Scan] to find out.
+	Plan     probe.Plan
+	Progress Progress
+}
+
+// Progress tells the user what is being waited for. What it is given is redacted, but not inert.
+type Progress interface {
+	Step(text string)
+	Log(title string) io.WriteCloser
+}
+
+// Scan returns the redacted capture of the job's server, having removed whatever it started.
+// An error is plain text of several lines, which says what to do next.
+func Scan(ctx context.Context, job Job) (*capture.Capture, error) {
+	s := newScan(job)
+	c, err := s.run(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return nil, fmt.Errorf("the scan was stopped: %w", context.Cause(ctx))
+	case err != nil:
+		return nil, errors.New(s.redactor.Text(err.Error()))
+	}
+	c.Server.Name, c.Server.Command = s.redactor.Text(c.Server.Name), s.redactor.Lines(c.Server.Command)
+	return c, nil
+}
+
+// Agent is the prober inside a server's network namespace.
+func Agent(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+	return agent.Serve(ctx, stdin, stdout)
+}
+
+type scan struct {
+	Job
+	target   options.Target
+	token    invention
+	redactor capture.Redactor
+}
+
+func newScan(job Job) *scan {
+	s := &scan{Job: job, target: job.Options.Target, token: invent(job.Options.Target)}
+	if s.token.made() {
+		s.Plan.Conceal = append(s.Plan.Conceal, s.Plan.Token, s.token.random)
+		s.Plan.Token = s.token.credential
+	}
+	s.conceal(s.target)
+	return s
+}
+
+func (s *scan) run(ctx context.Context) (*capture.Capture, error) {
+	if s.target.URL != "" {
+		return s.scanURL(ctx)
+	}
+	if s.Plan.Deployment == "" {
+		s.Plan.Deployment = capture.Local
+	}
+	switch {
+	case s.target.Container != "":
+		return s.scanAttached(ctx)
+	case s.target.Run != "" && s.target.Image == "":
+		return s.scanProcess(ctx)
+	default:
+		return s.scanContainer(ctx)
+	}
+}
+
+func (s *scan) step(format string, args ...any) {
+	s.Progress.Step(s.redactor.Text(fmt.Sprintf(format, args...)))
+}
+
+// release ends a session. What it fails to remove is no reason to withhold the result.
+func (s *scan) release(session *engine.Session) {
+	if err := session.Close(); err != nil {
+		s.step("%v", err)
+	}
+}

@@ -1,0 +1,174 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/sockets"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+)
+
+// workspaceCopy is where `run` finds the repository.
+const workspaceCopy = "/workspace"
+
+var runShell = []string{"/bin/sh", "-ec"}
+
+// containers starts the server on the engine, each time in the namespace of a prober of its own.
+type containers struct {
+	*scan
+	session *engine.Session
+	image   engine.Image
+	files   []options.File
+	// first is started while the image is being got, and taken by the first instance.
+	first atomic.Pointer[startingProber]
+}
+
+type startingProber struct {
+	*engine.Prober
+	started chan error
+}
+
+func (s *scan) scanContainer(ctx context.Context) (*capture.Capture, error) {
+	if engine.Shared(s.target.Network) && s.target.Port == 0 {
+		return nil, s.needsPort("`network: " + s.target.Network + "`")
+	}
+	host := &containers{scan: s}
+	server := capture.Server{Kind: capture.StartedContainer, Name: s.target.Image}
+	var source *buildSource
+	var err error
+	if host.files, err = s.resolveFiles(); err != nil {
+		return nil, err
+	}
+	if s.target.Image == "" {
+		if source, err = s.findBuildSource(); err != nil {
+			return nil, err
+		}
+		server.Name, server.Notes = source.name, source.notes()
+	}
+
+	if host.session, err = engine.Open(ctx); err != nil {
+		return nil, err
+	}
+	defer s.release(host.session)
+	first, err := host.startProber(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host.first.Store(first)
+	if source != nil {
+		host.image, err = s.build(ctx, host.session, source)
+	} else if host.image, err = host.session.Image(ctx, s.target.Image, s.logged); err != nil {
+		err = fmt.Errorf("the image %s cannot be had: %w\n%s", s.target.Image, err, s.pullAdvice(err, host.session.Arch))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if server.Command = host.command(); len(server.Command) == 0 {
+		return nil, fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s", server.Name, s.example("args", "node dist/index.js"))
+	}
+	s.step("Starting %s", server.Name)
+	return s.scanStarted(ctx, host, server, host.hints())
+}
+
+func (c *containers) command() []string {
+	switch {
+	case c.target.Run != "":
+		return append(slices.Clone(runShell), c.target.Run)
+	case len(c.target.Args) > 0:
+		return slices.Concat(c.image.Entrypoint, c.target.Args)
+	default:
+		return slices.Concat(c.image.Entrypoint, c.image.Cmd)
+	}
+}
+
+// hints is what to say about a server that fails to come up. Another architecture is no fault in itself, since some engines emulate it.
+func (c *containers) hints() []string {
+	if c.image.Arch == "" || c.image.Arch == c.session.Arch {
+		return nil
+	}
+	return []string{fmt.Sprintf("The image is for %s, and the engine runs %s. Use an image or a runner of the other's architecture, "+
+		"or install emulation first (docker/setup-qemu-action).", c.image.Arch, c.session.Arch)}
+}
+
+// apart is false on a named network too, where both instances would use the same database.
+func (c *containers) apart() bool {
+	return slices.Contains([]string{"", "bridge", "none"}, c.target.Network)
+}
+
+// done removes the prober and the server side by side. A failure is reported on release.
+func (c *containers) done() { _ = c.session.Close() }
+
+func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
+	prober, err := c.session.Prober(ctx, c.target.Network, c.logged)
+	if err != nil {
+		return nil, err
+	}
+	p := &startingProber{prober, make(chan error, 1)}
+	go func() { p.started <- prober.Start(ctx) }()
+	return p, nil
+}
+
+func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *instance, err error) {
+	prober := c.first.Swap(nil)
+	if prober == nil {
+		if prober, err = c.startProber(ctx); err != nil {
+			return nil, err
+		}
+	}
+	spec := engine.ServerSpec{Image: c.image, Cmd: l.args, Env: l.env, Output: output}
+	if l.run != "" {
+		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
+	}
+	server, err := c.session.Server(ctx, prober.Prober, spec)
+	if err == nil {
+		err = c.copyIn(ctx, server)
+	}
+	if err = cmp.Or(<-prober.started, err); err != nil {
+		return nil, err
+	}
+
+	var from vantage = prober
+	if engine.Shared(c.target.Network) {
+		from = narrowed{prober, c.isNamedPort}
+		if err := checkPortFree(ctx, from); err != nil {
+			return nil, err
+		}
+	}
+	if err := server.Start(ctx); err != nil {
+		return nil, c.startFailure(err, c.command(), c.hints())
+	}
+	stop := func() {
+		_ = server.Remove() // A failure is reported on release.
+		server.Drain()
+	}
+	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil
+}
+
+func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *life {
+	return watch(func() *capture.Exit {
+		exit, err := session.Wait(ctx, id)
+		if err != nil {
+			return nil
+		}
+		return &capture.Exit{Code: exit.Code, AtLimit: limited && exit.OutOfMemory}
+	})
+}
+
+// narrowed sees only the server's port of a namespace in which others listen too.
+type narrowed struct {
+	vantage
+	wanted func(port uint16) bool
+}
+
+func (n narrowed) Look(ctx context.Context) (sockets.View, error) {
+	view, err := n.vantage.Look(ctx)
+	return view.On(n.wanted), err
+}
+
+func (s *scan) isNamedPort(port uint16) bool { return port == s.target.Port }

@@ -1,0 +1,112 @@
+// Package engine runs a scan's containers on a Docker engine, and sees to it that none outlives the scan.
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/moby/moby/client"
+	"github.com/moby/moby/client/pkg/versions"
+	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/log"
+
+	"github.com/rampart/rampart/internal/boot/engine/quickinit"
+)
+
+func init() { quickinit.Undo() }
+
+// A Session is one scan's use of the engine. Its first container must be a [Session.Prober]
+// that stays until [Session.Close]: that is how other scans tell that this one is alive.
+type Session struct {
+	// Arch is the engine's architecture, as images and Go name it.
+	Arch string
+
+	id       string
+	provider *testcontainers.DockerProvider
+	api      client.APIClient
+	sweeping sync.WaitGroup
+	serial   atomic.Int32
+	// Before Docker 26, a container has no ::1 unless it asks.
+	hidesIPv6Loopback bool
+
+	mu         sync.Mutex
+	containers []*Container
+	built      bool
+}
+
+// Open connects to the engine, and meanwhile sweeps up after scans that were killed.
+func Open(ctx context.Context) (*Session, error) {
+	provider, err := connect()
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	s := &Session{id: strings.ToLower(rand.Text()[:12]), provider: provider, api: provider.Client()}
+	info, err := s.api.Info(ctx, client.InfoOptions{})
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if info.Info.OSType != "linux" {
+		return nil, fmt.Errorf("the Docker engine runs %s containers; switch it to Linux containers", info.Info.OSType)
+	}
+	s.Arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(info.Info.Architecture)
+	_, noIPv6 := os.Stat("/proc/sys/net/ipv6")
+	s.hidesIPv6Loopback = noIPv6 == nil && versions.LessThan(info.Info.ServerVersion, "26")
+	provider.SetClient(imagesResolved{s.api})
+	s.sweeping.Go(func() { s.sweep(ctx) })
+	return s, nil
+}
+
+func connect() (*testcontainers.DockerProvider, error) {
+	log.SetDefault(log.NewNoopLogger())
+	// Ryuk would be pulled from Docker Hub on every fresh runner. The socket's path is only
+	// for Ryuk to mount, and finding it takes one more slow call to the engine.
+	if err := errors.Join(
+		os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"),
+		os.Setenv("TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", "/var/run/docker.sock"),
+	); err != nil {
+		return nil, err
+	}
+	// testcontainers would pass over a DOCKER_HOST that is down, and use another engine.
+	if os.Getenv(client.EnvOverrideHost) != "" {
+		named, err := client.New(client.FromEnv)
+		if err != nil {
+			return nil, err
+		}
+		defer named.Close()
+		if _, err := named.Ping(context.Background(), client.PingOptions{}); err != nil {
+			return nil, err
+		}
+	}
+	return testcontainers.NewDockerProvider()
+}
+
+// ErrUnreachable is wrapped by the error of [Open] when no engine answers.
+var ErrUnreachable = errors.New("no Docker engine answers")
+
+func unreachable(err error) error {
+	advice := "Start Docker, or set DOCKER_HOST to its socket (`docker context inspect` shows it)."
+	if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "permission denied") {
+		advice = "Add your user to the docker group, or use a rootless engine."
+	}
+	return fmt.Errorf("%w: %w\n%s\nWithout Docker, use `rampart scan --run 'COMMAND'`, or `rampart probe URL` for a server that is running", ErrUnreachable, err, advice)
+}
+
+// imagesResolved hides images from testcontainers, which would otherwise retry a
+// failed pull for a quarter of an hour and publish every port that an image exposes.
+type imagesResolved struct{ client.APIClient }
+
+func (imagesResolved) ImageInspect(context.Context, string, ...client.ImageInspectOption) (client.ImageInspectResult, error) {
+	var blank client.ImageInspectResult
+	blank.Config = new(imageConfig)
+	return blank, nil
+}
+
+// Close keeps the connections, which testcontainers drops after every call.
+func (imagesResolved) Close() error { return nil }

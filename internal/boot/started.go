@@ -1,0 +1,144 @@
+package boot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/options"
+)
+
+// trialSlack is what a trial may take on top of a multiple of the server's own start-up.
+const trialSlack = 3 * time.Second
+
+// A launcher starts the scan's server, as often as asked.
+type launcher interface {
+	start(ctx context.Context, l launch, output io.Writer) (*instance, error)
+	// apart reports whether two instances can run at once without meeting.
+	apart() bool
+	// done says that no more instances will be started, and may end those that run.
+	done()
+}
+
+// An instance is one start of the server.
+type instance struct {
+	vantage
+	life  *life
+	stdin io.WriteCloser
+	// stop ends it, and returns when all its output has been delivered.
+	stop func()
+}
+
+// scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
+func (s *scan) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
+	s.Plan.Stress, s.Plan.Disposable = true, true
+	output := capture.NewLogWatcher(s.redactor)
+	stdio := &stdioCheck{believeLog: s.target.Port == 0}
+	running, err := host.start(ctx, s.token.launchWith(s.target), io.MultiWriter(output, stdio))
+	if err != nil {
+		return nil, err
+	}
+	stdio.begin(running.stdin)
+	search := s.search(running, running.life)
+	search.stdio = stdio
+	seen, err := search.run(ctx)
+
+	withTrials := err == nil && s.token.made() && ready(seen.capture) && seen.capture.Served()
+	if !withTrials {
+		host.done()
+	}
+	running.stop()
+	server.Log, server.TokenInvented = output.Log(), s.token.made()
+	server.Log.TokenLines = slices.DeleteFunc(server.Log.TokenLines, s.echoesCommand)
+	if seen.exit != nil && server.Kind.Contained() && outOfProcesses(server.Log) {
+		seen.exit.AtLimit = true
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case !ready(seen.capture):
+		seen.stdio = seen.stdio || stdio.wasAnswered()
+		return nil, s.diagnose(seen, server, hints)
+	}
+
+	c := seen.record(server)
+	if withTrials {
+		c.Trials, err = s.trials(ctx, host, seen)
+	}
+	return c, err
+}
+
+// echoesCommand recognises npm, yarn or `sh -x` printing a command line that rampart put the token on.
+func (s *scan) echoesCommand(line string) bool {
+	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), options.TokenMark)
+	marker, _, _ := strings.Cut(line, " ")
+	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(capture.Token)) &&
+		!strings.Contains(strings.ToLower(line), "bearer ")
+}
+
+// trials starts the server again with each bad token. The first instance is gone by now, so they cannot disturb its battery.
+func (s *scan) trials(ctx context.Context, host launcher, first sighting) ([]capture.Trial, error) {
+	s.step("Starting the server with an empty and a one-character token")
+	trials := []capture.Trial{{Token: capture.EmptyToken}, {Token: capture.ShortToken}}
+	var group errgroup.Group
+	if !host.apart() {
+		group.SetLimit(1)
+	}
+	for i := range trials {
+		group.Go(func() error { return s.try(ctx, host, first, &trials[i]) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, fmt.Errorf("starting the server again, to try it with a bad token: %w", err)
+	}
+	return trials, nil
+}
+
+func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *capture.Trial) error {
+	output := capture.NewLogWatcher(capture.Redactor{})
+	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), output)
+	if errors.Is(err, errPortTaken) {
+		return nil // Nothing can be learnt, which is what an empty trial says.
+	} else if err != nil {
+		return err
+	}
+	search := s.search(running, running.life)
+	search.plan.Token, search.plan.SecondToken, search.plan.ControlOnly = string(trial.Token), "", true
+	search.patience, search.waiting = min(search.patience, 3*first.waited+trialSlack), nil
+	named := search.wanted
+	search.wanted = func(port uint16) bool { return named(port) && !first.sidePort(port) }
+	seen, err := search.run(ctx)
+	if ready(seen.capture) {
+		trial.Endpoint = &seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, capture.Endpoint.Served))]
+	}
+	running.stop()
+	// An exit is to the server's credit only if the token can have been the reason.
+	collided := mentionsAny(strings.ToLower(strings.Join(output.Log().Tail, "\n")), "address already in use", "eaddrinuse")
+	trial.Exited = seen.exit != nil && !seen.exit.AtLimit && !collided
+	return err
+}
+
+// sidePort reports whether a port was probed and served no MCP, as one for metrics.
+func (seen sighting) sidePort(port uint16) bool {
+	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
+	return slices.ContainsFunc(texts(seen.probed), onPort) &&
+		!slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
+}
+
+var errPortTaken = errors.New("stop what listens there, or give the server another `port`")
+
+// checkPortFree keeps a stranger that has the server's port from being scanned in its place.
+// The vantage sees that port alone.
+func checkPortFree(ctx context.Context, from vantage) error {
+	view, err := from.Look(ctx)
+	if len(view.Listeners) > 0 {
+		return fmt.Errorf("%s is taken before the server has started; %w", view.Listeners[0], errPortTaken)
+	}
+	return err
+}

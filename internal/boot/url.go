@@ -1,0 +1,140 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+const lookupTime = 5 * time.Second
+
+// scanURL returns a capture even when nothing answered, since its misses are then the audit's evidence.
+func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
+	endpoint, err := url.Parse(s.target.URL)
+	if err != nil {
+		return nil, errors.New("url: is not a URL") // The parser's error would repeat its password.
+	}
+	local := aim(ctx, &s.Plan, endpoint)
+	s.redactor = s.Plan.Secrets().Redactor()
+	name := (&url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path, RawPath: endpoint.RawPath}).String()
+
+	var from vantage = here(nil)
+	if local && s.Options.InAction {
+		// Without an engine, this container's own localhost is the only one to be had.
+		if session, err := engine.Open(ctx); err == nil {
+			defer s.release(session)
+			if from, err = s.stepVantage(ctx, session); err != nil {
+				return nil, err
+			}
+		} else if !errors.Is(err, engine.ErrUnreachable) {
+			return nil, err
+		}
+	}
+
+	c, err := s.awaitURL(ctx, from, name)
+	if err != nil {
+		return nil, err
+	}
+	return sighting{capture: c}.record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
+}
+
+// stepVantage is where "localhost" means what it does to the job's other steps.
+func (s *scan) stepVantage(ctx context.Context, session *engine.Session) (vantage, error) {
+	network, err := session.StepNetwork(ctx)
+	if err != nil || network == "" {
+		return here(nil), err
+	}
+	return s.joinNamespace(ctx, session, network)
+}
+
+// awaitURL probes, and gives a server that an earlier step has only just started the time to come up.
+func (s *scan) awaitURL(ctx context.Context, from vantage, name string) (*capture.Capture, error) {
+	deadline := time.Now().Add(s.target.StartupTimeout)
+	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
+		c, err := from.Probe(ctx, s.Plan)
+		if err != nil || ready(c) || !c.Answered() && !starting(c) || time.Now().After(deadline) {
+			return c, err
+		}
+		if retry == shortestRetry {
+			s.step("Waiting up to %s for %s", s.target.StartupTimeout, name)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(min(retry, time.Until(deadline))):
+		}
+	}
+}
+
+// starting reports whether every miss is what a server, or the proxy before it, gives until it is up.
+func starting(c *capture.Capture) bool {
+	return !slices.ContainsFunc(c.Misses, func(m capture.Miss) bool {
+		r := m.Exchange.Reply
+		return r.Failure != capture.Unreachable && r.Failure != capture.Dropped && r.Status < 500
+	})
+}
+
+// aim points the plan at a URL, and reports whether that is on this machine.
+func aim(ctx context.Context, plan *probe.Plan, endpoint *url.URL) (local bool) {
+	port := cmp.Or(endpoint.Port(), map[string]string{"http": "80", "https": "443"}[endpoint.Scheme])
+	host := endpoint.Host
+	hosts, local := resolve(ctx, endpoint.Hostname())
+	if ip, err := netip.ParseAddr(endpoint.Hostname()); err == nil && ip.IsUnspecified() {
+		host = net.JoinHostPort("localhost", port) // Servers print 0.0.0.0 when they start, but no client sends it.
+	}
+	for _, h := range hosts {
+		plan.Addresses = append(plan.Addresses, net.JoinHostPort(h, port))
+	}
+	plan.Scheme, plan.Host, plan.Query = endpoint.Scheme, cmp.Or(plan.Host, host), endpoint.RawQuery
+
+	// A bare origin leaves the path to be discovered.
+	if route := cmp.Or(endpoint.EscapedPath(), "/"); route != "/" || plan.Query != "" && len(plan.Paths) == 0 {
+		plan.Paths = append([]string{route}, slices.DeleteFunc(slices.Clone(plan.Paths), func(p string) bool { return p == route })...)
+	}
+	if user := endpoint.User; user != nil {
+		password, _ := user.Password()
+		pair := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%s", user.Username(), password))
+		if !plan.Headers.Has("Authorization") {
+			plan.Headers = plan.Headers.With("Authorization", "Basic "+pair)
+		}
+	}
+	switch {
+	case plan.Deployment != "":
+	case local:
+		plan.Deployment = capture.Local
+	default:
+		plan.Deployment = capture.Remote
+	}
+	return local
+}
+
+// resolve returns what to connect to for a URL's host, and whether that is loopback.
+func resolve(ctx context.Context, host string) (hosts []string, local bool) {
+	name := strings.TrimSuffix(strings.ToLower(host), ".")
+	ip, notIP := netip.ParseAddr(host)
+	switch {
+	case name == "localhost", strings.HasSuffix(name, ".localhost"), ip.IsUnspecified():
+		return []string{"127.0.0.1", "::1"}, true
+	case notIP == nil:
+		return []string{host}, ip.IsLoopback()
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	ips, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host) // The prober will meet the same failure, and record it.
+	if len(ips) > 0 && !slices.ContainsFunc(ips, func(ip netip.Addr) bool { return !ip.IsLoopback() }) {
+		return []string{ips[0].Unmap().String()}, true
+	}
+	return []string{host}, false
+}

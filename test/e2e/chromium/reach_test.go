@@ -1,0 +1,108 @@
+package chromium
+
+import (
+	"net"
+	"strconv"
+	"testing"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+	ref "github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/test/testbed"
+)
+
+// agree has both rampart and the browser try the server.
+func (b *browser) agree(t *testing.T, address string, plan probe.Plan) {
+	t.Helper()
+	plan.Addresses, plan.Scheme, plan.Deployment = []string{address}, "http", capture.Local
+	_, predicted := rules.Judge(probe.Run(t.Context(), plan))
+	cookie := ""
+	if plan.TokenHeader == "Cookie" {
+		cookie = plan.Token
+	}
+	achieved := b.attack(t, address, cookie)
+	if predicted != achieved {
+		t.Errorf("rampart says %+v, the browser achieved %+v", predicted, achieved)
+	}
+}
+
+func TestReferencePolicies(t *testing.T) {
+	var (
+		open      = ref.Policy{}
+		stateless = ref.Policy{Stateless: true, Modern: true}
+		sse       = ref.Policy{SSE: true}
+		cookie    = ref.Policy{Tokens: []string{ref.DemoToken}, Cookie: true, Stateless: true}
+	)
+	b := startBrowser(t)
+	for name, policy := range map[string]ref.Policy{
+		"hardened":                     ref.Hardened(),
+		"vulnerable":                   ref.Vulnerable(),
+		"sound without a token":        sse,
+		"token and nothing else":       ref.Hardened().With(ref.NoGuard, ref.WildcardCORS, ref.AnyMediaType),
+		"no guard":                     open.With(ref.NoGuard),
+		"no guard on SSE":              sse.With(ref.UnguardedSSE),
+		"any Host":                     open.With(ref.AnyHost),
+		"any Origin":                   open.With(ref.AnyOrigin),
+		"Origin compared with Host":    open.With(ref.OriginEqualsHost),
+		"allowlist by prefix":          open.With(ref.PrefixAllowlist),
+		"null trusted":                 open.With(ref.TrustsNullOrigin),
+		"null trusted and any Host":    open.With(ref.TrustsNullOrigin, ref.AnyHost),
+		"forwarded Host trusted":       open.With(ref.TrustsForwardedHost),
+		"wildcard":                     open.With(ref.WildcardCORS),
+		"wildcard with credentials":    open.With(ref.WildcardCORS, ref.CredentialedCORS),
+		"wildcard, id hidden":          open.With(ref.WildcardCORS, ref.HidesSessionID),
+		"wildcard, id optional":        open.With(ref.WildcardCORS, ref.HidesSessionID, ref.OptionalID),
+		"wildcard on the stream":       sse.With(ref.WildcardOnStream),
+		"wildcard on the stream, text": sse.With(ref.WildcardOnStream, ref.AnyOrigin, ref.AnyMediaType),
+		"reflected":                    stateless.With(ref.ReflectedCORS),
+		"reflected on SSE only":        sse.With(ref.ReflectedCORS, ref.HidesSessionID),
+		"text, but sessions":           open.With(ref.AnyOrigin, ref.AnyMediaType),
+		"text, id optional":            open.With(ref.AnyOrigin, ref.AnyMediaType, ref.OptionalID),
+		"text, stateless":              stateless.With(ref.AnyOrigin, ref.AnyMediaType),
+		"text from a look-alike":       stateless.With(ref.PrefixAllowlist, ref.AnyMediaType),
+		"cookie, wildcard":             cookie.With(ref.WildcardCORS),
+		"cookie, reflected":            cookie.With(ref.ReflectedCORS),
+		"cookie, credentials":          cookie.With(ref.CredentialedCORS),
+		"cookie, credentials with *":   cookie.With(ref.CredentialedCORS, ref.WildcardGrants),
+		"cookie, text":                 cookie.With(ref.NoGuard, ref.AnyMediaType),
+	} {
+		t.Run(name, func(t *testing.T) {
+			plan := probe.Plan{Paths: []string{"/mcp"}}
+			if policy.Cookie {
+				plan.TokenHeader, plan.Token = "Cookie", "session="+ref.DemoToken
+			} else if policy.Tokens != nil {
+				plan.Token = ref.DemoToken
+			}
+			b.agree(t, serve(t, ref.New(policy)).Host, plan)
+		})
+	}
+}
+
+func TestRealServers(t *testing.T) {
+	b := startBrowser(t)
+	for _, f := range testbed.All() {
+		if !f.Wildcard() {
+			t.Run(f.Name, func(t *testing.T) {
+				b.agree(t, f.Require(t).Serve(t).Address.String(), probe.Plan{Paths: []string{f.Path}, Token: f.Token})
+			})
+		}
+	}
+}
+
+func TestRealServersOnEveryInterface(t *testing.T) {
+	testbed.Isolated(t, func(t *testing.T) {
+		b := startBrowser(t)
+		for _, f := range testbed.All() {
+			if f.Wildcard() {
+				t.Run(f.Name, func(t *testing.T) {
+					loopback := f.Require(t).Serve(t).Address
+					published := net.JoinHostPort(testbed.OwnAddress, strconv.Itoa(int(loopback.Port())))
+					for _, address := range []string{loopback.String(), published} {
+						b.agree(t, address, probe.Plan{Paths: []string{f.Path}})
+					}
+				})
+			}
+		}
+	})
+}

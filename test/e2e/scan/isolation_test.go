@@ -1,0 +1,133 @@
+//go:build linux
+
+package scan
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/rampart/rampart/test/testbed/dockerbed"
+)
+
+type inspected struct {
+	Args   []string
+	Config struct{ Env []string }
+	Mounts []struct{ Type, Name string }
+
+	HostConfig struct {
+		SecurityOpt, CapDrop []string
+		Memory, PidsLimit    int64
+		PidMode              string
+		ReadonlyRootfs       bool
+		PortBindings         map[string]json.RawMessage
+		LogConfig            struct{ Type string }
+	}
+}
+
+func inspect(t *testing.T, container string) (c inspected) {
+	t.Helper()
+	check(t, json.Unmarshal([]byte(dockerbed.Docker(t, "inspect", "--format={{json .}}", container)), &c))
+	return c
+}
+
+// stalled is a scan that builds its image and then waits for a server that never becomes ready.
+func stalled(t *testing.T, args ...string) *run {
+	t.Helper()
+	dir := repository(t, map[string]string{"Dockerfile": bareDockerfile + "VOLUME /data\nEXPOSE 8000\n"})
+	return prepare(t, dir, append([]string{"--args=-unready 1h", forever}, args...)...).start()
+}
+
+func TestTheServerIsConfined(t *testing.T) {
+	t.Parallel()
+	const token = "tok_5f1c9a7e3b2d4c6f8a0e"
+	r := stalled(t, "--token", token)
+	serverName, proberName := r.container("server"), r.container("prober")
+	server, prober := inspect(t, serverName), inspect(t, proberName)
+	if h := server.HostConfig; !slices.Contains(h.SecurityOpt, "no-new-privileges") || h.Memory == 0 || h.PidsLimit == 0 || h.LogConfig.Type != "none" {
+		t.Errorf("the server's limits: %+v", h)
+	}
+	if len(server.HostConfig.PortBindings)+len(prober.HostConfig.PortBindings) > 0 || len(server.Mounts) != 1 || server.Mounts[0].Type != "volume" {
+		t.Errorf("the server has a published port, or mounts beyond its own volume: %+v", server)
+	}
+	if h := prober.HostConfig; h.PidMode != "" || server.HostConfig.PidMode != "" || !h.ReadonlyRootfs || len(prober.Mounts) > 0 || !slices.Contains(h.CapDrop, "ALL") {
+		t.Errorf("the prober is within the server's reach: %+v", prober)
+	}
+	if strings.Contains(dockerbed.Docker(t, "inspect", serverName, proberName), token) {
+		t.Error("the token is in a container's configuration")
+	}
+	check(t, r.command.Process.Signal(syscall.SIGTERM))
+	r.wait().exits(1).says("stopped")
+	if dockerbed.Docker(t, "volume", "ls", "--quiet", "--filter=name="+server.Mounts[0].Name) != "" {
+		t.Error("the server's volume is left")
+	}
+}
+
+func TestLinksDoNotLeadOutOfTheWorkspace(t *testing.T) {
+	t.Parallel()
+	outside := writeDockerfile(t, "the runner's secret")
+	dir := repository(t, nil)
+	check(t, os.Symlink(outside, filepath.Join(dir, "Dockerfile")))
+	check(t, os.Symlink(outside, filepath.Join(dir, "config.yaml")))
+	scan(t, dir).exits(1).says("leads out of the workspace").hides("runner's secret")
+	scan(t, dir, "--image", fakeImage(t), "--files", "config.yaml:/config.yaml").exits(1).says("leads out of the workspace")
+	scan(t, dir, "--image", dockerbed.Shell, "--run", "./server -read config.yaml").exits(1).says("no such file")
+}
+
+func TestAnInterruptedBuildLeavesNothing(t *testing.T) {
+	t.Parallel()
+	r := prepare(t, repository(t, map[string]string{"Dockerfile": "FROM " + dockerbed.Shell + "\nRUN echo step $((6*7)); sleep 3600\n"})).start()
+	eventually(t, "the build runs", func() bool { return strings.Contains(r.stderr.String(), "step 42") })
+	check(t, r.command.Process.Signal(os.Interrupt))
+	r.wait().exits(1).says("stopped")
+}
+
+func TestWhatAKilledScanLeftIsSweptAndALiveOneIsNot(t *testing.T) {
+	t.Parallel()
+	killed, live := stalled(t), stalled(t)
+	prober := killed.container("prober")
+	killed.container("server")
+	server := live.container("server")
+	check(t, killed.command.Process.Kill())
+	_ = killed.command.Wait()
+	eventually(t, "the prober ends with its scan", func() bool { return dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+prober) == "" })
+
+	scanFake(t, "-page").exits(0)
+	if left := killed.objects(); left != "" {
+		t.Errorf("not swept:\n%s", left)
+	}
+	if dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+server) == "" {
+		t.Error("the live scan lost its server")
+	}
+	check(t, live.command.Process.Signal(os.Interrupt))
+	live.wait().exits(1).says("stopped")
+}
+
+func TestEightScansAtOnce(t *testing.T) {
+	dir := dockerbed.Repository(t, "go-sdk-1.3.1")
+	var runs []*run
+	for range 8 {
+		runs = append(runs, prepare(t, dir).start())
+	}
+	var waiting sync.WaitGroup
+	for _, r := range runs {
+		waiting.Go(func() { r.wait() })
+	}
+	waiting.Wait()
+	for _, r := range runs {
+		if r.exits(2).finds("RBND02"); !slices.Equal(r.findings(), runs[0].findings()) {
+			t.Errorf("findings %v differ from %v", r.findings(), runs[0].findings())
+		}
+	}
+}
+
+func TestARunawayMeetsTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", "dd if=/dev/zero of=/dev/null bs=5G count=1 iflag=fullblock", forever).
+		exits(1).says("limit of 4 GiB")
+}

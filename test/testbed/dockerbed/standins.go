@@ -1,0 +1,220 @@
+package dockerbed
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/module"
+
+	"github.com/rampart/rampart/test/testbed"
+)
+
+const standardPath = "/usr/local/go/bin:/usr/local/bin:/usr/bin:/bin"
+
+var standIns = map[string]struct {
+	needs []string
+	fill  func(*rootfs)
+}{
+	Shell:     {nil, func(r *rootfs) { r.change(`CMD ["/bin/sh"]`) }},
+	Golang:    {nil, (*rootfs).addGo},
+	DockerCLI: {nil, func(r *rootfs) { r.addDocker("buildx") }},
+	jobImage:  {nil, func(r *rootfs) { r.addDocker("compose") }},
+	Node:      {[]string{"node", "npm"}, (*rootfs).addNode},
+	Python:    {nil, (*rootfs).addPython},
+	Registry:  {[]string{"docker-registry"}, (*rootfs).addRegistry},
+}
+
+// A rootfs is a stand-in in the making. After its first error it does nothing more.
+type rootfs struct {
+	dir     string
+	changes []string
+	err     error
+}
+
+func (r *rootfs) do(step func() error) {
+	if r.err == nil {
+		r.err = step()
+	}
+}
+
+func (r *rootfs) run(command *exec.Cmd) (printed string) {
+	r.do(func() (err error) { printed, err = output(command); return err })
+	return printed
+}
+
+func (r *rootfs) change(format string, args ...any) {
+	r.changes = append(r.changes, fmt.Sprintf(format, args...))
+}
+
+func (r *rootfs) add(from, to string) {
+	r.do(func() error { return copyTree(from, filepath.Join(r.dir, to)) })
+}
+
+func (r *rootfs) write(name, text string) {
+	r.do(func() error { return os.MkdirAll(filepath.Dir(filepath.Join(r.dir, name)), 0o755) })
+	r.do(func() error { return os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o755) })
+}
+
+// find returns the real path of a program.
+func (r *rootfs) find(program string) (file string) {
+	r.do(func() (err error) { file, err = exec.LookPath(program); return err })
+	r.do(func() (err error) { file, err = filepath.EvalSymlinks(file); return err })
+	return file
+}
+
+// addLibraries adds what the programs load, each at its own path.
+func (r *rootfs) addLibraries(programs ...string) {
+	listing, _ := exec.Command("ldd", programs...).Output() // It fails on a static program, which needs nothing.
+	for word := range strings.FieldsSeq(string(listing) + " " + loaderOf(programs[len(programs)-1])) {
+		if _, err := os.Lstat(filepath.Join(r.dir, word)); err != nil && filepath.IsAbs(word) && !strings.HasSuffix(word, ":") {
+			r.add(word, word)
+		}
+	}
+}
+
+func (r *rootfs) addProgram(from, to string) {
+	r.add(from, to)
+	r.addLibraries(from)
+}
+
+func (r *rootfs) addShell() {
+	busybox := r.find("busybox")
+	r.addProgram(busybox, "/bin/busybox")
+	for applet := range strings.FieldsSeq(r.run(exec.Command(busybox, "--list"))) {
+		if applet != "busybox" {
+			r.do(func() error { return os.Symlink("busybox", filepath.Join(r.dir, "bin", applet)) })
+		}
+	}
+	r.write("/usr/bin/env", "#!/bin/sh\nexec /bin/env \"$@\"\n")
+	r.write("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n")
+	r.write("/etc/group", "root:x:0:\nnobody:x:65534:\n")
+	r.write("/root/.profile", "")
+	r.run(exec.Command("mkdir", "-m", "1777", filepath.Join(r.dir, "tmp")))
+	r.do(func() error { return os.Chmod(r.dir, 0o755) })
+
+	// Of the docker programs, the action's image takes only the files. Docker's own are static; this machine's may not be.
+	if buildx, err := plugin("buildx"); err == nil {
+		r.addLibraries(r.find("docker"), buildx)
+	}
+}
+
+// loaderOf finds the loader of a position-independent program, for which ldd lists nothing.
+func loaderOf(program string) string {
+	binary, err := elf.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer binary.Close()
+	section := binary.Section(".interp")
+	if section == nil {
+		return ""
+	}
+	name, _ := io.ReadAll(section.Open())
+	return strings.TrimRight(string(name), "\x00")
+}
+
+// plugin returns the real path of one of the docker command's plugins.
+func plugin(name string) (string, error) {
+	path, err := docker("info", "--format", `{{range .ClientInfo.Plugins}}{{if eq .Name "`+name+`"}}{{.Path}}{{end}}{{end}}`)
+	if err != nil || path == "" {
+		return "", errors.Join(fmt.Errorf("docker has no %s plugin", name), err)
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (r *rootfs) addDocker(pluginName string) {
+	var path string
+	r.do(func() (err error) { path, err = plugin(pluginName); return err })
+	r.addProgram(r.find("docker"), "/usr/local/bin/docker")
+	r.addProgram(path, "/usr/local/libexec/docker/cli-plugins/docker-"+pluginName)
+}
+
+// addGo adds the toolchain, and the modules of go.sum as a proxy.
+func (r *rootfs) addGo() {
+	goCommand := func(args ...string) string {
+		command := exec.Command("go", args...)
+		command.Dir = Root()
+		return r.run(command)
+	}
+	root := goCommand("env", "GOROOT")
+	for _, part := range []string{"bin/go", "pkg", "src", "lib", "go.env", "VERSION"} {
+		r.add(filepath.Join(root, part), "/usr/local/go/"+part)
+	}
+	goCommand("mod", "download")
+	downloads := filepath.Join(goCommand("env", "GOMODCACHE"), "cache", "download")
+	var sums []byte
+	r.do(func() (err error) { sums, err = os.ReadFile(filepath.Join(Root(), "go.sum")); return err })
+	for sum := range strings.Lines(string(sums)) {
+		fields := strings.Fields(sum)
+		path, _ := module.EscapePath(fields[0])
+		file := filepath.Join(path, "@v", strings.Replace(fields[1]+".zip", "/go.mod.zip", ".mod", 1))
+		if _, err := os.Stat(filepath.Join(downloads, file)); err == nil {
+			r.add(filepath.Join(downloads, file), "/proxy/"+file)
+		}
+	}
+	// A warm build cache, so that a change to rampart does not compile all its libraries again.
+	warm := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", os.DevNull, "./cmd/rampart")
+	warm.Dir, warm.Env = Root(), append(os.Environ(), "CGO_ENABLED=0", "GOCACHE="+filepath.Join(r.dir, "cache"))
+	r.run(warm)
+	r.change("ENV GOPROXY=file:///proxy GOSUMDB=off GOTOOLCHAIN=local GOCACHE=/cache")
+}
+
+// addNode adds Node, and npm with a cache from which to install one fixture.
+func (r *rootfs) addNode() {
+	r.addProgram(r.find("node"), "/usr/local/bin/node")
+	r.add(filepath.Dir(filepath.Dir(r.find("npm"))), "/usr/local/lib/node_modules/npm")
+	r.write("/usr/local/bin/npm", "#!/bin/sh\nexec node /usr/local/lib/node_modules/npm/bin/npm-cli.js \"$@\"\n")
+
+	project := filepath.Join(r.dir, "tmp", "project")
+	defer os.RemoveAll(project)
+	r.do(func() error { return os.Mkdir(project, 0o755) })
+	r.do(func() error { return testbed.Named(NodeFixture).WriteSource(project) })
+	install := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--cache", filepath.Join(r.dir, "root", ".npm"))
+	install.Dir = project
+	r.run(install)
+	// The cache is keyed by the registry's address.
+	registry, err := url.Parse(r.run(exec.Command("npm", "config", "get", "registry")))
+	r.do(func() error { return err })
+	if err == nil {
+		registry.User = nil
+		r.change("ENV npm_config_offline=true npm_config_audit=false npm_config_update_notifier=false npm_config_registry=%s", registry)
+	}
+	r.change(`CMD ["node"]`)
+}
+
+// addPython adds a fixture's environment, which cannot be moved and so keeps its path.
+func (r *rootfs) addPython() {
+	var built testbed.Build
+	r.do(func() (err error) { built, err = testbed.Named(PythonFixture).Built(); return err })
+	r.add(built.Installed, built.Installed)
+	programs := []string{filepath.Join(built.Installed, "bin", "python")}
+	for _, pattern := range []string{"lib/*.so*", "lib/python*/lib-dynload/*.so", "lib/python*/site-packages/*/*.so"} {
+		matches, _ := filepath.Glob(filepath.Join(built.Installed, pattern))
+		programs = append(programs, matches...)
+	}
+	r.addLibraries(programs...)
+	r.change("ENV PATH=%s/bin:%s PIP_NO_INDEX=1 PIP_NO_DEPS=1 PIP_DISABLE_PIP_VERSION_CHECK=1", built.Installed, standardPath)
+	r.change(`CMD ["python"]`)
+}
+
+func (r *rootfs) addRegistry() {
+	r.addProgram(r.find("docker-registry"), "/bin/registry")
+	r.write("/etc/docker/registry/config.yml", "version: 0.1\nstorage: {filesystem: {rootdirectory: /var/lib/registry}}\nhttp: {addr: ':5000'}\n")
+	r.change(`CMD ["registry", "serve", "/etc/docker/registry/config.yml"]`)
+}
+
+func (r *rootfs) importAs(name string) error {
+	args := []string{"-ec", `tar -C "$0" --owner=0 --group=0 -c . | docker import "$@"`, r.dir}
+	for _, change := range r.changes {
+		args = append(args, "--change", change)
+	}
+	r.run(exec.Command("sh", append(args, "-", name)...))
+	return r.err
+}
