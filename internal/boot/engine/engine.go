@@ -63,14 +63,19 @@ func Open(ctx context.Context) (*Session, error) {
 	return s, nil
 }
 
-func connect() (*testcontainers.DockerProvider, error) {
+// configure sets testcontainers' process-wide state, which scans that run side by side must not write again.
+var configure = sync.OnceValue(func() error {
 	log.SetDefault(log.NewNoopLogger())
 	// Ryuk would be pulled from Docker Hub on every fresh runner. The socket's path is only
 	// for Ryuk to mount, and finding it takes one more slow call to the engine.
-	if err := errors.Join(
+	return errors.Join(
 		os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"),
 		os.Setenv("TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", "/var/run/docker.sock"),
-	); err != nil {
+	)
+})
+
+func connect() (*testcontainers.DockerProvider, error) {
+	if err := configure(); err != nil {
 		return nil, err
 	}
 	// testcontainers would pass over a DOCKER_HOST that is down, and use another engine.
