@@ -27,57 +27,57 @@ const (
 	lateRounds = 3
 )
 
-// A vantage is the place from which a server is seen and probed.
-type vantage interface {
+// A prober lists a server's sockets and probes them, from the server's own network.
+type prober interface {
 	Look(context.Context) (sockets.View, error)
 	Probe(context.Context, probe.Plan) (*capture.Capture, error)
 }
 
-// here probes from this process.
-type here func(context.Context) (sockets.View, error)
+// localProber probes from this process.
+type localProber func(context.Context) (sockets.View, error)
 
-func (h here) Look(ctx context.Context) (sockets.View, error) { return h(ctx) }
+func (look localProber) Look(ctx context.Context) (sockets.View, error) { return look(ctx) }
 
-func (here) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
+func (localProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
 	return probe.Run(ctx, plan), nil
 }
 
-// A life is a server's, from its start to its exit. The zero value never ends.
-type life struct {
+// An exitWatcher reports the exit of a server.
+type exitWatcher struct {
 	over chan struct{}
 	exit *capture.Exit
 }
 
-// watch follows a server through wait, which returns nil if it lost sight of it.
-func watch(wait func() *capture.Exit) *life {
-	l := &life{over: make(chan struct{})}
+// watchExit follows a server through wait, which returns nil if it lost sight of it.
+func watchExit(wait func() *capture.Exit) *exitWatcher {
+	w := &exitWatcher{over: make(chan struct{})}
 	go func() {
-		if l.exit = wait(); l.exit != nil {
-			close(l.over)
+		if w.exit = wait(); w.exit != nil {
+			close(w.over)
 		}
 	}()
-	return l
+	return w
 }
 
 // ended returns the exit if it has happened, or happens in time.
-func (l *life) ended(ctx context.Context, within time.Duration) *capture.Exit {
+func (w *exitWatcher) ended(ctx context.Context, within time.Duration) *capture.Exit {
 	select {
-	case <-l.over:
+	case <-w.over:
 	case <-ctx.Done():
 	case <-time.After(within):
 	}
 	select {
-	case <-l.over:
-		return l.exit
+	case <-w.over:
+		return w.exit
 	default:
 		return nil
 	}
 }
 
-// A search waits for a server to answer as MCP, and probes it as soon as it does.
-type search struct {
-	from     vantage
-	life     *life
+// A waiter waits for a server to answer as MCP, and probes it as soon as it does.
+type waiter struct {
+	from     prober
+	exits    *exitWatcher
 	plan     probe.Plan
 	patience time.Duration
 	// wanted says which ports may be probed.
@@ -85,17 +85,17 @@ type search struct {
 	// stdio is nil for a server whose streams are not ours.
 	stdio *stdioCheck
 	// waiting is told now and then how things stand.
-	waiting func(sighting)
+	waiting func(observation)
 }
 
-// A sighting is what a search came to.
-type sighting struct {
+// An observation is what a waiter saw.
+type observation struct {
 	// view has every listener, and probed the addresses that were tried.
 	view   sockets.View
 	probed []netip.AddrPort
 	// capture is the last attempt, or nil if there was nothing to try.
 	capture *capture.Capture
-	// waited is the time until the last attempt, or until the search gave up.
+	// waited is the time until the last attempt, or until the waiter gave up.
 	waited time.Duration
 	exit   *capture.Exit
 	stdio  bool
@@ -108,7 +108,7 @@ func ready(c *capture.Capture) bool {
 	})
 }
 
-// unready lists the addresses that have no door, and whose every reply was a 5xx.
+// unready lists the addresses that have no endpoint, and whose every reply was a 5xx.
 func unready(c *capture.Capture) []string {
 	var failing, other []string
 	for _, m := range c.Misses {
@@ -125,72 +125,72 @@ func unready(c *capture.Capture) []string {
 	return slices.DeleteFunc(slices.Compact(failing), func(address string) bool { return slices.Contains(other, address) })
 }
 
-func (s search) run(ctx context.Context) (sighting, error) {
-	var seen sighting
+func (w waiter) run(ctx context.Context) (observation, error) {
+	var seen observation
 	var retryAt time.Time
 	began, retry, reportAt := time.Now(), shortestRetry, 5*time.Second
 	for {
 		var err error
-		if seen.view, err = s.from.Look(ctx); err != nil {
+		if seen.view, err = w.from.Look(ctx); err != nil {
 			return seen, err
 		}
 		seen.waited = time.Since(began)
-		addresses := seen.view.On(s.wanted).Addresses()
+		addresses := seen.view.On(w.wanted).Addresses()
 		if !slices.Equal(addresses, seen.probed) {
 			retryAt, retry = time.Time{}, shortestRetry
 		}
 		if len(addresses) > 0 && time.Now().After(retryAt) {
 			seen.probed = addresses
-			if seen.capture, err = s.probe(ctx, addresses); err != nil {
+			if seen.capture, err = w.probe(ctx, addresses); err != nil {
 				return seen, err
 			}
 			if ready(seen.capture) {
-				return s.finish(ctx, seen)
+				return w.finish(ctx, seen)
 			}
 			retryAt, retry = time.Now().Add(retry), min(2*retry, longestRetry)
 		}
 
 		// These verdicts date from before the look, so a port that opened during a slow attempt gets its turn.
-		seen.stdio = s.stdio.found(began.Add(seen.waited), len(seen.view.Listeners) > 0)
-		if seen.stdio || seen.waited >= s.patience {
+		seen.stdio = w.stdio.found(began.Add(seen.waited), len(seen.view.Listeners) > 0)
+		if seen.stdio || seen.waited >= w.patience {
 			return seen, nil
 		}
-		if seen.exit = s.life.ended(ctx, min(max(seen.waited/20, shortestLook), longestLook)); seen.exit != nil || ctx.Err() != nil {
+		if seen.exit = w.exits.ended(ctx, min(max(seen.waited/20, shortestLook), longestLook)); seen.exit != nil || ctx.Err() != nil {
 			return seen, context.Cause(ctx)
 		}
-		if s.waiting != nil && seen.waited > reportAt {
-			s.waiting(seen)
+		if w.waiting != nil && seen.waited > reportAt {
+			w.waiting(seen)
 			reportAt += min(2*reportAt, 30*time.Second)
 		}
 	}
 }
 
-func (s search) probe(ctx context.Context, addresses []netip.AddrPort) (*capture.Capture, error) {
-	plan := s.plan
+func (w waiter) probe(ctx context.Context, addresses []netip.AddrPort) (*capture.Capture, error) {
+	plan := w.plan
 	plan.Addresses = texts(addresses)
-	return s.from.Probe(ctx, plan)
+	return w.from.Probe(ctx, plan)
 }
 
 // finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
-func (s search) finish(ctx context.Context, seen sighting) (sighting, error) {
-	if s.plan.ControlOnly {
+func (w waiter) finish(ctx context.Context, seen observation) (observation, error) {
+	if w.plan.ControlOnly {
 		return seen, nil
 	}
 	again := unready(seen.capture)
 	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
 	for rounds, began := 0, time.Now(); rounds < lateRounds && seen.capture.Outage == nil; {
-		view, err := s.from.Look(ctx)
+		view, err := w.from.Look(ctx)
 		if err != nil {
 			return seen, err
 		}
-		late := slices.DeleteFunc(view.On(s.wanted).Addresses(), func(a netip.AddrPort) bool { return slices.Contains(seen.probed, a) })
+		late := slices.DeleteFunc(view.On(w.wanted).Addresses(), func(a netip.AddrPort) bool { return slices.Contains(seen.probed, a) })
 		if len(late) == 0 {
-			if seen.capture.Served() || time.Since(began) > lingerTime || ctx.Err() != nil || s.life.ended(ctx, longestLook) != nil {
+			if seen.capture.Served() || time.Since(began) > lingerTime || ctx.Err() != nil || w.exits.ended(ctx, longestLook) != nil {
 				break
 			}
 			continue
 		}
-		more, err := s.probe(ctx, late)
+		more, err := w.probe(ctx, late)
 		if err != nil {
 			return seen, err
 		}
@@ -202,11 +202,11 @@ func (s search) finish(ctx context.Context, seen sighting) (sighting, error) {
 	if seen.capture.Outage != nil {
 		wait = exitTime
 	}
-	seen.exit = s.life.ended(ctx, wait)
+	seen.exit = w.exits.ended(ctx, wait)
 	return seen, nil
 }
 
-// merge joins the captures of different listeners. Beside one that serves, one that only refuses is a side door, as for metrics.
+// merge joins the captures of different listeners. Beside one that serves, one that only refuses is a secondary endpoint, as for metrics.
 func merge(first, second *capture.Capture) *capture.Capture {
 	if !first.Served() && second.Served() {
 		first, second = second, first
@@ -227,19 +227,19 @@ func texts(addresses []netip.AddrPort) []string {
 	return all
 }
 
-// search looks for the scan's own server.
-func (s *scan) search(from vantage, l *life) search {
-	return search{
-		from: from, life: l, plan: s.Plan, patience: s.target.StartupTimeout,
+// waiter waits for the scan's own server.
+func (s *scanner) waiter(from prober, exits *exitWatcher) waiter {
+	return waiter{
+		from: from, exits: exits, plan: s.Plan, patience: s.target.StartupTimeout,
 		wanted: func(port uint16) bool { return s.target.Port == 0 || port == s.target.Port },
-		waiting: func(seen sighting) {
+		waiting: func(seen observation) {
 			s.step("Waiting for the server (%s of %s): %s", seen.waited.Round(time.Second), s.target.StartupTimeout, listeningOn(seen.view))
 		},
 	}
 }
 
-// record completes a sighting's capture with what is known of the server.
-func (seen sighting) record(server capture.Server) *capture.Capture {
+// record completes an observation's capture with what is known of the server.
+func (seen observation) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
 	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))

@@ -10,14 +10,19 @@ import (
 	"github.com/rampart/rampart/internal/boot/agent"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/probe"
 )
 
 // A Job is one server to scan.
 type Job struct {
-	Options options.Options
-	// Plan holds what it takes to be admitted. Where to probe is for [Scan] to find out.
+	// Workspace is the absolute path of the repository, to which the target's paths are relative.
+	Workspace string
+	// InAction is set when rampart runs as the action, inside a container of its own.
+	InAction bool
+	Target   Target
+	// Options is on its way out: set the three fields above instead.
+	Options legacyOptions
+	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
 	Plan     probe.Plan
 	Progress Progress
 }
@@ -31,7 +36,7 @@ type Progress interface {
 // Scan returns the redacted capture of the job's server, having removed whatever it started.
 // An error is plain text of several lines, which says what to do next.
 func Scan(ctx context.Context, job Job) (*capture.Capture, error) {
-	s := newScan(job)
+	s := newScanner(job)
 	c, err := s.run(ctx)
 	switch {
 	case ctx.Err() != nil:
@@ -48,15 +53,16 @@ func Agent(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	return agent.Serve(ctx, stdin, stdout)
 }
 
-type scan struct {
+type scanner struct {
 	Job
-	target   options.Target
-	token    invention
+	target   Target
+	token    generatedToken
 	redactor capture.Redactor
 }
 
-func newScan(job Job) *scan {
-	s := &scan{Job: job, target: job.Options.Target, token: invent(job.Options.Target)}
+func newScanner(job Job) *scanner {
+	job = withLegacyOptions(job)
+	s := &scanner{Job: job, target: job.Target, token: generateToken(job.Target)}
 	if s.token.made() {
 		s.Plan.Conceal = append(s.Plan.Conceal, s.Plan.Token, s.token.random)
 		s.Plan.Token = s.token.credential
@@ -65,7 +71,7 @@ func newScan(job Job) *scan {
 	return s
 }
 
-func (s *scan) run(ctx context.Context) (*capture.Capture, error) {
+func (s *scanner) run(ctx context.Context) (*capture.Capture, error) {
 	if s.target.URL != "" {
 		return s.scanURL(ctx)
 	}
@@ -82,12 +88,12 @@ func (s *scan) run(ctx context.Context) (*capture.Capture, error) {
 	}
 }
 
-func (s *scan) step(format string, args ...any) {
+func (s *scanner) step(format string, args ...any) {
 	s.Progress.Step(s.redactor.Text(fmt.Sprintf(format, args...)))
 }
 
 // release ends a session. What it fails to remove is no reason to withhold the result.
-func (s *scan) release(session *engine.Session) {
+func (s *scanner) release(session *engine.Session) {
 	if err := session.Close(); err != nil {
 		s.step("%v", err)
 	}

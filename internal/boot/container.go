@@ -11,7 +11,6 @@ import (
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // workspaceCopy is where `run` finds the repository.
@@ -21,10 +20,10 @@ var runShell = []string{"/bin/sh", "-ec"}
 
 // containers starts the server on the engine, each time in the namespace of a prober of its own.
 type containers struct {
-	*scan
+	*scanner
 	session *engine.Session
 	image   engine.Image
-	files   []options.File
+	files   []File
 	// first is started while the image is being got, and taken by the first instance.
 	first atomic.Pointer[startingProber]
 }
@@ -34,11 +33,11 @@ type startingProber struct {
 	started chan error
 }
 
-func (s *scan) scanContainer(ctx context.Context) (*capture.Capture, error) {
+func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	if engine.Shared(s.target.Network) && s.target.Port == 0 {
 		return nil, s.needsPort("`network: " + s.target.Network + "`")
 	}
-	host := &containers{scan: s}
+	host := &containers{scanner: s}
 	server := capture.Server{Kind: capture.StartedContainer, Name: s.target.Image}
 	var source *buildSource
 	var err error
@@ -105,19 +104,19 @@ func (c *containers) apart() bool {
 func (c *containers) done() { _ = c.session.Close() }
 
 func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
-	prober, err := c.session.Prober(ctx, c.target.Network, c.logged)
+	sidecar, err := c.session.Prober(ctx, c.target.Network, c.logged)
 	if err != nil {
 		return nil, err
 	}
-	p := &startingProber{prober, make(chan error, 1)}
-	go func() { p.started <- prober.Start(ctx) }()
+	p := &startingProber{sidecar, make(chan error, 1)}
+	go func() { p.started <- sidecar.Start(ctx) }()
 	return p, nil
 }
 
 func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *instance, err error) {
-	prober := c.first.Swap(nil)
-	if prober == nil {
-		if prober, err = c.startProber(ctx); err != nil {
+	sidecar := c.first.Swap(nil)
+	if sidecar == nil {
+		if sidecar, err = c.startProber(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -125,17 +124,17 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	if l.run != "" {
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
 	}
-	server, err := c.session.Server(ctx, prober.Prober, spec)
+	server, err := c.session.Server(ctx, sidecar.Prober, spec)
 	if err == nil {
 		err = c.copyIn(ctx, server)
 	}
-	if err = cmp.Or(<-prober.started, err); err != nil {
+	if err = cmp.Or(<-sidecar.started, err); err != nil {
 		return nil, err
 	}
 
-	var from vantage = prober
+	var from prober = sidecar
 	if engine.Shared(c.target.Network) {
-		from = narrowed{prober, c.isNamedPort}
+		from = singlePortProber{sidecar, c.isNamedPort}
 		if err := checkPortFree(ctx, from); err != nil {
 			return nil, err
 		}
@@ -150,8 +149,8 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil
 }
 
-func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *life {
-	return watch(func() *capture.Exit {
+func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *exitWatcher {
+	return watchExit(func() *capture.Exit {
 		exit, err := session.Wait(ctx, id)
 		if err != nil {
 			return nil
@@ -160,15 +159,15 @@ func watchContainer(ctx context.Context, session *engine.Session, id string, lim
 	})
 }
 
-// narrowed sees only the server's port of a namespace in which others listen too.
-type narrowed struct {
-	vantage
+// singlePortProber sees only the server's port of a namespace in which others listen too.
+type singlePortProber struct {
+	prober
 	wanted func(port uint16) bool
 }
 
-func (n narrowed) Look(ctx context.Context) (sockets.View, error) {
-	view, err := n.vantage.Look(ctx)
+func (n singlePortProber) Look(ctx context.Context) (sockets.View, error) {
+	view, err := n.prober.Look(ctx)
 	return view.On(n.wanted), err
 }
 
-func (s *scan) isNamedPort(port uint16) bool { return port == s.target.Port }
+func (s *scanner) isNamedPort(port uint16) bool { return port == s.target.Port }

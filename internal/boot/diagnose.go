@@ -13,11 +13,10 @@ import (
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // diagnose explains a server that never answered as MCP: what happened, the evidence, and what to type next.
-func (s *scan) diagnose(seen sighting, server capture.Server, hints []string) error {
+func (s *scanner) diagnose(seen observation, server capture.Server, hints []string) error {
 	if server.Log == nil {
 		server.Log = new(capture.Log)
 	}
@@ -29,7 +28,7 @@ func (s *scan) diagnose(seen sighting, server capture.Server, hints []string) er
 	return fmt.Errorf("%s\nCommand: %s%s%s\n%s", what, command, answers(seen.capture), quoted("The end of its log:", server.Log), advice)
 }
 
-func (s *scan) explain(seen sighting, server capture.Server) (what, advice string) {
+func (s *scanner) explain(seen observation, server capture.Server) (what, advice string) {
 	log := strings.Join(server.Log.Tail, "\n")
 	if seen.stdio {
 		return "the server speaks MCP over stdio, not over HTTP", s.switchToHTTP()
@@ -47,7 +46,7 @@ func (s *scan) explain(seen sighting, server capture.Server) (what, advice strin
 		return what, fmt.Sprintf("It met rampart's limit of %d GiB of memory or %d processes. Start it yourself, and scan it with `container`.", engine.MemoryLimit>>30, engine.ProcessLimit)
 	case variable != "":
 		return what, fmt.Sprintf("It seems to need %s. A dummy value is often enough: %s. If it is the token that callers must send, use %s.",
-			variable, s.example("env", variable+"=dummy"), s.example("env", variable+"="+options.TokenMark))
+			variable, s.example("env", variable+"=dummy"), s.example("env", variable+"="+TokenMark))
 	case strings.Contains(log, "exec format error"):
 		return what, "Its program is for another architecture than the engine's, or is a script without a #! line."
 	case seen.exit.Code == 127 && s.target.Run != "":
@@ -60,7 +59,7 @@ func (s *scan) explain(seen sighting, server capture.Server) (what, advice strin
 	}
 }
 
-func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
+func (s *scanner) explainTimeout(seen observation, log string) (what, advice string) {
 	what = fmt.Sprintf("the server did not answer as MCP within %s: %s", s.target.StartupTimeout, listeningOn(seen.view))
 	longer := fmt.Sprintf("If it needs longer, use %s.", s.example("startup-timeout", max(5*time.Minute, 2*s.target.StartupTimeout).String()))
 	switch {
@@ -79,7 +78,7 @@ func (s *scan) explainTimeout(seen sighting, log string) (what, advice string) {
 	}
 }
 
-func (s *scan) switchToHTTP() string {
+func (s *scanner) switchToHTTP() string {
 	byEnv := s.example("env", "MCP_TRANSPORT=http")
 	switch {
 	case s.target.Container != "":
@@ -91,20 +90,20 @@ func (s *scan) switchToHTTP() string {
 	}
 }
 
-func (s *scan) settingNames() string {
+func (s *scanner) settingNames() string {
 	if s.target.Run != "" {
 		return "`run` or `env`"
 	}
 	return "`args`, `env` or `files`"
 }
 
-func (s *scan) needsPort(network string) error {
+func (s *scanner) needsPort(network string) error {
 	return fmt.Errorf("%s is shared with other programs, which are not rampart's to probe. Name the server's port, as in %s", network, s.example("port", "8000"))
 }
 
 // example spells an option as this user types it.
-func (s *scan) example(name, value string) string {
-	if s.Options.InAction {
+func (s *scanner) example(name, value string) string {
+	if s.InAction {
 		return fmt.Sprintf("`%s: %s`", name, value)
 	}
 	return fmt.Sprintf("`--%s %s`", name, inert.Shell(value))
@@ -128,8 +127,8 @@ func answers(c *capture.Capture) string {
 			return other.Address == m.Address && other.Scheme != m.Scheme && other.Exchange.Reply.Status != 0
 		})
 	})
-	for _, door := range c.Endpoints {
-		misses = append(misses, capture.Miss{Place: door.Place, Exchange: door.Control()})
+	for _, endpoint := range c.Endpoints {
+		misses = append(misses, capture.Miss{Place: endpoint.Place, Exchange: endpoint.Control()})
 	}
 	var said []string
 	routes := map[string][]string{}
@@ -213,7 +212,7 @@ func mentionsAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
-func (s *scan) startFailure(cause error, command, hints []string) error {
+func (s *scanner) startFailure(cause error, command, hints []string) error {
 	switch {
 	case len(hints) > 0:
 	case s.target.Run != "" && strings.Contains(cause.Error(), runShell[0]):

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // trialSlack is what a trial may take on top of a multiple of the server's own start-up.
@@ -29,15 +28,15 @@ type launcher interface {
 
 // An instance is one start of the server.
 type instance struct {
-	vantage
-	life  *life
+	prober
+	exits *exitWatcher
 	stdin io.WriteCloser
 	// stop ends it, and returns when all its output has been delivered.
 	stop func()
 }
 
 // scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
-func (s *scan) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
+func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
 	s.Plan.Stress, s.Plan.Disposable = true, true
 	output := capture.NewLogWatcher(s.redactor)
 	stdio := &stdioCheck{believeLog: s.target.Port == 0}
@@ -46,9 +45,9 @@ func (s *scan) scanStarted(ctx context.Context, host launcher, server capture.Se
 		return nil, err
 	}
 	stdio.begin(running.stdin)
-	search := s.search(running, running.life)
-	search.stdio = stdio
-	seen, err := search.run(ctx)
+	wait := s.waiter(running, running.exits)
+	wait.stdio = stdio
+	seen, err := wait.run(ctx)
 
 	withTrials := err == nil && s.token.made() && ready(seen.capture) && seen.capture.Served()
 	if !withTrials {
@@ -76,15 +75,15 @@ func (s *scan) scanStarted(ctx context.Context, host launcher, server capture.Se
 }
 
 // echoesCommand recognises npm, yarn or `sh -x` printing a command line that rampart put the token on.
-func (s *scan) echoesCommand(line string) bool {
-	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), options.TokenMark)
+func (s *scanner) echoesCommand(line string) bool {
+	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), TokenMark)
 	marker, _, _ := strings.Cut(line, " ")
 	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(capture.Token)) &&
 		!strings.Contains(strings.ToLower(line), "bearer ")
 }
 
 // trials starts the server again with each bad token. The first instance is gone by now, so they cannot disturb its battery.
-func (s *scan) trials(ctx context.Context, host launcher, first sighting) ([]capture.Trial, error) {
+func (s *scanner) trials(ctx context.Context, host launcher, first observation) ([]capture.Trial, error) {
 	s.step("Starting the server with an empty and a one-character token")
 	trials := []capture.Trial{{Token: capture.EmptyToken}, {Token: capture.ShortToken}}
 	var group errgroup.Group
@@ -100,7 +99,7 @@ func (s *scan) trials(ctx context.Context, host launcher, first sighting) ([]cap
 	return trials, nil
 }
 
-func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *capture.Trial) error {
+func (s *scanner) try(ctx context.Context, host launcher, first observation, trial *capture.Trial) error {
 	output := capture.NewLogWatcher(capture.Redactor{})
 	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), output)
 	if errors.Is(err, errPortTaken) {
@@ -108,12 +107,12 @@ func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *ca
 	} else if err != nil {
 		return err
 	}
-	search := s.search(running, running.life)
-	search.plan.Token, search.plan.SecondToken, search.plan.ControlOnly = string(trial.Token), "", true
-	search.patience, search.waiting = min(search.patience, 3*first.waited+trialSlack), nil
-	named := search.wanted
-	search.wanted = func(port uint16) bool { return named(port) && !first.sidePort(port) }
-	seen, err := search.run(ctx)
+	wait := s.waiter(running, running.exits)
+	wait.plan.Token, wait.plan.SecondToken, wait.plan.ControlOnly = string(trial.Token), "", true
+	wait.patience, wait.waiting = min(wait.patience, 3*first.waited+trialSlack), nil
+	named := wait.wanted
+	wait.wanted = func(port uint16) bool { return named(port) && !first.sidePort(port) }
+	seen, err := wait.run(ctx)
 	if ready(seen.capture) {
 		trial.Endpoint = &seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, capture.Endpoint.Served))]
 	}
@@ -125,7 +124,7 @@ func (s *scan) try(ctx context.Context, host launcher, first sighting, trial *ca
 }
 
 // sidePort reports whether a port was probed and served no MCP, as one for metrics.
-func (seen sighting) sidePort(port uint16) bool {
+func (seen observation) sidePort(port uint16) bool {
 	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
 	return slices.ContainsFunc(texts(seen.probed), onPort) &&
 		!slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
@@ -134,8 +133,8 @@ func (seen sighting) sidePort(port uint16) bool {
 var errPortTaken = errors.New("stop what listens there, or give the server another `port`")
 
 // checkPortFree keeps a stranger that has the server's port from being scanned in its place.
-// The vantage sees that port alone.
-func checkPortFree(ctx context.Context, from vantage) error {
+// The prober sees that port alone.
+func checkPortFree(ctx context.Context, from prober) error {
 	view, err := from.Look(ctx)
 	if len(view.Listeners) > 0 {
 		return fmt.Errorf("%s is taken before the server has started; %w", view.Listeners[0], errPortTaken)
