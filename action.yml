@@ -41,6 +41,12 @@ inputs:
     description: "A credential that the server accepts. Also read from `RAMPART_TOKEN`."
   second-token:
     description: "Another caller's credential, to test that sessions are kept apart. Also read from `RAMPART_SECOND_TOKEN`."
+  token-command:
+    description: "A shell command that prints the token. It runs where the server runs, once that is up."
+  audience:
+    description: "The audience that the server expects in the test issuer's tokens, where its metadata does not say."
+  scopes:
+    description: "The scopes that the server expects in the test issuer's tokens, where its challenge and metadata do not say. One a line."
   token-header:
     description: "The header that carries the token, when it is not `Authorization: Bearer`."
   token-passthrough:
@@ -51,6 +57,8 @@ inputs:
     description: "The Host header that the server expects."
   ca-file:
     description: "PEM certificates of a private CA to trust."
+  config:
+    description: "The configuration file, or `none`. By default the nearest `.rampart.yml` from here up to the repository's root."
   deployment:
     description: "Where the server runs: `local`, `remote` or `public`. When unset, `remote` for a URL beyond loopback, else `local`."
   fail-on:

@@ -12,6 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/placeholder"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 const maxConfigSize = 256 << 10
@@ -26,9 +28,9 @@ func (c config) errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", c.name, line, fmt.Errorf(format, args...))
 }
 
-func readConfig(workspace string) (config, error) {
+func readConfig(root string) (config, error) {
 	names := slices.DeleteFunc([]string{".rampart.yml", ".rampart.yaml"}, func(name string) bool {
-		_, err := os.Lstat(absolute(workspace, name))
+		_, err := os.Lstat(workspace.Abs(root, name))
 		return err != nil
 	})
 	if len(names) == 0 {
@@ -38,13 +40,13 @@ func readConfig(workspace string) (config, error) {
 		return config{}, errors.New("there is both a .rampart.yml and a .rampart.yaml; keep one")
 	}
 	name := names[0]
-	if _, err := confine(workspace, name); err != nil {
+	if _, err := workspace.Confine(root, name); err != nil {
 		return config{}, err
 	}
-	if info, err := os.Stat(absolute(workspace, name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
+	if info, err := os.Stat(workspace.Abs(root, name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
 		return config{}, fmt.Errorf("%s is not a file of at most %d KiB", name, maxConfigSize>>10)
 	}
-	data, err := os.ReadFile(absolute(workspace, name))
+	data, err := os.ReadFile(workspace.Abs(root, name))
 	if err != nil {
 		return config{}, err
 	}
@@ -140,8 +142,8 @@ func (opt option) itemsOf(node *yaml.Node) ([]item, error) {
 }
 
 func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
-	if isBareToken(node) {
-		return []item{{text: TokenMark, line: node.Line, element: true}}, nil
+	if word := barePlaceholder(node); word != "" {
+		return []item{{text: word, line: node.Line, element: true}}, nil
 	}
 	misshapen := fmt.Errorf("write each item as %s", strings.Trim(opt.value, "'"))
 	if node.Kind != yaml.MappingNode || opt.pair == "" {
@@ -152,8 +154,8 @@ func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
 		key, value := pair[0], pair[1]
 		text := key.Value
 		switch {
-		case isBareToken(value):
-			text += opt.pair + TokenMark
+		case barePlaceholder(value) != "":
+			text += opt.pair + barePlaceholder(value)
 		case value.Kind != yaml.ScalarNode:
 			return nil, misshapen
 		case !isNull(value):
@@ -164,7 +166,13 @@ func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
 	return items, nil
 }
 
-// isBareToken recognises {token} without quotes, which YAML reads as a mapping.
-func isBareToken(node *yaml.Node) bool {
-	return node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "token" && isNull(node.Content[1])
+// barePlaceholder returns the likes of {token} without quotes, which YAML reads as a mapping. For any other node it is empty.
+func barePlaceholder(node *yaml.Node) string {
+	if node.Kind != yaml.MappingNode || len(node.Content) != 2 || !isNull(node.Content[1]) {
+		return ""
+	}
+	if word := "{" + node.Content[0].Value + "}"; slices.Contains(placeholder.All(), word) {
+		return word
+	}
+	return ""
 }

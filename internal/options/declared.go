@@ -106,6 +106,21 @@ func accessOptions() []option {
 		commands: probes, suits: live, notInFile: isSecret,
 		set: one(parseToken, func(o *Options) *string { return &o.Access.SecondToken }),
 	}, {
+		name: "token-command", value: "COMMAND",
+		help:     "A shell command that prints the token. It runs where the server runs, once that is up",
+		commands: scans, suits: nearby, fileFor: contained,
+		set: one(parseScript, func(o *Options) *string { return &o.Access.TokenCommand }),
+	}, {
+		name: "audience", value: "AUDIENCE",
+		help:     "The audience that the server expects in the test issuer's tokens, where its metadata does not say",
+		commands: scans, suits: started, fileFor: started,
+		set: one(parseToken, func(o *Options) *string { return &o.Access.Audience }),
+	}, {
+		name: "scopes", value: "SCOPE", list: true,
+		help:     "The scopes that the server expects in the test issuer's tokens, where its challenge and metadata do not say",
+		commands: scans, suits: started, fileFor: started,
+		set: addScopes,
+	}, {
 		name: "token-header", value: "NAME",
 		help:     "The header that carries the token, when it is not `Authorization: Bearer`",
 		commands: probes, suits: live, fileFor: live,
@@ -135,6 +150,11 @@ func accessOptions() []option {
 
 func judgementOptions() []option {
 	return []option{{
+		name: "config", value: "FILE",
+		help:     "The configuration file, or `none`. By default the nearest `.rampart.yml` from here up to the repository's root",
+		commands: probes | Audit, suits: anyKind, notInFile: "it names the file",
+		set: one(parsePath, func(o *Options) *string { return &o.Config }),
+	}, {
 		name: "deployment", value: "KIND",
 		help:     "Where the server runs: `local`, `remote` or `public`. When unset, `remote` for a URL beyond loopback, else `local`",
 		commands: everyone, suits: anyKind, fileFor: live,

@@ -7,6 +7,7 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // Options is everything that a user can ask for, parsed and checked.
@@ -18,6 +19,8 @@ type Options struct {
 	InAction bool
 	// Workflow is the running workflow's file, relative to Workspace. It is empty outside the action.
 	Workflow string
+	// Config is the configuration file that was read.
+	Config string
 	// Notes say which keys of the config file were set aside, and why. They hold nobody's raw text.
 	Notes []string
 
@@ -28,7 +31,7 @@ type Options struct {
 }
 
 // Path returns the absolute path of a file that an option names.
-func (o Options) Path(name string) string { return absolute(o.Workspace, name) }
+func (o Options) Path(name string) string { return workspace.Abs(o.Workspace, name) }
 
 // Target says which server to audit.
 type Target struct {
@@ -60,6 +63,9 @@ type File struct{ Source, Destination string }
 type Access struct {
 	Token            string
 	SecondToken      string
+	TokenCommand     string
+	Audience         string
+	Scopes           []string
 	TokenHeader      string
 	TokenPassthrough bool
 	Headers          capture.Header

@@ -1,23 +1,21 @@
 package options
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // parsePath takes any path from a flag or an input, and only one inside the workspace from the config file.
-func parsePath(it item, workspace string) (string, error) {
+func parsePath(it item, root string) (string, error) {
 	if strings.ContainsFunc(it.text, unicode.IsControl) {
 		return "", fmt.Errorf("%s holds a line break or a control character", quote(it.text))
 	}
@@ -26,19 +24,19 @@ func parsePath(it item, workspace string) (string, error) {
 	}
 	// The file is shared between systems, whichever slash its author typed.
 	name := filepath.Clean(strings.ReplaceAll(it.text, `\`, "/"))
-	_, err := confine(workspace, name)
+	_, err := workspace.Confine(root, name)
 	return name, err
 }
 
 // parseOutput is [parsePath] for a file that is replaced. The config file may be a stranger's,
 // so what it names must be new, or begin as that kind of rampart's output does.
 func parseOutput(signature string) func(item, string) (string, error) {
-	return func(it item, workspace string) (string, error) {
-		name, err := parsePath(it, workspace)
+	return func(it item, root string) (string, error) {
+		name, err := parsePath(it, root)
 		if err != nil || !it.fromFile() {
 			return name, err
 		}
-		file, err := os.Open(absolute(workspace, name))
+		file, err := os.Open(workspace.Abs(root, name))
 		if err != nil {
 			return name, nil // there is nothing to lose
 		}
@@ -50,43 +48,6 @@ func parseOutput(signature string) func(item, string) (string, error) {
 	}
 }
 
-func absolute(workspace, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(workspace, name)
-}
-
-// confine returns where name really is, relative to the workspace, unless that is
-// outside it or in .git, where a checkout keeps its token and hooks.
-func confine(workspace, name string) (string, error) {
-	root, err := filepath.EvalSymlinks(workspace)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := resolveLinks(absolute(workspace, name))
-	if err != nil {
-		return "", fmt.Errorf("%s leads through a broken link or something that is not a folder", quote(name))
-	}
-	inside, err := filepath.Rel(root, resolved)
-	if err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("%s is outside the repository", quote(name))
-	}
-	if slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(inside)), "/"), ".git") {
-		return "", fmt.Errorf("%s is inside .git", quote(name))
-	}
-	return inside, nil
-}
-
-// resolveLinks is [filepath.EvalSymlinks] for a path whose end need not exist yet.
-func resolveLinks(name string) (string, error) {
-	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(name) == name {
-		return filepath.EvalSymlinks(name)
-	}
-	parent, err := resolveLinks(filepath.Dir(name))
-	return filepath.Join(parent, filepath.Base(name)), err
-}
-
 // cutLast cuts at the last colon, since a Windows path has one of its own.
 func cutLast(text string) (before, after string) {
 	at := strings.LastIndex(text, ":")
@@ -96,13 +57,13 @@ func cutLast(text string) (before, after string) {
 	return strings.TrimSpace(text[:at]), strings.TrimSpace(text[at+1:])
 }
 
-func parseFile(it item, workspace string) (File, error) {
+func parseFile(it item, root string) (File, error) {
 	source, destination := cutLast(it.text)
 	if source == "" || !path.IsAbs(destination) {
 		return File{}, fmt.Errorf("%s is not source:destination with an absolute destination, such as config.json:/app/config.json", quote(it.text))
 	}
 	it.text = source
-	source, err := parsePath(it, workspace)
+	source, err := parsePath(it, root)
 	return File{source, destination}, err
 }
 
@@ -112,14 +73,14 @@ func setSource(o *Options, it item) error {
 	if err != nil {
 		name, line = it.text, 1
 	}
-	inside, err := confine(o.Workspace, strings.ReplaceAll(name, `\`, "/"))
+	inside, err := workspace.Confine(o.Workspace, strings.ReplaceAll(name, `\`, "/"))
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(absolute(o.Workspace, inside)); err != nil || !info.Mode().IsRegular() || line < 1 {
+	if info, err := os.Stat(workspace.Abs(o.Workspace, inside)); err != nil || !info.Mode().IsRegular() || line < 1 {
 		return fmt.Errorf("%s is not a line of a file in the repository, such as src/http.ts:31", quote(it.text))
 	}
-	o.Output.Source = capture.Location{Path: filepath.ToSlash(inside), Line: line}
+	o.Output.Source = capture.Location{Path: inside, Line: line}
 	return nil
 }
 
@@ -141,7 +102,7 @@ func checkFilesDiffer(o *Options) error {
 		if file.name == "" {
 			continue
 		}
-		where := absolute(o.Workspace, file.name)
+		where := workspace.Abs(o.Workspace, file.name)
 		if writer, taken := written[where]; taken {
 			return fmt.Errorf("`%s` would overwrite %s, which is the `%s`; give one of them another name", writer, quote(file.name), file.option)
 		}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rampart/rampart/internal/placeholder"
 )
 
 // TokenMark is replaced by a token that rampart invents.
-const TokenMark = "{token}"
+const TokenMark = placeholder.Token
 
 // split turns the text of an input or of a YAML scalar into items. line is where it starts in the config file, or 0.
 func (opt option) split(text string, line int) []item {
@@ -140,7 +142,8 @@ func (c config) narrowTo(target kind, command Command, given layer) []string {
 	}
 	// What the file says of its own server is no guide to one that is deployed: then only the gate is shared.
 	ofTarget := func(name string) bool {
-		return among(targetOptions(), name) || target == deployed && (name == "deployment" || !among(judgementOptions(), name))
+		return among(targetOptions(), name) || name == "token-command" ||
+			target == deployed && (name == "deployment" || !among(judgementOptions(), name))
 	}
 	var dropped []string
 	for _, opt := range optionsOf(command) {
@@ -168,7 +171,7 @@ func settleTokens(o *Options) error {
 		return nil
 	case access.SecondToken == access.Token:
 		return errors.New("second-token: is the same as `token`; it must be another caller's")
-	case access.Token == "" && !o.Target.inventsToken():
+	case access.Token == "" && access.TokenCommand == "" && !o.Target.hasPlaceholder():
 		return errors.New("second-token: needs `token` too")
 	default:
 		return nil
@@ -183,8 +186,7 @@ func withoutScheme(token string) string {
 	return token
 }
 
-func (t Target) inventsToken() bool {
-	marked := func(text string) bool { return strings.Contains(text, TokenMark) }
-	return marked(t.Run) || slices.ContainsFunc(t.Args, marked) ||
-		slices.ContainsFunc(t.Env, func(v Variable) bool { return marked(v.Value) })
+func (t Target) hasPlaceholder() bool {
+	return placeholder.In(t.Run) || slices.ContainsFunc(t.Args, placeholder.In) ||
+		slices.ContainsFunc(t.Env, func(v Variable) bool { return placeholder.In(v.Value) })
 }

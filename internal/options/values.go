@@ -175,6 +175,13 @@ func parseToken(it item, _ string) (string, error) {
 	return it.text, nil
 }
 
+// addScopes also takes several scopes in one item, as OAuth and people write them.
+func addScopes(o *Options, it item) error {
+	scopes := strings.FieldsFunc(it.text, func(r rune) bool { return r == ',' || blank(r) })
+	o.Access.Scopes = append(o.Access.Scopes, scopes...)
+	return nil
+}
+
 func parseHeaderName(it item, _ string) (string, error) {
 	switch name := strings.ToLower(it.text); {
 	case !madeOf(name, "!#$%&'*+-.^_`|~"):

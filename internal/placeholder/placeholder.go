@@ -1,0 +1,24 @@
+// Package placeholder names the words in a server's settings that rampart fills in when it starts the server.
+package placeholder
+
+import (
+	"slices"
+	"strings"
+)
+
+// The placeholders. All but Token describe the test issuer.
+const (
+	Token         = "{token}"
+	Issuer        = "{issuer}"
+	JWKS          = "{jwks}"
+	Introspection = "{introspection}"
+	Audience      = "{audience}"
+)
+
+// All returns every placeholder.
+func All() []string { return []string{Token, Issuer, JWKS, Introspection, Audience} }
+
+// In reports whether text holds a placeholder.
+func In(text string) bool {
+	return slices.ContainsFunc(All(), func(word string) bool { return strings.Contains(text, word) })
+}
