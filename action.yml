@@ -24,7 +24,7 @@ inputs:
   url:
     description: "Probe this endpoint, which is already running."
   args:
-    description: "Replace the image's CMD and keep its ENTRYPOINT. Split into words as a shell would, with nothing expanded."
+    description: "Arguments for the server. Flags go after the image's command; anything else, or any argument to an image with an ENTRYPOINT of its own, replaces its CMD. Split into words as a shell would, with nothing expanded."
   env:
     description: "The server's environment. `{token}` here, in `args` or in `run` becomes a token that rampart invents and probes with. One a line."
   files:

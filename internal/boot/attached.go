@@ -7,10 +7,9 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
-func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
+func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	session, err := engine.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -24,7 +23,7 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 
 	server := capture.Server{Kind: capture.AttachedContainer, Name: s.target.Container, Command: found.Command}
 	output := capture.NewLogWatcher(s.redactor)
-	fail := func(seen sighting) error {
+	fail := func(seen observation) error {
 		if session.LogTail(ctx, found, output) == nil {
 			server.Log = shareable(output.Log(), seen.exit)
 		}
@@ -32,23 +31,23 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	}
 	switch {
 	case !found.Running:
-		return nil, fail(sighting{exit: &capture.Exit{Code: found.ExitCode}})
+		return nil, fail(observation{exit: &capture.Exit{Code: found.ExitCode}})
 	case engine.Shared(found.Network) && s.target.Port == 0:
 		return nil, s.needsPort(fmt.Sprintf("the network of %s (%s)", s.target.Container, found.Network))
 	}
 
 	s.step("Attaching to %s", s.target.Container)
-	prober, err := s.joinNamespace(ctx, session, engine.NetworkOf(found.ID))
+	sidecar, err := s.joinNamespace(ctx, session, engine.NetworkOf(found.ID))
 	if err != nil {
 		return nil, err
 	}
-	var from vantage = prober
+	var from prober = sidecar
 	if engine.Shared(found.Network) {
-		from = narrowed{prober, s.isNamedPort}
+		from = singlePortProber{sidecar, s.isNamedPort}
 	}
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
-	seen, err := s.search(from, watchContainer(watching, session, found.ID, false)).run(ctx)
+	seen, err := s.waiter(from, watchContainer(watching, session, found.ID, false)).run(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -56,7 +55,7 @@ func (s *scan) scanAttached(ctx context.Context) (*capture.Capture, error) {
 		return nil, fail(seen)
 	}
 	// A log that was read only in part would clear the server of leaking its token, so it counts as none.
-	if session.LogSince(ctx, found, prober, output) == nil {
+	if session.LogSince(ctx, found, sidecar, output) == nil {
 		server.Log = shareable(output.Log(), seen.exit)
 	}
 	return seen.record(server), nil
@@ -73,7 +72,7 @@ func shareable(log *capture.Log, exit *capture.Exit) *capture.Log {
 	return log
 }
 
-func (s *scan) joinNamespace(ctx context.Context, session *engine.Session, network string) (*engine.Prober, error) {
+func (s *scanner) joinNamespace(ctx context.Context, session *engine.Session, network string) (*engine.Prober, error) {
 	prober, err := session.Prober(ctx, network, s.logged)
 	if err != nil {
 		return nil, err
@@ -82,11 +81,11 @@ func (s *scan) joinNamespace(ctx context.Context, session *engine.Session, netwo
 }
 
 // settingsOf spells out what somebody else started a container with, which may hold secrets too.
-func settingsOf(found engine.Found) options.Target {
-	settings := options.Target{Args: found.Command}
+func settingsOf(found engine.Found) Target {
+	settings := Target{Args: found.Command}
 	for _, variable := range found.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		settings.Env = append(settings.Env, options.Variable{Name: name, Value: value})
+		settings.Env = append(settings.Env, Variable{Name: name, Value: value})
 	}
 	return settings
 }

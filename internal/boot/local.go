@@ -13,13 +13,13 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 )
 
-func (s *scan) scanProcess(ctx context.Context) (*capture.Capture, error) {
+func (s *scanner) scanProcess(ctx context.Context) (*capture.Capture, error) {
 	s.step("Starting %s", firstLine(s.target.Run))
 	return s.scanStarted(ctx, processes{s}, capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}, nil)
 }
 
 // processes starts the server on this machine.
-type processes struct{ *scan }
+type processes struct{ *scanner }
 
 func (processes) apart() bool { return false }
 
@@ -27,7 +27,7 @@ func (processes) done() {}
 
 func (p processes) start(ctx context.Context, l launch, output io.Writer) (*instance, error) {
 	var tree *process.Tree
-	from := here(func(ctx context.Context) (sockets.View, error) { return sockets.Around(tree.Listeners(ctx)) })
+	from := localProber(func(ctx context.Context) (sockets.View, error) { return sockets.Around(tree.Listeners(ctx)) })
 	if p.target.Port != 0 {
 		// A named port may be opened by another on the command's behalf, as by `docker compose up`.
 		from = p.portOfMachine
@@ -39,12 +39,12 @@ func (p processes) start(ctx context.Context, l launch, output io.Writer) (*inst
 		name, _, _ := strings.Cut(v, "=")
 		return name == "RAMPART_TOKEN" || name == "RAMPART_SECOND_TOKEN" || name == "GITHUB_TOKEN"
 	})
-	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Options.Workspace, Env: append(inherited, l.env...), Output: output})
+	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: append(inherited, l.env...), Output: output})
 	if err != nil {
 		return nil, fmt.Errorf("starting the shell for `run`: %w", err)
 	}
-	life := watch(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
-	return &instance{from, life, tree.Stdin, tree.End}, nil
+	exits := watchExit(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
+	return &instance{from, exits, tree.Stdin, tree.End}, nil
 }
 
 func (p processes) portOfMachine(ctx context.Context) (sockets.View, error) {

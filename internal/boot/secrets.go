@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
 const (
@@ -29,7 +28,7 @@ var (
 )
 
 // conceal adds the secrets among a server's settings to what no output may hold.
-func (s *scan) conceal(settings options.Target) {
+func (s *scanner) conceal(settings Target) {
 	for _, secret := range secretSettings(settings) {
 		// Hidden as a whole, "Bearer TOKEN" would also hide that the token was logged.
 		parts := []string{secret}
@@ -42,7 +41,7 @@ func (s *scan) conceal(settings options.Target) {
 }
 
 // secretSettings picks the values that look like secrets from what the server and its build are given.
-func secretSettings(t options.Target) []string {
+func secretSettings(t Target) []string {
 	variables := slices.Concat(t.Env, t.BuildArgs)
 	secrets := secretsIn(slices.Concat(values(variables), []string{t.Run, strings.Join(t.Args, " ")})...)
 	for _, v := range variables {
@@ -70,11 +69,11 @@ func secretsIn(texts ...string) []string {
 }
 
 func worthHiding(value string) bool {
-	return len(value) >= shortestSecret && !strings.Contains(value, options.TokenMark)
+	return len(value) >= shortestSecret && !strings.Contains(value, TokenMark)
 }
 
 // logged shows a task's output as it comes, redacted, and adds the end of it to the task's error.
-func (s *scan) logged(title string, task func(output io.Writer) error) error {
+func (s *scanner) logged(title string, task func(output io.Writer) error) error {
 	shown := s.Progress.Log(s.redactor.Text(title))
 	defer shown.Close()
 	tail := capture.NewLogWatcher(capture.Redactor{})

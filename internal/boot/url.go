@@ -21,7 +21,7 @@ import (
 const lookupTime = 5 * time.Second
 
 // scanURL returns a capture even when nothing answered, since its misses are then the audit's evidence.
-func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
+func (s *scanner) scanURL(ctx context.Context) (*capture.Capture, error) {
 	endpoint, err := url.Parse(s.target.URL)
 	if err != nil {
 		return nil, errors.New("url: is not a URL") // The parser's error would repeat its password.
@@ -30,12 +30,12 @@ func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
 	s.redactor = s.Plan.Secrets().Redactor()
 	name := (&url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path, RawPath: endpoint.RawPath}).String()
 
-	var from vantage = here(nil)
-	if local && s.Options.InAction {
+	var from prober = localProber(nil)
+	if local && s.InAction {
 		// Without an engine, this container's own localhost is the only one to be had.
 		if session, err := engine.Open(ctx); err == nil {
 			defer s.release(session)
-			if from, err = s.stepVantage(ctx, session); err != nil {
+			if from, err = s.stepProber(ctx, session); err != nil {
 				return nil, err
 			}
 		} else if !errors.Is(err, engine.ErrUnreachable) {
@@ -47,20 +47,20 @@ func (s *scan) scanURL(ctx context.Context) (*capture.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sighting{capture: c}.record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
+	return observation{capture: c}.record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
 }
 
-// stepVantage is where "localhost" means what it does to the job's other steps.
-func (s *scan) stepVantage(ctx context.Context, session *engine.Session) (vantage, error) {
+// stepProber is where "localhost" means what it does to the job's other steps.
+func (s *scanner) stepProber(ctx context.Context, session *engine.Session) (prober, error) {
 	network, err := session.StepNetwork(ctx)
 	if err != nil || network == "" {
-		return here(nil), err
+		return localProber(nil), err
 	}
 	return s.joinNamespace(ctx, session, network)
 }
 
 // awaitURL probes, and gives a server that an earlier step has only just started the time to come up.
-func (s *scan) awaitURL(ctx context.Context, from vantage, name string) (*capture.Capture, error) {
+func (s *scanner) awaitURL(ctx context.Context, from prober, name string) (*capture.Capture, error) {
 	deadline := time.Now().Add(s.target.StartupTimeout)
 	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
 		c, err := from.Probe(ctx, s.Plan)

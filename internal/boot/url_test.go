@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/refserver"
 )
@@ -41,7 +40,7 @@ func (silent) Log(string) io.WriteCloser { return nil }
 
 func scanURL(t *testing.T, address string, patience time.Duration) *capture.Capture {
 	t.Helper()
-	c, err := Scan(t.Context(), Job{Options: options.Options{Target: options.Target{URL: address, StartupTimeout: patience}}, Progress: silent{}})
+	c, err := Scan(t.Context(), Job{Target: Target{URL: address, StartupTimeout: patience}, Progress: silent{}})
 	if err != nil {
 		t.Fatal(err)
 	}

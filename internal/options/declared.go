@@ -58,7 +58,7 @@ func targetOptions() []option {
 		set: one(parseURL, func(o *Options) *string { return &o.Target.URL }),
 	}, {
 		name: "args", value: "WORDS", list: true,
-		help:     "Replace the image's CMD and keep its ENTRYPOINT. Split into words as a shell would, with nothing expanded",
+		help:     "Arguments for the server. Flags go after the image's command; anything else, or any argument to an image with an ENTRYPOINT of its own, replaces its CMD. Split into words as a shell would, with nothing expanded",
 		commands: scans, suits: built | pulled, fileFor: built | pulled,
 		set: addArgs,
 	}, {

@@ -43,7 +43,7 @@ func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Resul
 		if _, err := source.Locate(query); err != nil {
 			return nil, err
 		}
-		if query.Capture, err = boot.Scan(ctx, boot.Job{Options: o, Plan: plan, Progress: progress}); err != nil {
+		if query.Capture, err = boot.Scan(ctx, boot.Job{Workspace: o.Workspace, InAction: o.InAction, Target: o.Target, Plan: plan, Progress: progress}); err != nil {
 			return nil, err
 		}
 		query.Capture.Source, err = source.Locate(query)
