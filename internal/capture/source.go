@@ -3,7 +3,7 @@ package capture
 import "fmt"
 
 // Source is what the repository says about the server. It explains findings and never decides one.
-// Of the repository's own text it holds only paths and version numbers, so no secret.
+// Of the repository's own text it holds only paths, versions and variables' names, so no secret.
 type Source struct {
 	// Anchor takes the findings that have no better place. It is zero when no file is known to be the server's.
 	Anchor Location `json:"anchor,omitzero"`
@@ -11,6 +11,28 @@ type Source struct {
 	Pinned bool `json:"pinned,omitempty"`
 	// Transports are those that serve the probed eras, the main one first.
 	Transports []Transport `json:"transports,omitempty"`
+	// OAuth holds the server's own variables for its OAuth settings.
+	OAuth OAuthVariables `json:"oauth,omitzero"`
+}
+
+// OAuthVariables are the names of environment variables. Each is empty where the repository does not show one.
+type OAuthVariables struct {
+	Issuer        string `json:"issuer,omitempty"`
+	JWKS          string `json:"jwks,omitempty"`
+	Introspection string `json:"introspection,omitempty"`
+	Audience      string `json:"audience,omitempty"`
+}
+
+// A SourceRoute is a route that the source registers.
+type SourceRoute struct {
+	// Path is whole, from the listener's root. Each parameter or wildcard in it is written "{name}".
+	Path string `json:"path"`
+	// Methods are in upper case. None means any.
+	Methods   []string `json:"methods,omitempty"`
+	WebSocket bool     `json:"websocket,omitempty"`
+	// Subtree is set when it also takes the paths below it, as a mounted handler does.
+	Subtree  bool     `json:"subtree,omitempty"`
+	Location Location `json:"location"`
 }
 
 // A Location is a line of a file in the repository.

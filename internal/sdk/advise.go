@@ -11,8 +11,12 @@ import (
 
 // A Finding is a rule that fired, and where.
 type Finding struct {
-	Rule   string
+	Topic  Topic
 	Places []capture.Place
+	// At is its line, where the rule knows one.
+	At capture.Location
+	// Rule is on its way out: set Topic.
+	Rule string
 }
 
 // Advice is what the source adds to a finding. In its prose, backticks mark code.
@@ -28,10 +32,10 @@ type Advice struct {
 // In its code, "..." stands for the arguments that are there already.
 type remedy struct {
 	// name is its heading in the docs.
-	name  string
-	rules []string
+	name   string
+	topics []Topic
 	// when is nil for a remedy that suits every construction.
-	when func(scene) bool
+	when func(facts) bool
 	// since is the first version of the SDK that the code runs on.
 	since     string
 	fix, code string
@@ -41,12 +45,16 @@ const ownNames = " Put your own names in place of the `example.com` ones, or dro
 
 // Advise places a finding in the source, and says why it arises there and how to fix it.
 func Advise(c *capture.Capture, f Finding) Advice {
+	if f.Rule != "" {
+		f.Topic = TopicOfRule(f.Rule)
+	}
 	advice := Advice{Location: c.Source.Anchor}
 	if t, ok := first(c.Source.Transports, f.concerns); ok {
-		s := sceneOf(t)
+		s := factsOf(t)
 		s.Finding = f
 		advice = s.advise()
 	}
+	advice.Location = cmp.Or(f.At, advice.Location)
 	if c.Source.Pinned {
 		advice.Location = c.Source.Anchor
 	}
@@ -57,46 +65,44 @@ func Advise(c *capture.Capture, f Finding) Advice {
 func Describe(source capture.Source) string {
 	var names []string
 	for _, t := range source.Transports {
-		if s := sceneOf(t); s.sdk.ID != "" {
+		if s := factsOf(t); s.sdk.ID != "" {
 			names = append(names, fmt.Sprintf("%s (%s)", s.release(), s.sdk.Language))
 		}
 	}
 	return strings.Join(slices.Compact(names), ", ")
 }
 
-const advisoryRule = "SDK01"
-
 func (f Finding) concerns(t capture.Transport) bool {
-	if f.Rule == advisoryRule {
-		return len(sceneOf(t).advisories()) > 0
+	if f.Topic == SDKAdvisory {
+		return len(factsOf(t).advisories()) > 0
 	}
 	return len(f.Places) == 0 || slices.ContainsFunc(f.Places, func(p capture.Place) bool { return slices.Contains(t.Eras, p.Era) })
 }
 
-func (s scene) advise() Advice {
-	if s.Rule == advisoryRule {
+func (s facts) advise() Advice {
+	if s.Topic == SDKAdvisory {
 		newest := slices.MaxFunc(s.advisories(), byFix)
 		return Advice{Location: s.locked(newest.pkg).Location, Fix: upgrade(newest)}
 	}
 	advice := Advice{Location: s.Location}
-	if site, ok := s.inRole(capture.GrantsCORS); ok && s.about(corsRules) {
+	if site, ok := s.inRole(capture.GrantsCORS); ok && s.about(CORS) {
 		advice.Location, advice.Explanation = site.Location, cite(site)+" sets the CORS policy."
 	}
-	if site, ok := s.inRole(capture.IssuesIDs); ok && strings.HasPrefix(s.Rule, "SESS") {
+	if site, ok := s.inRole(capture.IssuesIDs); ok && s.about(SessionIDs, UnknownSessions, SessionOwner) {
 		advice.Location, advice.Explanation = site.Location, cite(site)+" sets how session ids are made."
 	}
 	if s.sdk.explain != nil {
 		advice.Explanation = cmp.Or(s.sdk.explain(s), advice.Explanation)
 	}
 
-	closing := slices.DeleteFunc(s.advisories(), func(a advisory) bool { return !s.about(a.closes) })
+	closing := slices.DeleteFunc(s.advisories(), func(a advisory) bool { return !s.about(a.closes...) })
 	if len(closing) > 0 {
 		a := slices.MaxFunc(closing, byFix)
 		advice.Fix = upgrade(a)
 		advice.Explanation = cmp.Or(advice.Explanation, fmt.Sprintf("%s sets up the transport, and in %s %s %s (%s).",
 			cite(s.Site), a.pkg, s.locked(a.pkg).Version, a.defect, a.id))
 	}
-	if r, ok := first(s.sdk.remedies, func(r remedy) bool { return s.about(r.rules) && (r.when == nil || r.when(s)) }); ok {
+	if r, ok := first(s.sdk.remedies, func(r remedy) bool { return s.about(r.topics...) && (r.when == nil || r.when(s)) }); ok {
 		if advice.Fix != "" {
 			advice.Fix += " Or, on this version: "
 		}
@@ -106,11 +112,11 @@ func (s scene) advise() Advice {
 	return advice
 }
 
-func (s scene) inRole(role capture.Role) (capture.Site, bool) {
+func (s facts) inRole(role capture.Role) (capture.Site, bool) {
 	return first(s.Around, func(site capture.Site) bool { return site.Role == role })
 }
 
-func (s scene) caveat(r remedy) string {
+func (s facts) caveat(r remedy) string {
 	const unknown = " The version of %s is unknown, since no lockfile that rampart reads fixes it"
 	switch {
 	case s.before(r.since):

@@ -15,44 +15,46 @@ import (
 func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 	const loopback, published = "127.0.0.1:80", "192.0.2.1:80"
 	for _, test := range []struct {
-		fixture, rule, address string
-		edits                  []edit
-		want                   string
+		fixture string
+		topic   sdk.Topic
+		address string
+		edits   []edit
+		want    string
 	}{
-		{"py-mcp-1.28-wildcard", "RBND02", loopback, nil,
+		{"py-mcp-1.28-wildcard", sdk.Host, loopback, nil,
 			"`FastMCP(host=\"0.0.0.0\")` at `server.py:5` passes no `transport_security`, and mcp 1.28.1 only guards loopback hosts by itself."},
-		{"py-mcp-1.19", "RBND01", loopback, nil,
+		{"py-mcp-1.19", sdk.Origin, loopback, nil,
 			"`FastMCP(host=\"127.0.0.1\")` at `server.py:5` passes no `transport_security`, and mcp 1.19.0 guards nothing by itself."},
-		{"py-mcp-1.28-unguarded", "RBND02", loopback, nil,
+		{"py-mcp-1.28-unguarded", sdk.Host, loopback, nil,
 			"`TransportSecuritySettings` at `server.py:10` turns the SDK's guard off with `enable_dns_rebinding_protection=False`."},
-		{"py-mcp-1.28-direct-sse", "RBND02", loopback, nil,
+		{"py-mcp-1.28-direct-sse", sdk.Host, loopback, nil,
 			"`SseServerTransport` at `server.py:19` passes no `security_settings`, and mcp 1.28.1 never guards a transport that is built directly without them."},
-		{"py-mcp-1.28", "RBND02", loopback, []edit{{`"127.0.0.1"`, "HOST"}},
+		{"py-mcp-1.28", sdk.Host, loopback, []edit{{`"127.0.0.1"`, "HOST"}},
 			"`FastMCP` at `server.py:5` passes no `transport_security`, and mcp 1.28.1 only guards loopback hosts by itself."},
-		{"py-mcp-1.28", "RBND02", loopback, nil, ""},
-		{"py-mcp-1.28-wildcard", "RBND02", loopback, []edit{{`"echo",`, `"echo", transport_security=own,`}}, ""},
-		{"py-mcp-1.28-wildcard", "RBND02", loopback, []edit{{`"PORT"])`, `"PORT"]), **more`}}, ""},
-		{"py-mcp-1.28-wildcard", "AUTH01", loopback, nil, ""},
-		{"py-fastmcp-3.1", "RBND02", loopback, nil,
+		{"py-mcp-1.28", sdk.Host, loopback, nil, ""},
+		{"py-mcp-1.28-wildcard", sdk.Host, loopback, []edit{{`"echo",`, `"echo", transport_security=own,`}}, ""},
+		{"py-mcp-1.28-wildcard", sdk.Host, loopback, []edit{{`"PORT"])`, `"PORT"]), **more`}}, ""},
+		{"py-mcp-1.28-wildcard", sdk.Authentication, loopback, nil, ""},
+		{"py-fastmcp-3.1", sdk.Host, loopback, nil,
 			"`run` at `server.py:15` sets up the transport, and fastmcp 3.1.0 checks neither Host nor Origin, whatever address it binds."},
 
-		{"go-sdk-1.9.1-wildcard", "RBND02", published, nil, "`NewStreamableHTTPHandler` at `main.go:22` sets up the transport, and go-sdk 1.9.1 " +
+		{"go-sdk-1.9.1-wildcard", sdk.Host, published, nil, "`NewStreamableHTTPHandler` at `main.go:22` sets up the transport, and go-sdk 1.9.1 " +
 			"checks Host by itself only on connections that arrive on loopback. Those through a published port do not."},
-		{"go-sdk-1.9.1", "RBND02", loopback, nil, ""},
-		{"go-sdk-1.9.1", "RBND02", loopback, []edit{{"get, nil", "get, &mcp.StreamableHTTPOptions{\nDisableLocalhostProtection: true,\n}"}},
+		{"go-sdk-1.9.1", sdk.Host, loopback, nil, ""},
+		{"go-sdk-1.9.1", sdk.Host, loopback, []edit{{"get, nil", "get, &mcp.StreamableHTTPOptions{\nDisableLocalhostProtection: true,\n}"}},
 			"`NewStreamableHTTPHandler` at `main.go:22` turns the SDK's guard off with `DisableLocalhostProtection`."},
-		{"go-sdk-1.3.1-crossorigin", "RBND02", loopback, nil, "`NewStreamableHTTPHandler` at `main.go:22` sets up the transport, and go-sdk 1.3.1 " +
+		{"go-sdk-1.3.1-crossorigin", sdk.Host, loopback, nil, "`NewStreamableHTTPHandler` at `main.go:22` sets up the transport, and go-sdk 1.3.1 " +
 			"does not check Host. `NewCrossOriginProtection` at `main.go:22` compares Origin with Host, and under rebinding they match."},
-		{"go-sdk-1.4.1", "RBND06", loopback, nil, ""},
-		{"mcp-go-1.10.0", "RBND02", loopback, []edit{{"Server(s)", "Server(s, server.WithDisableLocalhostProtection(true))"}},
+		{"go-sdk-1.4.1", sdk.Origin, loopback, nil, ""},
+		{"mcp-go-1.10.0", sdk.Host, loopback, []edit{{"Server(s)", "Server(s, server.WithDisableLocalhostProtection(true))"}},
 			"`WithDisableLocalhostProtection` at `main.go:18` turns the SDK's guard off with `true`."},
 
-		{"ts-1.32-createapp", "RBND06", loopback, nil, "`createMcpExpressApp` at `server.mjs:15` checks at most Host, never Origin."},
-		{"ts-1.32-createapp", "RBND02", loopback, []edit{{"App();", "App({ host });"}},
+		{"ts-1.32-createapp", sdk.Origin, loopback, nil, "`createMcpExpressApp` at `server.mjs:15` checks at most Host, never Origin."},
+		{"ts-1.32-createapp", sdk.Host, loopback, []edit{{"App();", "App({ host });"}},
 			"`createMcpExpressApp` at `server.mjs:15` passes no `allowedHosts`, and @modelcontextprotocol/sdk 1.32.3 only guards loopback hosts by itself."},
-		{"ts-1.32-createapp", "RBND02", loopback, []edit{{"App();", "App({ host, allowedHosts });"}}, ""},
-		{"ts-1.23-express", "RBND02", loopback, []edit{{"sessionIdGenerator:", "...options, sessionIdGenerator:"}}, ""},
-		{"ts-1.23-express", "RBND02", loopback, []edit{{"sessionIdGenerator:", "enableDnsRebindingProtection: false, sessionIdGenerator:"}},
+		{"ts-1.32-createapp", sdk.Host, loopback, []edit{{"App();", "App({ host, allowedHosts });"}}, ""},
+		{"ts-1.23-express", sdk.Host, loopback, []edit{{"sessionIdGenerator:", "...options, sessionIdGenerator:"}}, ""},
+		{"ts-1.23-express", sdk.Host, loopback, []edit{{"sessionIdGenerator:", "enableDnsRebindingProtection: false, sessionIdGenerator:"}},
 			"`StreamableHTTPServerTransport` at `server.mjs:22` turns the SDK's guard off with `enableDnsRebindingProtection`."},
 	} {
 		dir, _ := checkout(t, testbed.Named(test.fixture), test.edits)
@@ -65,8 +67,8 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		saved, err := json.Marshal(locate(t, dir, options.Target{Run: "make"}, c))
 		must(t, err)
 		must(t, json.Unmarshal(saved, &c.Source))
-		if got := sdk.Advise(c, sdk.Finding{Rule: test.rule, Places: []capture.Place{place}}); got.Explanation != test.want || got.Location.Path == "" {
-			t.Errorf("%s on %s with %v, at %v:\n got %s\nwant %s", test.rule, test.fixture, test.edits, got.Location, got.Explanation, test.want)
+		if got := sdk.Advise(c, sdk.Finding{Topic: test.topic, Places: []capture.Place{place}}); got.Explanation != test.want || got.Location.Path == "" {
+			t.Errorf("%s on %s with %v, at %v:\n got %s\nwant %s", test.topic, test.fixture, test.edits, got.Location, got.Explanation, test.want)
 		}
 	}
 }
@@ -121,17 +123,18 @@ func TestAdvisoriesKeepToTheirPackageAndRange(t *testing.T) {
 
 func TestFixSuitsTheVersion(t *testing.T) {
 	for _, test := range []struct {
-		source     capture.Source
-		rule, want string
+		source capture.Source
+		topic  sdk.Topic
+		want   string
 	}{
-		{built("python", "FastMCP", "mcp", "1.9.0"), "RBND02", "First upgrade mcp to 1.10.0 or later."},
-		{built("python", "FastMCP"), "RBND02", "The version of mcp is unknown, since no lockfile that rampart reads fixes it; this needs 1.10.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.9.0"), "LIMIT04", "Upgrade `mcp` to 1.10.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.9.0"), "SDK01", "Upgrade `mcp` to 1.30.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.28.1"), "LIMIT01", "Upgrade `mcp` to 1.29.1 or later. Or, on this version: "},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Host, "First upgrade mcp to 1.10.0 or later."},
+		{built("python", "FastMCP"), sdk.Host, "The version of mcp is unknown, since no lockfile that rampart reads fixes it; this needs 1.10.0 or later."},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Crash, "Upgrade `mcp` to 1.10.0 or later."},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.SDKAdvisory, "Upgrade `mcp` to 1.30.0 or later."},
+		{built("python", "FastMCP", "mcp", "1.28.1"), sdk.BodySize, "Upgrade `mcp` to 1.29.1 or later. Or, on this version: "},
 	} {
-		if got := sdk.Advise(&capture.Capture{Source: test.source}, sdk.Finding{Rule: test.rule}); !strings.Contains(got.Fix, test.want) {
-			t.Errorf("%s: %q lacks %q", test.rule, got.Fix, test.want)
+		if got := sdk.Advise(&capture.Capture{Source: test.source}, sdk.Finding{Topic: test.topic}); !strings.Contains(got.Fix, test.want) {
+			t.Errorf("%s: %q lacks %q", test.topic, got.Fix, test.want)
 		}
 	}
 }
@@ -139,14 +142,14 @@ func TestFixSuitsTheVersion(t *testing.T) {
 func TestOtherSDKsGetALocationAndGeneralAdvice(t *testing.T) {
 	for _, id := range []string{"rust", "an SDK of a later rampart"} {
 		source := built(id, "New")
-		if got := sdk.Advise(&capture.Capture{Source: source}, sdk.Finding{Rule: "RBND02"}); got != (sdk.Advice{Location: source.Transports[0].Location}) {
+		if got := sdk.Advise(&capture.Capture{Source: source}, sdk.Finding{Topic: sdk.Host}); got != (sdk.Advice{Location: source.Transports[0].Location}) {
 			t.Errorf("%s: %+v", id, got)
 		}
 	}
 }
 
 func TestAPathCannotEndItsCodeSpan(t *testing.T) {
-	got := sdk.Advise(&capture.Capture{Source: built("python", "SseServerTransport")}, sdk.Finding{Rule: "RBND02"}).Explanation
+	got := sdk.Advise(&capture.Capture{Source: built("python", "SseServerTransport")}, sdk.Finding{Topic: sdk.Host}).Explanation
 	if !strings.Contains(got, "`a\\x60b:1`") {
 		t.Error(got)
 	}

@@ -10,8 +10,8 @@ import (
 type advisory struct {
 	id, pkg, from, fixed string
 	defect               string
-	// closes names the rules that the upgrade alone puts right.
-	closes []string
+	// closes holds the topics that the upgrade alone puts right.
+	closes []Topic
 }
 
 // An Advisory is a published defect of the locked version.
@@ -21,7 +21,7 @@ type Advisory struct{ ID, Package, Version, FixedIn string }
 func Advisories(source capture.Source) (hits []Advisory, known bool) {
 	known = len(source.Transports) > 0
 	for _, t := range source.Transports {
-		s := sceneOf(t)
+		s := factsOf(t)
 		known = known && s.version() != "" && len(t.Packages) == len(s.sdk.Packages)
 		for _, a := range s.advisories() {
 			if hit := (Advisory{a.id, a.pkg, s.locked(a.pkg).Version, a.fixed}); !slices.Contains(hits, hit) {
@@ -32,7 +32,7 @@ func Advisories(source capture.Source) (hits []Advisory, known bool) {
 	return hits, known || hits != nil
 }
 
-func (s scene) advisories() []advisory {
+func (s facts) advisories() []advisory {
 	return slices.DeleteFunc(slices.Clone(s.sdk.advisories), func(a advisory) bool {
 		version := s.locked(a.pkg).Version
 		return older(version, a.from) || !older(version, a.fixed)

@@ -52,12 +52,16 @@ func generated() string {
 
 	out.WriteString("\n## Fixes\n\nIn a snippet, `...` stands for the arguments that are there already.\n")
 	for _, s := range sdk.Snippets() {
+		var topics []string
+		for _, topic := range s.Topics {
+			topics = append(topics, string(topic))
+		}
 		since := ""
 		if s.Since != "" {
 			since = " " + s.Since + " or later"
 		}
 		fmt.Fprintf(&out, "\n### %s\n\nFor %s on %s%s.\n\n%s\n\n```%s\n%s\n```\n",
-			s.Name, strings.Join(slices.Sorted(slices.Values(s.Rules)), ", "), strings.Join(s.SDKs, " and "), since, s.Fix, s.Language, s.Code)
+			s.Name, strings.Join(topics, " and "), strings.Join(s.SDKs, " and "), since, s.Fix, s.Language, s.Code)
 	}
 	return out.String()
 }

@@ -5,7 +5,8 @@ import "slices"
 // A Snippet is a remedy as the tests see it.
 type Snippet struct {
 	Name, Fix, Code, Since, Language string
-	Rules, SDKs                      []string
+	Topics                           []Topic
+	SDKs                             []string
 }
 
 // Snippets lists each remedy once, with the SDKs that it is shown for.
@@ -15,7 +16,7 @@ func Snippets() []Snippet {
 		for _, r := range s.remedies {
 			at := slices.IndexFunc(all, func(other Snippet) bool { return other.Name == r.name })
 			if at < 0 {
-				at, all = len(all), append(all, Snippet{r.name, r.fix, r.code, r.since, s.Language.fence(), r.rules, nil})
+				at, all = len(all), append(all, Snippet{r.name, r.fix, r.code, r.since, s.Language.fence(), r.topics, nil})
 			}
 			if !slices.Contains(all[at].SDKs, s.Title) {
 				all[at].SDKs = append(all[at].SDKs, s.Title)

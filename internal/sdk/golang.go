@@ -21,22 +21,22 @@ func goSDK() SDK {
 			Marker{Role: capture.SetsUp, Name: "NewCrossOriginProtection", Anywhere: true},
 		),
 		advisories: []advisory{
-			{"CVE-2026-27896", module, "", "1.3.1", "JSON keys match in any letter case", aliasedKeys},
+			{"CVE-2026-27896", module, "", "1.3.1", "JSON keys match in any letter case", []Topic{JSONKeys}},
 			{"CVE-2026-34742", module, "", "1.4.0", "Host is not checked", nil},
-			{"CVE-2026-33252", module, "", "1.4.1", "Content-Type is not checked", []string{"PARSE01"}},
-			{"GHSA-q382-vc8q-7jhj", module, "", "1.4.1", "a JSON key with a NUL is honoured", aliasedKeys},
+			{"CVE-2026-33252", module, "", "1.4.1", "Content-Type is not checked", []Topic{ContentType}},
+			{"GHSA-q382-vc8q-7jhj", module, "", "1.4.1", "a JSON key with a NUL is honoured", []Topic{JSONKeys}},
 		},
 		explain: explainGoSDK,
 		remedies: []remedy{goGuard, goBodyLimit, {
-			name: "Stateless servers", rules: unknownIDs,
-			when: func(s scene) bool { return s.Settings["Stateless"] == capture.On },
+			name: "Stateless servers", topics: []Topic{UnknownSessions},
+			when: func(s facts) bool { return s.Settings["Stateless"] == capture.On },
 			fix:  "A stateless server keeps no sessions, so have it issue no ids. Give these options to `mcp.NewServer`.",
 			code: `&mcp.ServerOptions{GetSessionID: func() string { return "" }}`,
 		}},
 	}
 }
 
-func explainGoSDK(s scene) string {
+func explainGoSDK(s facts) string {
 	hostCheckSince := "1.4.0"
 	if s.Name == "NewSSEHandler" {
 		hostCheckSince = "1.6.0"
@@ -45,23 +45,23 @@ func explainGoSDK(s scene) string {
 	// 1.4.1 brought an Origin check to the Streamable handler, and 1.6.0 withdrew it.
 	mayCheckOrigin := s.Name != "NewSSEHandler" && !s.before("1.4.1") && (s.version() == "" || s.before("1.6.0"))
 	switch {
-	case s.about(hostRules) && s.Settings["DisableLocalhostProtection"] == capture.On:
+	case s.about(Host) && s.Settings["DisableLocalhostProtection"] == capture.On:
 		return turnsOff(s.Site, "DisableLocalhostProtection")
-	case s.about(hostRules) && wrapped:
+	case s.about(Host) && wrapped:
 		return strings.TrimSpace(explainGoHost(s, hostCheckSince) + " " + cite(crossOrigin) + " compares Origin with Host, and under rebinding they match.")
-	case s.about(hostRules):
+	case s.about(Host):
 		return explainGoHost(s, hostCheckSince)
-	case s.about(originRules) && !wrapped && !mayCheckOrigin:
+	case s.about(Origin) && !wrapped && !mayCheckOrigin:
 		return s.because("does not check Origin by itself")
-	case s.about(unknownIDs) && s.Settings["Stateless"] == capture.On:
+	case s.about(UnknownSessions) && s.Settings["Stateless"] == capture.On:
 		return cite(s.Site) + " sets `Stateless`, so it keeps no record of the ids that it issues."
-	case s.about(hugeBodies) && s.before("1.7.0"):
+	case s.about(BodySize) && s.before("1.7.0"):
 		return s.because("sets no limit on a body; 1.7.0 is the first that does")
 	}
 	return ""
 }
 
-func explainGoHost(s scene, checkedSince string) string {
+func explainGoHost(s facts, checkedSince string) string {
 	switch {
 	case s.before(checkedSince):
 		return s.because("does not check Host")
@@ -91,28 +91,28 @@ func mcpGo() SDK {
 		advisories: []advisory{{"CVE-2026-81092", module, "", "0.56.0", "Host is not checked", nil}},
 		explain:    explainMCPGo,
 		remedies: []remedy{goGuard, goBodyLimit, {
-			name: "Sessions", rules: unknownIDs, when: hasDefaultSessions, since: "0.43.1",
+			name: "Sessions", topics: []Topic{UnknownSessions}, when: hasDefaultSessions, since: "0.43.1",
 			fix:  "Have the server remember the ids that it issues. With several replicas, that needs sticky sessions.",
 			code: `server.NewStreamableHTTPServer(..., server.WithStateful(true))`,
 		}},
 	}
 }
 
-func hasDefaultSessions(s scene) bool {
+func hasDefaultSessions(s facts) bool {
 	_, own := s.inRole(capture.IssuesIDs)
 	return !own && s.Name == "NewStreamableHTTPServer"
 }
 
-func explainMCPGo(s scene) string {
+func explainMCPGo(s facts) string {
 	switch {
-	case s.about(hostRules):
+	case s.about(Host):
 		if off, ok := s.inRole(capture.SetsUp); ok {
 			return turnsOff(off, "true")
 		}
 		return explainGoHost(s, "0.56.0")
-	case s.about(originRules):
+	case s.about(Origin):
 		return s.because("does not check Origin by itself")
-	case s.about(unknownIDs) && hasDefaultSessions(s):
+	case s.about(UnknownSessions) && hasDefaultSessions(s):
 		return s.because("by default checks only the shape of a session id")
 	}
 	return ""
@@ -127,7 +127,7 @@ func goCORS() []Marker {
 }
 
 var goGuard = remedy{
-	name: "Host and Origin in Go", rules: guardRules,
+	name: "Host and Origin in Go", topics: guardTopics,
 	fix: "Serve `guard(handler)` in place of the SDK's handler, on every MCP route and from your own `http.Server`." + ownNames,
 	code: `func guard(next http.Handler) http.Handler {
 	hosts := []string{"localhost", "127.0.0.1", "::1", "mcp.example.com"}
@@ -146,7 +146,7 @@ var goGuard = remedy{
 }
 
 var goBodyLimit = remedy{
-	name: "Body size in Go", rules: hugeBodies,
+	name: "Body size in Go", topics: []Topic{BodySize},
 	fix:  "Wrap the SDK's handler in a limit.",
 	code: `http.MaxBytesHandler(handler, 4<<20)`,
 }

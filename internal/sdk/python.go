@@ -37,7 +37,7 @@ func pythonSDK() SDK {
 
 func securityFor(name, call string) remedy {
 	return remedy{
-		name: "Host and Origin, with `" + name + "`", rules: guardRules, when: uses(name), since: "1.10.0",
+		name: "Host and Origin, with `" + name + "`", topics: guardTopics, when: uses(name), since: "1.10.0",
 		fix: "Pass settings that name the hosts and origins, in place of any that are there." + ownNames,
 		code: `from mcp.server.transport_security import TransportSecuritySettings
 
@@ -50,7 +50,7 @@ security = TransportSecuritySettings(
 	}
 }
 
-func explainPythonSDK(s scene) string {
+func explainPythonSDK(s facts) string {
 	argument := "security_settings"
 	if s.Name == "FastMCP" {
 		argument = "transport_security"
@@ -59,7 +59,7 @@ func explainPythonSDK(s scene) string {
 	host := s.Settings["host"]
 	passesNone := fmt.Sprintf("%s passes no `%s`, and %s ", cite(s.Site), argument, s.release())
 	switch passed := s.Settings[argument]; {
-	case !s.about(guardRules):
+	case !s.about(guardTopics...):
 		return ""
 	case settings.Settings[guardSwitch] == capture.Off:
 		return turnsOff(settings, guardSwitch+"=False")
@@ -96,12 +96,12 @@ func pythonAdvisories() []advisory {
 	const bodies, sessions = "a body is read whatever its size", "sessions have no expiry or limit"
 	const audience = "a token's audience is not checked"
 	return []advisory{
-		{"CVE-2025-53366", "mcp", "", "1.9.4", "one invalid request stops the server", crashes},
-		{"CVE-2025-53365", "mcp", "", "1.10.0", "a dropped connection stops the server", crashes},
+		{"CVE-2025-53366", "mcp", "", "1.9.4", "one invalid request stops the server", []Topic{Crash}},
+		{"CVE-2025-53365", "mcp", "", "1.10.0", "a dropped connection stops the server", []Topic{Crash}},
 		{"CVE-2025-66416", "mcp", "", "1.23.0", "the rebinding guard is off by default", nil},
-		{"CVE-2026-52869", "mcp", "", "1.27.2", "a session is not tied to its caller", otherCallers},
-		{"CVE-2026-109527", "mcp", "", "1.29.1", bodies, hugeBodies},
-		{"CVE-2026-109527", "mcp", "2.0.0a1", "2.1.0", bodies, hugeBodies},
+		{"CVE-2026-52869", "mcp", "", "1.27.2", "a session is not tied to its caller", []Topic{SessionOwner}},
+		{"CVE-2026-109527", "mcp", "", "1.29.1", bodies, []Topic{BodySize}},
+		{"CVE-2026-109527", "mcp", "2.0.0a1", "2.1.0", bodies, []Topic{BodySize}},
 		{"CVE-2026-59951", "mcp", "1.8.0", "1.30.0", sessions, nil},
 		{"CVE-2026-59951", "mcp", "2.0.0a1", "2.2.0", sessions, nil},
 		{"CVE-2026-116684", "mcp", "1.10.0", "1.30.0", audience, nil},
@@ -124,9 +124,9 @@ func pythonFastMCP() SDK {
 			{Role: capture.BuildsTransport, Name: "FastMCP"},
 		}),
 		advisories: pythonAdvisories(),
-		explain: func(s scene) string {
+		explain: func(s facts) string {
 			switch {
-			case !s.about(guardRules) || s.version() == "3.4.3": // the one release that guards by default
+			case !s.about(guardTopics...) || s.version() == "3.4.3": // the one release that guards by default
 				return ""
 			case s.before("3.4.3"):
 				return s.because("checks neither Host nor Origin, whatever address it binds")
@@ -135,7 +135,7 @@ func pythonFastMCP() SDK {
 			}
 		},
 		remedies: []remedy{{
-			name: "Host and Origin, with Python fastmcp", rules: guardRules, since: "2.3.2",
+			name: "Host and Origin, with Python fastmcp", topics: guardTopics, since: "2.3.2",
 			fix: "Check both headers in a middleware." + orApp + ownNames,
 			code: `import re
 from starlette.datastructures import Headers
@@ -158,7 +158,7 @@ def guard(app):
 
 mcp.run(..., middleware=[Middleware(guard)])`,
 		}, {
-			name: "Body size, with Python fastmcp", rules: hugeBodies, since: "2.3.2",
+			name: "Body size, with Python fastmcp", topics: []Topic{BodySize}, since: "2.3.2",
 			fix:  "Read each body up to a limit in a middleware." + orApp,
 			code: "from starlette.middleware import Middleware\n" + limitBody + "mcp.run(..., middleware=[Middleware(limit_body)])",
 		}, starletteCORS},
@@ -185,7 +185,7 @@ func aroundASGI() []Marker {
 }
 
 var starletteCORS = remedy{
-	name: "CORS, with Starlette", rules: corsRules, when: uses("CORSMiddleware"),
+	name: "CORS, with Starlette", topics: []Topic{CORS}, when: uses("CORSMiddleware"),
 	fix: "Give `CORSMiddleware` these arguments, naming the pages that may call the server, or remove it if there are none.",
 	code: `allow_origins=["https://app.example.com"],
 allow_methods=["GET", "POST", "DELETE"],
@@ -194,7 +194,7 @@ expose_headers=["Mcp-Session-Id"],`,
 }
 
 var asgiBodyLimit = remedy{
-	name: "Body size, with an ASGI app", rules: hugeBodies,
+	name: "Body size, with an ASGI app", topics: []Topic{BodySize},
 	fix: "Wrap the ASGI app in a limit, and serve that with `uvicorn.run`." +
 		" With `FastMCP`, the app is `mcp.streamable_http_app()` or `mcp.sse_app()`.",
 	code: limitBody + "app = limit_body(app)",

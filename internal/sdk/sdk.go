@@ -24,7 +24,7 @@ type SDK struct {
 
 	advisories []advisory
 	// explain may return nothing, when the source does not account for the finding.
-	explain func(scene) string
+	explain func(facts) string
 	// remedies are tried in order.
 	remedies []remedy
 }

@@ -67,7 +67,7 @@ func (p proof) prove(t *testing.T) {
 		for id, now := range after.Rules {
 			was := before.Rules[id].Status
 			bad := now.Status == rules.Fail || now.Status == rules.Inconclusive
-			if bad && (slices.Contains(snippet.Rules, string(id)) || was == rules.Pass) {
+			if bad && (slices.Contains(snippet.Topics, audit.TopicOf(string(id))) || was == rules.Pass) {
 				t.Errorf("after the fix, under Host %s, %s went from %s to %+v", host, id, was, now)
 			}
 		}

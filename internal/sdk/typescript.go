@@ -23,12 +23,12 @@ func typeScript1() SDK {
 		advisories: []advisory{
 			{"CVE-2025-66414", pkg, "", "1.24.0", "the rebinding guard is off by default", nil},
 			{"CVE-2026-25536", pkg, "1.10.0", "1.26.0", "a shared transport mixes up clients' replies", nil},
-			{"GHSA-f897-62hf-6gxq", pkg, "1.10.0", "1.30.1", "bodies and batches have no limit", []string{"LIMIT01", "LIMIT03"}},
+			{"GHSA-f897-62hf-6gxq", pkg, "1.10.0", "1.30.1", "bodies and batches have no limit", []Topic{BodySize, BatchSize}},
 			{"CVE-2026-111768", pkg, "1.3.0", "1.32.0", "validating a body can exhaust memory", nil},
 		},
 		explain: explainTypeScript1,
 		remedies: []remedy{{
-			name: "Host and Origin, with the 1.x Express helper", rules: guardRules, when: uses(expressHelper),
+			name: "Host and Origin, with the 1.x Express helper", topics: guardTopics, when: uses(expressHelper),
 			fix: "Name the hosts, and check Origin before any route or CORS middleware." + ownNames,
 			code: `const app = createMcpExpressApp({ allowedHosts: ["localhost", "127.0.0.1", "[::1]", "mcp.example.com"] });
 app.use((req, res, next) => {
@@ -37,12 +37,12 @@ app.use((req, res, next) => {
   else res.sendStatus(403);
 });`,
 		}, {
-			name: "Host and Origin, with Express", rules: guardRules, when: uses("express"),
+			name: "Host and Origin, with Express", topics: guardTopics, when: uses("express"),
 			fix: "Check both headers before any route or CORS middleware." + ownNames,
 			code: nodeAllowed + `
 app.use((req, res, next) => (allowed(req.headers.host, req.headers.origin) ? next() : res.sendStatus(403)));`,
 		}, {
-			name: "Host and Origin, with any other HTTP server", rules: guardRules,
+			name: "Host and Origin, with any other HTTP server", topics: guardTopics,
 			fix:  "Answer 403 to each request whose Host and Origin headers are not `allowed`, before it reaches the transport." + ownNames,
 			code: nodeAllowed,
 		}, expressCORS, expressErrors, expressBodyLimit},
@@ -54,12 +54,12 @@ const origins = ["https://app.example.com"];
 const allowed = (host, origin) =>
   hosts.includes(host?.replace(/:\d+$/, "")) && (origin == null || origins.includes(origin));`
 
-func explainTypeScript1(s scene) string {
+func explainTypeScript1(s facts) string {
 	helper, helped := s.site(expressHelper)
 	switch setting := s.Settings["enableDnsRebindingProtection"]; {
-	case !s.about(guardRules):
+	case !s.about(guardTopics...):
 		return explainExpress(s)
-	case helped && s.about(originRules):
+	case helped && s.about(Origin):
 		return cite(helper) + " checks at most Host, never Origin."
 	case helped:
 		return explainHelper(s, helper, "allowedHosts")
@@ -89,14 +89,14 @@ func typeScript2() SDK {
 		advisories: []advisory{{"CVE-2026-111768", pkg, "2.0.0", "2.3.0", "validating a body can exhaust memory", nil}},
 		explain:    explainTypeScript2,
 		remedies: []remedy{{
-			name: "Host and Origin, with the 2.x Express helper", rules: guardRules, when: uses(expressHelper),
+			name: "Host and Origin, with the 2.x Express helper", topics: guardTopics, when: uses(expressHelper),
 			fix: "Name the hosts, and the hosts of the pages that may call the server." + ownNames,
 			code: `const app = createMcpExpressApp({
   allowedHosts: ["localhost", "127.0.0.1", "[::1]", "mcp.example.com"],
   allowedOrigins: ["app.example.com"],
 });`,
 		}, {
-			name: "Host and Origin, on Node", rules: guardRules, when: uses("toNodeHandler", "NodeStreamableHTTPServerTransport"),
+			name: "Host and Origin, on Node", topics: guardTopics, when: uses("toNodeHandler", "NodeStreamableHTTPServerTransport"),
 			fix: "Hand a request on only if `admitted(req, res)`, which answers the others with 403." + ownNames,
 			code: `import { hostHeaderValidation, originValidation } from "@modelcontextprotocol/node";
 
@@ -104,7 +104,7 @@ const knownHost = hostHeaderValidation(["localhost", "127.0.0.1", "[::1]", "mcp.
 const knownOrigin = originValidation(["app.example.com"]);
 const admitted = (req, res) => knownHost(req, res) && knownOrigin(req, res);`,
 		}, {
-			name: "Host and Origin, in a fetch handler", rules: guardRules,
+			name: "Host and Origin, in a fetch handler", topics: guardTopics,
 			fix: "Answer with `refusal(request)` when there is one, before the request reaches the handler." + ownNames,
 			code: `import { hostHeaderValidationResponse, originValidationResponse } from "@modelcontextprotocol/server";
 
@@ -115,30 +115,30 @@ const refusal = (request) =>
 	}
 }
 
-func explainTypeScript2(s scene) string {
+func explainTypeScript2(s facts) string {
 	helper, helped := s.site(expressHelper)
 	switch {
-	case !s.about(guardRules):
+	case !s.about(guardTopics...):
 		return explainExpress(s)
 	case !helped:
 		return s.because("leaves Host and Origin to middleware in front of it")
-	case s.about(hostRules):
+	case s.about(Host):
 		return explainHelper(s, helper, "allowedHosts")
 	default:
 		return explainHelper(s, helper, "allowedOrigins")
 	}
 }
 
-func explainHelper(s scene, helper capture.Site, list string) string {
+func explainHelper(s facts, helper capture.Site, list string) string {
 	if host := helper.Settings["host"]; helper.Spread || helper.Settings[list] != "" || host == "" || host.Loopback() {
 		return ""
 	}
 	return fmt.Sprintf("%s passes no `%s`, and %s only guards loopback hosts by itself.", cite(helper), list, s.release())
 }
 
-func explainExpress(s scene) string {
+func explainExpress(s facts) string {
 	for _, name := range []string{expressHelper, "express"} {
-		if app, ok := s.site(name); ok && s.about(stackTraces) {
+		if app, ok := s.site(name); ok && s.about(ErrorPages) {
 			return cite(app) + " makes an Express app, whose default error page shows the stack unless `NODE_ENV` is `production`."
 		}
 	}
@@ -156,18 +156,18 @@ func npmFastMCP() SDK {
 			{Role: capture.BuildsTransport, Name: "FastMCP"},
 			{Role: capture.GrantsCORS, Name: "cors", Then: `\s*:`, Anywhere: true},
 		},
-		explain: func(s scene) string {
+		explain: func(s facts) string {
 			_, configured := s.inRole(capture.GrantsCORS)
 			switch {
-			case s.about(guardRules):
+			case s.about(guardTopics...):
 				return s.because("checks neither Host nor Origin by itself")
-			case s.about(corsRules) && !configured:
+			case s.about(CORS) && !configured:
 				return s.because("admits every origin unless `httpStream.cors` is set")
 			}
 			return ""
 		},
 		remedies: []remedy{{
-			name: "Host and Origin, with npm fastmcp", rules: guardRules, since: "4.3.0",
+			name: "Host and Origin, with npm fastmcp", topics: guardTopics, since: "4.3.0",
 			fix: "Check both headers in `authenticate`, ahead of any token check that is there." +
 				" Update fastmcp's `mcp-proxy` to 6.11.8 or later, since older ones call it for only some requests." + ownNames,
 			code: nodeAllowed + `
@@ -179,7 +179,7 @@ const server = new FastMCP({
   },
 });`,
 		}, {
-			name: "CORS, with npm fastmcp", rules: corsRules, since: "4.3.0",
+			name: "CORS, with npm fastmcp", topics: []Topic{CORS}, since: "4.3.0",
 			fix:  "Name the pages that may call the server, or set `cors: false` if there are none.",
 			code: `httpStream: { ..., cors: { origin: ["https://app.example.com"], credentials: false } }`,
 		}},
@@ -197,14 +197,14 @@ func aroundNode() []Marker {
 }
 
 var expressCORS = remedy{
-	name: "CORS, with Express", rules: corsRules,
-	when: func(s scene) bool { return uses("cors")(s) && uses("express", expressHelper)(s) },
+	name: "CORS, with Express", topics: []Topic{CORS},
+	when: func(s facts) bool { return uses("cors")(s) && uses("express", expressHelper)(s) },
 	fix:  "Name the pages that may call the server, or remove the middleware if there are none.",
 	code: `app.use(cors({ origin: ["https://app.example.com"], exposedHeaders: ["Mcp-Session-Id"] }));`,
 }
 
 var expressErrors = remedy{
-	name: "Stack traces, with Express", rules: stackTraces, when: uses("express", expressHelper),
+	name: "Stack traces, with Express", topics: []Topic{ErrorPages}, when: uses("express", expressHelper),
 	fix: "Add an error handler after the last route.",
 	code: `app.use((error, req, res, next) => {
   if (res.headersSent) return next(error);
@@ -215,7 +215,7 @@ var expressErrors = remedy{
 }
 
 var expressBodyLimit = remedy{
-	name: "Body size, with Express", rules: hugeBodies, when: uses("express"),
+	name: "Body size, with Express", topics: []Topic{BodySize}, when: uses("express"),
 	fix:  "Parse bodies with a limit, in place of any other parser, and give `req.body` to the transport.",
 	code: `app.use(express.json({ limit: "4mb" }));`,
 }

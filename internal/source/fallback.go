@@ -5,24 +5,22 @@ import (
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // AnyFile returns a file of the repository for alerts that belong to no line, since code scanning takes
 // none without a file. It is zero when the repository's root has no file at all.
-func AnyFile(o options.Options) capture.Location {
-	workspace := resolve("", o.Workspace)
-	repo := repositoryOf(workspace, workspace, o.InAction)
+// It is none of the files in written.
+func (p *Project) AnyFile(written []string) capture.Location {
+	workspace, repo := resolve("", p.settings.Workspace), p.repo
 	names := []string{".rampart.yml", "Dockerfile", "README.md"}
 	entries, _ := os.ReadDir(string(repo))
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	out := o.Output
-	written := []string{resolve(workspace, out.SARIFFile), resolve(workspace, out.ReportFile), resolve(workspace, out.CaptureFile), resolve(workspace, out.MarkdownFile)}
 	for _, name := range names {
 		file := resolve(string(repo), name)
-		if name, held := repo.holds(file); held && name != ".git" && !slices.Contains(written, file) {
+		isWritten := slices.ContainsFunc(written, func(output string) bool { return resolve(workspace, output) == file })
+		if name, held := repo.holds(file); held && name != ".git" && !isWritten {
 			return capture.Location{Path: name, Line: 1}
 		}
 	}

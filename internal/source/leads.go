@@ -69,8 +69,8 @@ func (l leads) namedIn(data []byte) bool {
 }
 
 func serverName(c *capture.Capture) (name string) {
-	for _, door := range c.Endpoints {
-		name = cmp.Or(name, door.ServerName)
+	for _, endpoint := range c.Endpoints {
+		name = cmp.Or(name, endpoint.ServerName)
 	}
 	return name
 }

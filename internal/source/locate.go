@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,88 +15,108 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/options"
 )
 
-// A Query says which server to look for.
-type Query struct {
-	Options options.Options
-	// Capture is nil to check the source option before there is one.
-	Capture *capture.Capture
+// Settings say which server to look for. Paths are absolute, or relative to the workspace.
+type Settings struct {
+	Workspace string
+	InAction  bool
 	// Workflow is the running workflow's file, relative to the repository, or empty.
 	Workflow string
+	// Pinned is the line that the source option names, or zero.
+	Pinned capture.Location
+
+	// Builds is set when the server's image is built from the workspace. Dockerfile may then be empty, for the default.
+	Builds                           bool
+	Dockerfile, Context, BuildTarget string
+	// BuildArgs holds the values of the build arguments.
+	BuildArgs []string
+	Run       string
+	Args      []string
 }
 
-// Locate fails only when the source option is wrong.
-func Locate(q Query) (capture.Source, error) {
-	o := q.Options
-	workspace := resolve("", o.Workspace)
-	dockerfile, pin := builtDockerfile(workspace, o.Target), ""
-	if o.Output.Source.Path != "" {
-		pin = resolve(workspace, o.Output.Source.Path)
+// A Project is the source of one server. Its methods are safe for concurrent use.
+type Project struct {
+	settings Settings
+	repo     repository
+	leads    leads
+	// start is the Dockerfile's line that starts the server.
+	start capture.Location
+}
+
+// Open reads next to nothing, and fails only when the source option is wrong.
+func Open(s Settings) (*Project, error) {
+	workspace := resolve("", s.Workspace)
+	dockerfile, pin := builtDockerfile(workspace, s), ""
+	if s.Pinned.Path != "" {
+		pin = resolve(workspace, s.Pinned.Path)
 	}
 	home := workspace
 	if file := cmp.Or(pin, dockerfile); file != "" {
 		home = filepath.Dir(file)
 	}
-	repo := repositoryOf(workspace, home, o.InAction)
-
-	var l leads
+	p := &Project{settings: s, repo: repositoryOf(workspace, home, s.InAction)}
+	l := &p.leads
 	if pin != "" {
 		var err error
-		if l.pinned, err = repo.line(pin, o.Output.Source.Line); err != nil {
-			return capture.Source{}, fmt.Errorf("source: %s %w", inert.Quote(o.Output.Source.String()), err)
+		if l.pinned, err = p.repo.line(pin, s.Pinned.Line); err != nil {
+			return nil, fmt.Errorf("source: %s %w", inert.Quote(s.Pinned.String()), err)
 		}
-	}
-	source := capture.Source{Anchor: l.pinned, Pinned: pin != ""}
-	if q.Capture == nil {
-		return source, nil
 	}
 
-	scope, start := workspace, capture.Location{}
-	commands := slices.Concat(q.Capture.Server.Command, o.Target.Args, []string{o.Target.Run})
+	scope := workspace
+	commands := slices.Concat(s.Args, []string{s.Run})
 	var steps []string
-	if name, held := repo.holds(dockerfile); held {
-		data, _ := repo.text(name, maxSourceSize)
-		r := recipeOf(string(data), o.Target.BuildTarget)
-		l.recipe, start, scope = &r, capture.Location{Path: name, Line: r.startLine}, resolve(workspace, o.Target.Context)
-		commands, steps = append(commands, r.start...), append([]string{path.Base(name), o.Target.BuildTarget}, r.built...)
-		for _, argument := range o.Target.BuildArgs {
-			commands = append(commands, argument.Value)
-		}
+	if name, held := p.repo.holds(dockerfile); held {
+		data, _ := p.repo.text(name, maxSourceSize)
+		r := recipeOf(string(data), s.BuildTarget)
+		l.recipe, p.start, scope = &r, capture.Location{Path: name, Line: r.startLine}, resolve(workspace, s.Context)
+		commands, steps = slices.Concat(commands, r.start, s.BuildArgs), append([]string{path.Base(name), s.BuildTarget}, r.built...)
 	}
-	l.start, l.built, l.name = wordsOf(commands...), wordsOf(steps...), serverName(q.Capture)
-	l.unproven = pin == "" && l.recipe == nil && o.Target.Run == ""
+	l.start, l.built = wordsOf(commands...), wordsOf(steps...)
+	l.unproven = pin == "" && l.recipe == nil && s.Run == ""
 	if pin != "" {
-		scope = string(repo)
+		scope = string(p.repo)
 	}
-	l.scope, l.home = repo.folder(scope), repo.folder(home)
+	l.scope, l.home = p.repo.folder(scope), p.repo.folder(home)
+	return p, nil
+}
+
+// Routes lists the routes that the server's source registers.
+func (p *Project) Routes() []capture.SourceRoute { return nil }
+
+// Locate says what the source shows of the server that was probed.
+func (p *Project) Locate(c *capture.Capture) capture.Source {
+	l := p.leads
+	l.start, l.name = wordsOf(c.Server.Command...), serverName(c)
+	maps.Copy(l.start, p.leads.start)
+	source := capture.Source{Pinned: l.pinned.Path != ""}
 
 	// With no name to go by, or in a folder that is no project, nothing could tie a running server to the source.
-	if !l.unproven || l.name != "" && (o.InAction || repo.isProject()) {
-		source.Transports = surveyOf(repo, l).transports(erasOf(q.Capture))
+	if !l.unproven || l.name != "" && (p.settings.InAction || p.repo.isProject()) {
+		source.Transports = surveyOf(p.repo, l).transports(erasOf(c))
 	}
 	var built, workflow capture.Location
 	if len(source.Transports) > 0 {
 		built = source.Transports[0].Location
 	}
-	if o.InAction || q.Workflow != "" {
-		workflow = repo.step(q.Workflow)
+	if p.settings.InAction || p.settings.Workflow != "" {
+		workflow = p.repo.step(p.settings.Workflow)
 	}
-	source.Anchor = cmp.Or(l.pinned, built, start, workflow)
-	return source, nil
+	source.Anchor = cmp.Or(l.pinned, built, p.start, workflow)
+	return source
 }
 
-// builtDockerfile is the real path of the Dockerfile that the target builds, or empty.
-func builtDockerfile(workspace string, t options.Target) string {
-	if t.Dockerfile == "" && cmp.Or(t.Image, t.Run, t.Container, t.URL) != "" {
+// builtDockerfile is the real path of the Dockerfile that is built, or empty.
+func builtDockerfile(workspace string, s Settings) string {
+	if !s.Builds {
 		return ""
 	}
-	inContext := resolve(workspace, filepath.Join(t.Context, "Dockerfile"))
-	if _, err := os.Stat(inContext); err == nil && t.Dockerfile == "" {
+	inContext := resolve(workspace, filepath.Join(s.Context, "Dockerfile"))
+	if _, err := os.Stat(inContext); err == nil && s.Dockerfile == "" {
 		return inContext
 	}
-	return resolve(workspace, cmp.Or(t.Dockerfile, "Dockerfile"))
+	return resolve(workspace, cmp.Or(s.Dockerfile, "Dockerfile"))
 }
 
 // erasOf lists the probed eras in a fixed order, so that an alert's file does not depend on which answered first.

@@ -127,21 +127,21 @@ func TestEachFindingGoesToItsOwnLine(t *testing.T) {
 	c.Source = locate(t, dir, started, c)
 	sse, streamable := c.Endpoints[0].Place, c.Endpoints[1].Place
 	for _, test := range []struct {
-		rule   string
+		topic  sdk.Topic
 		places []capture.Place
 		want   string
 	}{
-		{"RBND02", []capture.Place{sse, streamable}, "http.ts:3"},
-		{"RBND02", []capture.Place{sse}, "sse.ts:3"},
-		{"AUTH07", nil, "http.ts:3"},
-		{"CORS01", []capture.Place{streamable}, "a/cors.ts:1"},
-		{"CORS01", []capture.Place{sse}, "sse.ts:2"},
-		{"CORS05", []capture.Place{streamable}, "http.ts:3"},
-		{"SESS01", []capture.Place{streamable}, "http.ts:4"},
-		{"SESS01", []capture.Place{sse}, "sse.ts:3"},
+		{sdk.Host, []capture.Place{sse, streamable}, "http.ts:3"},
+		{sdk.Host, []capture.Place{sse}, "sse.ts:3"},
+		{sdk.Authentication, nil, "http.ts:3"},
+		{sdk.CORS, []capture.Place{streamable}, "a/cors.ts:1"},
+		{sdk.CORS, []capture.Place{sse}, "sse.ts:2"},
+		{sdk.Origin, []capture.Place{streamable}, "http.ts:3"},
+		{sdk.SessionIDs, []capture.Place{streamable}, "http.ts:4"},
+		{sdk.SessionIDs, []capture.Place{sse}, "sse.ts:3"},
 	} {
-		if got := sdk.Advise(c, sdk.Finding{Rule: test.rule, Places: test.places}).Location; got.String() != test.want {
-			t.Errorf("%s on %v is at %v, want %s", test.rule, test.places, got, test.want)
+		if got := sdk.Advise(c, sdk.Finding{Topic: test.topic, Places: test.places}).Location; got.String() != test.want {
+			t.Errorf("%s on %v is at %v, want %s", test.topic, test.places, got, test.want)
 		}
 	}
 }
@@ -192,7 +192,7 @@ func TestSourceOption(t *testing.T) {
 	}
 	found, err := source.Locate(query("b.txt", 2))
 	must(t, err)
-	if advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Rule: "RBND02"}); advice.Location.String() != "b.txt:2" || advice.Code == "" {
+	if advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Topic: sdk.Host}); advice.Location.String() != "b.txt:2" || advice.Code == "" {
 		t.Errorf("advice = %+v", advice)
 	}
 	for want, q := range map[string]source.Query{

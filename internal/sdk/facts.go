@@ -9,53 +9,42 @@ import (
 	"github.com/rampart/rampart/internal/inert"
 )
 
-// The rules that one remedy closes together.
-var (
-	hostRules    = []string{"RBND02", "RBND07"}
-	originRules  = []string{"RBND01", "RBND03", "RBND04", "RBND06", "CORS05"}
-	guardRules   = slices.Concat(hostRules, originRules)
-	corsRules    = []string{"CORS01", "CORS02", "CORS03", "CORS04", "CORS06"}
-	unknownIDs   = []string{"SESS05", "SESS06", "SESS08"}
-	stackTraces  = []string{"XPORT04"}
-	hugeBodies   = []string{"LIMIT01"}
-	crashes      = []string{"LIMIT04"}
-	aliasedKeys  = []string{"PARSE02"}
-	otherCallers = []string{"SESS09"}
-)
+// guardTopics are those that one guard closes together.
+var guardTopics = []Topic{Host, Origin}
 
-// A scene is one finding on one transport: all that an explanation or a remedy may depend on.
-type scene struct {
+// facts are one finding on one transport: all that an explanation or a remedy may depend on.
+type facts struct {
 	Finding
 	capture.Transport
 	sdk SDK
 }
 
-func sceneOf(t capture.Transport) scene {
+func factsOf(t capture.Transport) facts {
 	sdk, _ := lookup(t.SDK)
-	return scene{Transport: t, sdk: sdk}
+	return facts{Transport: t, sdk: sdk}
 }
 
-func (s scene) about(rules []string) bool { return slices.Contains(rules, s.Rule) }
+func (s facts) about(topics ...Topic) bool { return slices.Contains(topics, s.Topic) }
 
 // site finds the transport itself, or a site around it, by name.
-func (s scene) site(name string) (capture.Site, bool) {
+func (s facts) site(name string) (capture.Site, bool) {
 	return first(append([]capture.Site{s.Site}, s.Around...), func(site capture.Site) bool { return site.Name == name })
 }
 
 // uses makes a remedy's condition: that one of the names was seen.
-func uses(names ...string) func(scene) bool {
-	return func(s scene) bool {
+func uses(names ...string) func(facts) bool {
+	return func(s facts) bool {
 		return slices.ContainsFunc(names, func(name string) bool { _, ok := s.site(name); return ok })
 	}
 }
 
-func (s scene) locked(name string) capture.Package {
+func (s facts) locked(name string) capture.Package {
 	found, _ := first(s.Packages, func(p capture.Package) bool { return p.Name == name && IsVersion(p.Version) })
 	return found
 }
 
 // version is the SDK's own, or empty.
-func (s scene) version() string {
+func (s facts) version() string {
 	if s.sdk.Packages == nil {
 		return ""
 	}
@@ -63,10 +52,10 @@ func (s scene) version() string {
 }
 
 // before reports whether the SDK is known to be older than that version.
-func (s scene) before(version string) bool { return older(s.version(), version) }
+func (s facts) before(version string) bool { return older(s.version(), version) }
 
 // release names the SDK with its version, as in "mcp 1.28.1".
-func (s scene) release() string { return strings.TrimSpace(s.sdk.Title + " " + s.version()) }
+func (s facts) release() string { return strings.TrimSpace(s.sdk.Title + " " + s.version()) }
 
 // cite names a site and its line, with its host where that was read.
 func cite(site capture.Site) string {
@@ -82,7 +71,7 @@ func cite(site capture.Site) string {
 }
 
 // because says that the transport is built here, and what the SDK does of itself.
-func (s scene) because(fact string) string {
+func (s facts) because(fact string) string {
 	return fmt.Sprintf("%s sets up the transport, and %s %s.", cite(s.Site), s.release(), fact)
 }
 
