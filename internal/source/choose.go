@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A candidate is a site of an SDK that its package really uses.
@@ -99,7 +100,7 @@ func (s *survey) couldBeServer(name, pkg string, named bool) bool {
 		return false
 	}
 	// A package with a Dockerfile of its own is served by a sibling only if it depends on it.
-	return within(pkg, home) || named || mentions(s.manifest(home), path.Base(pkg)) || pkg == "."
+	return within(pkg, home) || named || syntax.Mentions(s.manifest(home), path.Base(pkg)) || pkg == "."
 }
 
 func (s *survey) copied(name string) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // leads are all that tells the probed server from the others in a repository.
@@ -65,7 +66,7 @@ func (l leads) starts(name string) bool {
 
 // namedIn reports whether the server's name is a whole string of the text.
 func (l leads) namedIn(data []byte) bool {
-	return l.name != "" && mentions(data, `"`+l.name+`"`, "'"+l.name+"'", "`"+l.name+"`")
+	return l.name != "" && syntax.Mentions(data, `"`+l.name+`"`, "'"+l.name+"'", "`"+l.name+"`")
 }
 
 func serverName(c *capture.Capture) (name string) {

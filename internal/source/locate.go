@@ -15,6 +15,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // Settings say which server to look for. Paths are absolute, or relative to the workspace.
@@ -136,7 +137,7 @@ func (r repository) line(absolute string, line int) (capture.Location, error) {
 	if err != nil {
 		return capture.Location{}, fmt.Errorf("cannot be read: %w", err)
 	}
-	if last := lineAt(data, len(bytes.TrimSuffix(data, []byte("\n")))); line < 1 || line > last {
+	if last := syntax.LineAt(data, len(bytes.TrimSuffix(data, []byte("\n")))); line < 1 || line > last {
 		return capture.Location{}, fmt.Errorf("is not a line of the file, which ends at line %d", last)
 	}
 	return capture.Location{Path: name, Line: line}, nil
@@ -158,7 +159,7 @@ func (r repository) step(running string) capture.Location {
 		}
 		data, _ := r.text(name, maxSourceSize)
 		if uses := pattern(`(?m)^[ \t-]*uses:[^#\n]*rampart`).FindIndex(data); uses != nil {
-			return capture.Location{Path: name, Line: lineAt(data, uses[0])}
+			return capture.Location{Path: name, Line: syntax.LineAt(data, uses[0])}
 		}
 		if workflow == running {
 			return capture.Location{Path: name, Line: 1}

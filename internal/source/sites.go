@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // These keep the work on one file in proportion to its size, whatever it holds.
@@ -55,17 +56,17 @@ var clues = sync.OnceValue(func() map[sdk.Language][]string {
 })
 
 func examine(path string, data []byte) file {
-	f, language := file{path: path}, languageOf(path)
-	if !mentions(data, clues()[language]...) {
+	f, language := file{path: path}, syntax.LanguageOf(path)
+	if !syntax.Mentions(data, clues()[language]...) {
 		return f
 	}
-	t, all := parse(language, data), sdk.All()
+	t, all := text{syntax.Parse(language, data)}, sdk.All()
 	for i := range all {
 		s := &all[i]
 		if s.Language != language {
 			continue
 		}
-		imported := mentions(t.code, s.Imports...)
+		imported := syntax.Mentions(t.Code, s.Imports...)
 		if imported {
 			f.imports = append(f.imports, s.ID)
 		}
@@ -82,14 +83,14 @@ func examine(path string, data []byte) file {
 }
 
 func (t text) find(m sdk.Marker) []capture.Site {
-	view := t.bare
+	view := t.Bare
 	if m.InString {
-		view = t.code
+		view = t.Code
 	}
 	var found []capture.Site
 	names := []string{m.Name}
 	for i, uses := 0, 0; i < len(names); i++ {
-		for at := range occurrences(view, names[i]) {
+		for at := range syntax.Occurrences(view, names[i]) {
 			if uses++; uses > maxUsesOfName {
 				return found
 			}
@@ -122,15 +123,15 @@ func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
 		return capture.Site{}, false
 	}
 	var arguments text
-	if open := end + len(then) - 1; t.bare[open] == '(' {
-		limit := closing(t.bare[:min(len(t.bare), open+maxArguments)], open)
-		arguments = text{t.language, t.code[open+1 : limit], t.bare[open+1 : limit]}
+	if open := end + len(then) - 1; t.Bare[open] == '(' {
+		limit := syntax.Closing(t.Bare[:min(len(t.Bare), open+maxArguments)], open)
+		arguments = text{syntax.Text{Language: t.Language, Code: t.Code[open+1 : limit], Bare: t.Bare[open+1 : limit]}}
 	}
-	if !pattern(m.With).Match(arguments.code) || m.Without != "" && pattern(m.Without).Match(arguments.code) ||
-		pattern(declaration).Match(t.bare[max(0, at-maxLookAround):at]) {
+	if !pattern(m.With).Match(arguments.Code) || m.Without != "" && pattern(m.Without).Match(arguments.Code) ||
+		pattern(declaration).Match(t.Bare[max(0, at-maxLookAround):at]) {
 		return capture.Site{}, false
 	}
-	s := capture.Site{Location: capture.Location{Line: lineAt(t.code, at)}, Role: m.Role, Name: m.Name}
+	s := capture.Site{Location: capture.Location{Line: syntax.LineAt(t.Code, at)}, Role: m.Role, Name: m.Name}
 	for _, name := range m.Settings {
 		if value, ok := arguments.setting(name); ok {
 			if s.Settings == nil {
@@ -139,18 +140,18 @@ func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
 			s.Settings[name] = value
 		}
 	}
-	if spread, ok := spreads[t.language]; ok && m.Settings != nil {
-		s.Spread = pattern(spread).Match(arguments.bare)
+	if spread, ok := spreads[t.Language]; ok && m.Settings != nil {
+		s.Spread = pattern(spread).Match(arguments.Bare)
 	}
 	return s, true
 }
 
-func (t text) following(end int) []byte { return t.code[end:min(len(t.code), end+maxLookAround)] }
+func (t text) following(end int) []byte { return t.Code[end:min(len(t.Code), end+maxLookAround)] }
 
 // setting reads a named argument or field. Only values from a fixed list are kept, since any other may be a secret.
 func (t text) setting(name string) (capture.Value, bool) {
-	for at := range occurrences(t.bare, name) {
-		if before := lastByte(t.bare[:at]); before != 0 && before != ',' && before != '{' && before != '(' {
+	for at := range syntax.Occurrences(t.Bare, name) {
+		if before := syntax.LastByte(t.Bare[:at]); before != 0 && before != ',' && before != '{' && before != '(' {
 			continue
 		}
 		match := pattern(`^\s*(?:[:=]\s*([^,)}\n]*)|[,}])`).FindSubmatch(t.following(at + len(name)))
@@ -183,3 +184,5 @@ func pattern(expression string) *regexp.Regexp {
 	}
 	return compiled.(*regexp.Regexp)
 }
+
+type text struct{ syntax.Text }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A survey is one pass over the source files that could be the server's.
@@ -27,6 +28,7 @@ type survey struct {
 
 	mu    sync.Mutex
 	files []file
+	paths []string
 	// manifests maps each package's folder to the file that makes it one.
 	manifests map[string]string
 }
@@ -63,7 +65,7 @@ func (s *survey) visit(dir string, rules ignores) {
 			s.mu.Lock()
 			s.manifests[dir] = cmp.Or(s.manifests[dir], name)
 			s.mu.Unlock()
-		case entry.Type().IsRegular() && languageOf(name) != "" && within(dir, s.leads.scope) && (!isTest(entry.Name()) || s.leads.starts(name)):
+		case entry.Type().IsRegular() && syntax.LanguageOf(name) != "" && within(dir, s.leads.scope) && (!isTest(entry.Name()) || s.leads.starts(name)):
 			s.read(name, rules)
 		}
 	}
@@ -81,6 +83,11 @@ func (s *survey) read(name string, rules ignores) {
 	buffer.Reset()
 	if size, err := buffer.ReadFrom(io.LimitReader(f, maxSourceSize+1)); err != nil || size > maxSourceSize {
 		return
+	}
+	if !rules.match(name, false) {
+		s.mu.Lock()
+		s.paths = append(s.paths, name)
+		s.mu.Unlock()
 	}
 	found := examine(name, buffer.Bytes())
 	found.namesServer = s.leads.namedIn(buffer.Bytes())
@@ -115,7 +122,7 @@ func (s *survey) enters(dir string) bool {
 
 func isTest(name string) bool {
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	if language := languageOf(name); language == sdk.Java || language == sdk.CSharp {
+	if language := syntax.LanguageOf(name); language == sdk.Java || language == sdk.CSharp {
 		return strings.HasSuffix(stem, "Test") || strings.HasSuffix(stem, "Tests")
 	}
 	isOrEndsIn := func(word string) bool {

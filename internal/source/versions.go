@@ -15,6 +15,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A format is a kind of file that fixes versions.
@@ -75,9 +76,9 @@ func (r repository) version(pkg string, language sdk.Language, dependency string
 }
 
 func lineNaming(data []byte, dependency string) int {
-	for at := range occurrences(data, dependency) {
+	for at := range syntax.Occurrences(data, dependency) {
 		if before, after := data[:at], data[at+len(dependency):]; !bytes.HasSuffix(before, []byte("-")) && !bytes.HasPrefix(after, []byte("-")) {
-			return lineAt(data, at)
+			return syntax.LineAt(data, at)
 		}
 	}
 	return 1

@@ -1,4 +1,5 @@
-package source
+// Package syntax reads source files just well enough to tell code from comments and strings, and to pair brackets.
+package syntax
 
 import (
 	"bytes"
@@ -9,28 +10,28 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
-// A span is a kind of comment or string.
-type span struct {
+// A token is a kind of comment or string.
+type token struct {
 	open, close string
 	comment     bool
-	// raw spans have no escapes; oneLine ones end with their line at the latest.
+	// raw tokens have no escapes; oneLine ones end with their line at the latest.
 	raw, oneLine bool
 	// after, if set, holds the characters of which one must come last before it.
 	after string
-	// character spans hold one character, which tells them from Rust's lifetimes.
+	// character tokens hold one character, which tells them from Rust's lifetimes.
 	character bool
 }
 
 var (
-	lineComment  = span{open: "//", close: "\n", comment: true, raw: true}
-	blockComment = span{open: "/*", close: "*/", comment: true, raw: true}
-	doubleQuoted = span{open: `"`, close: `"`, oneLine: true}
-	singleQuoted = span{open: `'`, close: `'`, oneLine: true}
-	textBlock    = span{open: `"""`, close: `"""`, raw: true}
+	lineComment  = token{open: "//", close: "\n", comment: true, raw: true}
+	blockComment = token{open: "/*", close: "*/", comment: true, raw: true}
+	doubleQuoted = token{open: `"`, close: `"`, oneLine: true}
+	singleQuoted = token{open: `'`, close: `'`, oneLine: true}
+	textBlock    = token{open: `"""`, close: `"""`, raw: true}
 )
 
-// spans lists each language's comments and strings, the longer opener first.
-var spans = map[sdk.Language][]span{
+// tokens lists each language's comments and strings, the longer opener first.
+var tokens = map[sdk.Language][]token{
 	sdk.Go: {lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`", raw: true}},
 	sdk.TypeScript: {
 		lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`"},
@@ -49,7 +50,8 @@ var spans = map[sdk.Language][]span{
 	sdk.CSharp: {lineComment, blockComment, textBlock, {open: `@"`, close: `"`, raw: true}, doubleQuoted, singleQuoted},
 }
 
-func languageOf(name string) sdk.Language {
+// LanguageOf goes by a file's extension, and is empty for other files.
+func LanguageOf(name string) sdk.Language {
 	switch path.Ext(name) {
 	case ".go":
 		return sdk.Go
@@ -67,16 +69,17 @@ func languageOf(name string) sdk.Language {
 	return ""
 }
 
-// A text is a source file in two views, which keep every offset.
-type text struct {
-	language sdk.Language
-	// code has its comments blanked, and bare the insides of its strings too.
-	code, bare []byte
+// A Text is a source file in two views, which keep every offset.
+type Text struct {
+	Language sdk.Language
+	// Code has its comments blanked, and Bare the insides of its strings too.
+	Code, Bare []byte
 }
 
-func parse(language sdk.Language, data []byte) text {
-	t := text{language, bytes.Clone(data), bytes.Clone(data)}
-	kinds := spans[language]
+// Parse takes any bytes.
+func Parse(language sdk.Language, data []byte) Text {
+	t := Text{language, bytes.Clone(data), bytes.Clone(data)}
+	kinds := tokens[language]
 	var opens [256]bool
 	for _, kind := range kinds {
 		opens[kind.open[0]] = true
@@ -93,7 +96,7 @@ func parse(language sdk.Language, data []byte) text {
 			if kind.comment {
 				t.blank(at, end)
 			} else {
-				blank(t.bare[at+len(kind.open) : inside])
+				blank(t.Bare[at+len(kind.open) : inside])
 			}
 			at = end - 1
 			break
@@ -105,18 +108,18 @@ func parse(language sdk.Language, data []byte) text {
 	return t
 }
 
-func (s span) opensAt(data []byte, at int) bool {
+func (s token) opensAt(data []byte, at int) bool {
 	if !bytes.HasPrefix(data[at:], []byte(s.open)) {
 		return false
 	}
 	if s.character {
 		return at+2 < len(data) && (data[at+1] == '\\' || data[at+2] == '\'')
 	}
-	return s.after == "" || strings.IndexByte(s.after, lastByte(data[:at])) >= 0
+	return s.after == "" || strings.IndexByte(s.after, LastByte(data[:at])) >= 0
 }
 
-// extent returns where the span's inside ends, and where the span does.
-func (s span) extent(data []byte, at int) (inside, end int) {
+// extent returns where the token's inside ends, and where the token does.
+func (s token) extent(data []byte, at int) (inside, end int) {
 	for ; at < len(data); at++ {
 		switch {
 		case data[at] == s.close[0] && bytes.HasPrefix(data[at:], []byte(s.close)):
@@ -131,23 +134,23 @@ func (s span) extent(data []byte, at int) (inside, end int) {
 }
 
 // blankTestItems removes what Rust compiles only for tests, which share the file with the real thing.
-func (t text) blankTestItems() {
-	for at := range occurrences(t.bare, "#[cfg(test)]") {
-		item := bytes.IndexAny(t.bare[at:], "{;")
+func (t Text) blankTestItems() {
+	for at := range Occurrences(t.Bare, "#[cfg(test)]") {
+		item := bytes.IndexAny(t.Bare[at:], "{;")
 		if item < 0 {
 			return
 		}
 		end := at + item
-		if t.bare[end] == '{' {
-			end = closing(t.bare, end)
+		if t.Bare[end] == '{' {
+			end = Closing(t.Bare, end)
 		}
 		t.blank(at, end)
 	}
 }
 
-func (t text) blank(from, to int) {
-	blank(t.code[from:to])
-	blank(t.bare[from:to])
+func (t Text) blank(from, to int) {
+	blank(t.Code[from:to])
+	blank(t.Bare[from:to])
 }
 
 func blank(data []byte) {
@@ -158,8 +161,8 @@ func blank(data []byte) {
 	}
 }
 
-// closing finds the bracket that closes the one at open, or else the end.
-func closing(bare []byte, open int) int {
+// Closing finds the bracket that closes the one at open, or else the end.
+func Closing(bare []byte, open int) int {
 	depth := 0
 	for at := open; at < len(bare); at++ {
 		switch bare[at] {
@@ -174,8 +177,8 @@ func closing(bare []byte, open int) int {
 	return len(bare)
 }
 
-// occurrences yields the offsets of word where it is not part of a longer name.
-func occurrences(data []byte, word string) iter.Seq[int] {
+// Occurrences yields the offsets of word where it is not part of a longer name.
+func Occurrences(data []byte, word string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; ; at++ {
 			next := bytes.Index(data[at:], []byte(word))
@@ -193,9 +196,10 @@ func occurrences(data []byte, word string) iter.Seq[int] {
 	}
 }
 
-func mentions(data []byte, words ...string) bool {
+// Mentions reports whether any of the words occurs.
+func Mentions(data []byte, words ...string) bool {
 	for _, word := range words {
-		for range occurrences(data, word) {
+		for range Occurrences(data, word) {
 			return true
 		}
 	}
@@ -206,7 +210,8 @@ func inName(b byte) bool {
 	return b == '_' || b == '$' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
-func lastByte(data []byte) byte {
+// LastByte is the last that is not white space, or zero.
+func LastByte(data []byte) byte {
 	data = bytes.TrimRight(data, " \t\r\n")
 	if len(data) == 0 {
 		return 0
@@ -214,4 +219,5 @@ func lastByte(data []byte) byte {
 	return data[len(data)-1]
 }
 
-func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+// LineAt counts from 1.
+func LineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
