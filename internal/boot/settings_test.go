@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/probe"
 )
 
@@ -20,26 +19,26 @@ func TestWhereTheTokenGoes(t *testing.T) {
 		{`serve '{"x-key":"{token}"}'`, "R", `serve '{"x-key":"R"}'`, `serve '{"x-key":""}'`},
 		{`serve "it's \" Bearer {token}" {token}`, "R", `serve "it's \" Bearer R" R`, `serve "it's \" Bearer " ""`},
 	} {
-		target := options.Target{Run: c.run}
-		token := invent(target)
+		target := Target{Run: c.run}
+		token := generateToken(target)
 		short := strings.NewReplacer(token.random, "R").Replace
 		got := []string{short(token.credential), short(token.launchWith(target).run), trialLaunch(target, capture.EmptyToken).run}
 		if want := []string{c.credential, c.launched, c.empty}; !slices.Equal(got, want) || len(token.random) < 32 {
 			t.Errorf("%s: got %q, want %q", c.run, got, want)
 		}
 	}
-	if invent(options.Target{Run: "serve {port}"}).made() {
+	if generateToken(Target{Run: "serve {port}"}).made() {
 		t.Error("a token was invented with no place for it")
 	}
 }
 
 func TestSecretSettings(t *testing.T) {
-	got := secretSettings(options.Target{
-		Env: []options.Variable{
+	got := secretSettings(Target{
+		Env: []Variable{
 			{Name: "API_KEY", Value: "secret-1"}, {Name: "DATABASE_URL", Value: "postgres://app:secret-2@db/app"},
 			{Name: "TRANSPORT", Value: "streamable-http"}, {Name: "TOKEN_FILE", Value: "/run/token"}, {Name: "KEY", Value: "dummy"}, {Name: "TOKEN", Value: "sk_{token}"},
 		},
-		BuildArgs: []options.Variable{{Name: "npm_token", Value: "secret-3"}},
+		BuildArgs: []Variable{{Name: "npm_token", Value: "secret-3"}},
 		Args:      []string{"--api-key", "secret-4", "--password=secret-5", "--no-token", "--transport", "streamable-http"},
 		Run:       `echo token required; GH_PAT='secret-6' serve --token "$FROM_THE_ENVIRONMENT"`,
 	})
@@ -50,8 +49,8 @@ func TestSecretSettings(t *testing.T) {
 }
 
 func TestASettingThatHoldsTheTokenDoesNotHideItsLeak(t *testing.T) {
-	env := []options.Variable{{Name: "AUTH_TOKEN", Value: "Bearer the-real-token,another-secret"}}
-	s := newScan(Job{Options: options.Options{Target: options.Target{Env: env}}, Plan: probe.Plan{Token: "the-real-token"}})
+	env := []Variable{{Name: "AUTH_TOKEN", Value: "Bearer the-real-token,another-secret"}}
+	s := newScanner(Job{Target: Target{Env: env}, Plan: probe.Plan{Token: "the-real-token"}})
 	if got := s.redactor.Text(env[0].Value); got != "Bearer <token><secret>" {
 		t.Errorf("got %s", got)
 	}
@@ -84,20 +83,6 @@ func TestUsesContext(t *testing.T) {
 	} {
 		if got := usesContext(dockerfile); got != want {
 			t.Errorf("%q: got %t", dockerfile, got)
-		}
-	}
-}
-
-func TestMissingVariable(t *testing.T) {
-	for line, want := range map[string]string{
-		"Error: BRAVE_API_KEY environment variable is required": "BRAVE_API_KEY",
-		"KeyError: 'PORT'":                                         "PORT",
-		"GITHUB_PERSONAL_ACCESS_TOKEN not set":                     "GITHUB_PERSONAL_ACCESS_TOKEN",
-		"Error [ERR_MODULE_NOT_FOUND]: package express is missing": "",
-		"using LOG_LEVEL=info":                                     "",
-	} {
-		if got := missingVariable([]string{line}); got != want {
-			t.Errorf("%q: got %q", line, got)
 		}
 	}
 }

@@ -9,40 +9,39 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // tokenWord matches the mark with what is typed right against it, as in "sk-live_{token}".
 var tokenWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]*\{token\}[\w-]*`) })
 
-// An invention is the token that stands in for {token}. The zero value is for a server that has no such mark.
-type invention struct {
+// An generatedToken is the token that stands in for {token}. The zero value is for a server that has no such mark.
+type generatedToken struct {
 	// random replaces the mark, and credential is the word that it is then part of.
 	random, credential string
 }
 
-func invent(t options.Target) invention {
+func generateToken(t Target) generatedToken {
 	settings := slices.Concat(values(t.Env), t.Args, []string{t.Run})
 	word := tokenWord().FindString(strings.Join(settings, "\n"))
 	if word == "" {
-		return invention{}
+		return generatedToken{}
 	}
 	random := make([]byte, 32)
 	rand.Read(random)
-	made := invention{random: hex.EncodeToString(random)}
+	made := generatedToken{random: hex.EncodeToString(random)}
 	_, word = cutFlag(word)
-	made.credential = strings.Replace(word, options.TokenMark, made.random, 1)
+	made.credential = strings.Replace(word, TokenMark, made.random, 1)
 	return made
 }
 
-func (i invention) made() bool { return i.random != "" }
+func (i generatedToken) made() bool { return i.random != "" }
 
 // cutFlag parts "-t{token}" into the flag and its value.
 func cutFlag(word string) (flag, value string) {
 	if !strings.HasPrefix(word, "-") {
 		return "", word
 	}
-	at := strings.Index(word, options.TokenMark)
+	at := strings.Index(word, TokenMark)
 	return word[:at], word[at:]
 }
 
@@ -54,13 +53,13 @@ type launch struct {
 }
 
 // launchWith puts the invented token in the server's settings.
-func (i invention) launchWith(t options.Target) launch {
-	fill := func(text string) string { return strings.ReplaceAll(text, options.TokenMark, i.random) }
+func (i generatedToken) launchWith(t Target) launch {
+	fill := func(text string) string { return strings.ReplaceAll(text, TokenMark, i.random) }
 	return newLaunch(t, fill(t.Run), fill)
 }
 
 // trialLaunch puts a bad token in place of the whole credential, as a forgotten or careless setting would.
-func trialLaunch(t options.Target, token capture.TrialToken) launch {
+func trialLaunch(t Target, token capture.TrialToken) launch {
 	fill := func(text string) string {
 		return tokenWord().ReplaceAllStringFunc(text, func(word string) string {
 			flag, _ := cutFlag(word)
@@ -70,7 +69,7 @@ func trialLaunch(t options.Target, token capture.TrialToken) launch {
 	return newLaunch(t, fill(quoteTokens(t.Run)), fill)
 }
 
-func newLaunch(t options.Target, run string, fill func(string) string) launch {
+func newLaunch(t Target, run string, fill func(string) string) launch {
 	// Python keeps what it prints to a pipe in a buffer, which would be lost with the process.
 	l := launch{run: run, env: []string{"PYTHONUNBUFFERED=1"}}
 	for _, arg := range t.Args {
@@ -107,7 +106,7 @@ func quoteTokens(script string) string {
 	return out.String() + script[from:]
 }
 
-func values(variables []options.Variable) []string {
+func values(variables []Variable) []string {
 	var all []string
 	for _, v := range variables {
 		all = append(all, v.Value)
