@@ -18,7 +18,8 @@ type auditor func(ctx context.Context, o options.Options, args []string) (*scan.
 // reporting gives a command its options, and prints what its auditor finds.
 func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *cobra.Command {
 	binding := options.Bind(cmd.Flags(), kind)
-	asJSON := cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
+	cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
+	cmd.Flags().BoolP("verbose", "v", false, "print the whole report: each request, each fix, and what was not tried")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		workspace, err := filepath.Abs(a.Folder)
 		if err != nil {
@@ -32,16 +33,26 @@ func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *
 		result, err := run(cmd.Context(), o, args)
 		if result != nil {
 			a.code = result.Report.ExitCode()
-			err = errors.Join(err, a.print(result, *asJSON))
+			err = errors.Join(err, a.show(cmd, result))
 		}
 		return err
 	}
 	return cmd
 }
 
+// show prints a report in the form that the command's flags ask for. A flag that it lacks is off.
+func (a *app) show(cmd *cobra.Command, result *scan.Result) error {
+	asJSON, _ := cmd.Flags().GetBool("json")
+	verbose, _ := cmd.Flags().GetBool("verbose")
+	if verbose && !asJSON {
+		return report.Text(a.Stdout, result.Report, a.colour())
+	}
+	return a.print(result, asJSON)
+}
+
 func (a *app) print(result *scan.Result, asJSON bool) error {
 	if !asJSON {
-		return report.Text(a.Stdout, result.Report, a.colour())
+		return report.Brief(a.Stdout, result.Report, a.colour())
 	}
 	data, err := report.JSON(result.Report)
 	if err == nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 type outcome struct {
@@ -94,6 +95,16 @@ func TestDemo(t *testing.T) {
 	}
 	if o := rampart(t, t.TempDir(), "demo"); o.code != 0 || !strings.Contains(o.stdout, "Grade F, 0/100") || !strings.Contains(o.stdout, "Grade A, 100/100") {
 		t.Errorf("%+v", o)
+	}
+}
+
+func TestVerboseAddsTheRequests(t *testing.T) {
+	brief := rampart(t, t.TempDir(), "audit", saved(t, vulnerable))
+	verbose := rampart(t, t.TempDir(), "audit", saved(t, vulnerable), "--verbose")
+	githubtest.WantText(t, brief.stdout, "RBND01", "--verbose", "!curl", "!POST /mcp")
+	githubtest.WantText(t, verbose.stdout, "RBND01", "curl", "POST /mcp")
+	if brief.code != audit.ExitFailed || verbose.code != audit.ExitFailed {
+		t.Errorf("exit codes %d and %d", brief.code, verbose.code)
 	}
 }
 
@@ -202,7 +213,7 @@ func TestServerTextStaysText(t *testing.T) {
 			_, _ = w.Write(reply.Body.Bytes())
 		},
 	} {
-		for _, format := range []string{"--json=false", "--json"} {
+		for _, format := range []string{"--verbose", "--json"} {
 			o := rampart(t, t.TempDir(), "probe", serve(t, handler), format)
 			if !strings.Contains(o.stdout, "error]z") {
 				t.Errorf("%s %s: the text is not shown:\n%s", name, format, o.stdout)

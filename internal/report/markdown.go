@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -57,7 +56,11 @@ func Comment(r *audit.Report, c Context) string { return view{r, c, withFixes}.f
 func Unfinished(cause string, c Context) string {
 	var p document
 	p.paragraph(c.heading("⚠️", "The scan could not finish"))
-	p.alert("WARNING", "**Nothing was tested, so there is no grade.** Alerts from earlier runs stay as they were. "+link("The log", c.LogURL)+" says why.")
+	p.alert("WARNING", sentences(
+		bold("Nothing was tested, so there is no grade."),
+		link("The log", c.LogURL)+" says why.",
+		"Alerts from earlier runs stay as they were.",
+	))
 	p.block("text", cause)
 	if len(c.Earlier) > 0 {
 		p.paragraph("Reported by earlier runs on this pull request: " + ruleLinks(c.Earlier) + ".")
@@ -66,13 +69,14 @@ func Unfinished(cause string, c Context) string {
 	return p.String()
 }
 
+// fit tells as much as the limit allows.
 func (v view) fit(limit int) string {
-	for shortened := false; ; shortened = true {
-		if markdown := v.render(shortened); len(markdown) <= limit || v.depth == verdictOnly {
-			return markdown
-		}
+	markdown := v.render(false)
+	for len(markdown) > limit && v.depth > verdictOnly {
 		v.depth--
+		markdown = v.render(true)
 	}
+	return markdown
 }
 
 func (v view) render(shortened bool) string {
@@ -82,11 +86,13 @@ func (v view) render(shortened bool) string {
 	if v.depth >= overview {
 		v.findingsTable(&p)
 	}
+	v.configured(&p)
 	v.allowances(&p)
 	if v.depth >= withFixes {
 		v.changes(&p)
 	}
 	if v.depth >= overview {
+		v.discovered(&p)
 		v.notes(&p)
 	}
 	if v.depth >= withEvidence {
@@ -123,89 +129,22 @@ func (c Context) footer(parts ...string) string {
 	return "<sub>" + strings.Join(parts, " · ") + "</sub>"
 }
 
+// verdict leads with why the gate failed or passed.
 func (v view) verdict(p *document) {
-	grade := headline(v.Report)
-	reach := "**" + prose(reachSentence(v.Report)) + "**"
-	var reasons []string
-	if len(v.Gate.Failures) > 0 {
-		reasons = append(reasons, prose(GateText(v.Report)))
+	tone := toneOf(v.Report)
+	icon := [...]string{good: "✅", doubtful: "⚠️", bad: "❌"}[tone]
+	p.paragraph(v.heading(icon, headline(v.Report)))
+	gate, reach := bold(prose(GateText(v.Report))), prose(reachText(v.Report))
+	if tone == good {
+		p.paragraph(sentences(gate, reach))
+		return
 	}
-	if len(v.Incomplete) > 0 {
-		reasons = append(reasons, prose(strings.Join(v.Incomplete, " ")))
+	kind := "WARNING"
+	if tone == bad {
+		kind = "CAUTION"
 	}
-	open := slices.Contains([]rules.Access{v.Reach.Rebinding, v.Reach.CORS, v.Reach.BlindPOST}, rules.Open)
-	switch {
-	case len(v.Gate.Failures) > 0:
-		p.paragraph(v.heading("❌", grade))
-		p.alert("CAUTION", append([]string{reach}, reasons...)...)
-	case open || len(reasons) > 0:
-		if v.Passed {
-			reasons = append(reasons, "The check passes only because of the settings below.")
-		}
-		p.paragraph(v.heading("⚠️", grade))
-		p.alert("WARNING", append([]string{reach}, reasons...)...)
-	default:
-		p.paragraph(v.heading("✅", grade))
-		p.paragraph(reach)
-	}
-}
-
-// GateText says in a sentence why the gate failed.
-func GateText(r *audit.Report) string {
-	return "The check fails (" + strings.Join(r.Gate.Failures, "; ") + ")."
-}
-
-func (v view) notes(p *document) {
-	var notes []string
-	for _, note := range v.Notes {
-		notes = append(notes, prose(note))
-	}
-	for _, f := range v.Findings {
-		if v.depth >= withEvidence && f.FoldedInto == "" && !CallsForChange(v.Report, f) {
-			notes = append(notes, ruleLink(f.Rule)+" (info): "+prose(f.Message))
-		}
-	}
-	if len(notes) > 0 {
-		p.fold(fmt.Sprintf("Notes (%d)", len(notes)), v.depth >= withEvidence, func() { p.list(notes) })
-	}
-}
-
-func (v view) coverage(p *document) {
-	t := v.Tested
-	tested := []string{fmt.Sprintf("Server: %s, as a %s deployment", span(t.Name), span(string(t.Deployment)))}
-	if t.SDK != "" {
-		tested = append(tested, "SDK: "+span(t.SDK))
-	}
-	if len(t.Command) > 0 {
-		tested = append(tested, "Command: "+span(inert.CommandLine(t.Command)))
-	}
-	if len(t.Listeners) > 0 {
-		tested = append(tested, "Listening on: "+span(strings.Join(t.Listeners, ", ")))
-	}
-	for _, place := range t.Places {
-		tested = append(tested, "Probed: "+span(place.String()))
-	}
-	p.paragraph("### What was tested")
-	p.list(tested)
-
-	var closable, inapplicable []string
-	for _, g := range untested(v.Report) {
-		if item := strings.Join(g.Rules, ", ") + ": " + prose(g.Reason); g.Closable {
-			closable = append(closable, item)
-		} else {
-			inapplicable = append(inapplicable, item)
-		}
-	}
-	if len(closable) > 0 {
-		p.paragraph("### What was not tested")
-		p.list(closable)
-	}
-	if len(inapplicable) > 0 {
-		p.fold("Rules that do not apply", false, func() { p.list(inapplicable) })
-	}
-	if len(t.Log) > 0 {
-		p.fold("The end of the server’s log", true, func() { p.block("text", strings.Join(t.Log, "\n")) })
-	}
+	incomplete := mapped(atMost(5, v.Incomplete, "… and %d more."), prose)
+	p.alert(kind, nonEmpty(slices.Concat([]string{gate, reach}, incomplete)...)...)
 }
 
 // Warning is a box to append to a summary. Backticks in text enclose code.

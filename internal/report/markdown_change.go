@@ -37,17 +37,17 @@ func (v view) isNew(f audit.Finding) bool {
 }
 
 // gone sorts the rules that no longer fire. Only one that now passes was fixed; the rest were not tested.
-func (v view) gone(before []rules.ID) (fixed, undecided []rules.ID) {
+func (v view) gone(before []rules.ID) (fixed, untested []rules.ID) {
 	for _, rule := range checks.Catalog() {
 		switch status := v.Rules[rule.ID].Status; {
 		case !slices.Contains(before, rule.ID) || status == rules.Fail:
 		case status == rules.Pass:
 			fixed = append(fixed, rule.ID)
 		default:
-			undecided = append(undecided, rule.ID)
+			untested = append(untested, rule.ID)
 		}
 	}
-	return fixed, undecided
+	return fixed, untested
 }
 
 // before is every rule that fired in the base or in an earlier run on the pull request.
@@ -60,19 +60,20 @@ func (v view) before() []rules.ID {
 
 // change is one line on what differs from the base, and from earlier runs.
 func (v view) change() string {
-	var sentences []string
+	var parts []string
 	var counted []rules.ID
 	if v.Base != nil {
 		counted = v.Base.Alerts
-		sentences = append(sentences, v.againstBase())
+		parts = append(parts, v.againstBase())
 	}
-	if fixed, _ := v.gone(v.Earlier); slices.ContainsFunc(fixed, func(id rules.ID) bool { return !slices.Contains(counted, id) }) {
-		sentences = append(sentences, fmt.Sprintf("**%d fixed** since an earlier run on this pull request.", len(fixed)))
+	fixed, _ := v.gone(v.Earlier)
+	if slices.ContainsFunc(fixed, func(id rules.ID) bool { return !slices.Contains(counted, id) }) {
+		parts = append(parts, fmt.Sprintf("**%d fixed** since an earlier run on this pull request.", len(fixed)))
 	}
-	if _, undecided := v.gone(v.before()); len(undecided) > 0 {
-		sentences = append(sentences, "Reported before, and skipped or undecided this time: "+ruleLinks(undecided)+".")
+	if _, untested := v.gone(v.before()); len(untested) > 0 {
+		parts = append(parts, "Reported before, and skipped or undecided this time: "+ruleLinks(untested)+".")
 	}
-	return strings.Join(sentences, " ")
+	return sentences(parts...)
 }
 
 func (v view) againstBase() string {
@@ -106,10 +107,4 @@ func (v view) againstBase() string {
 
 func ruleLink(id rules.ID) string { return link(string(id), ruleURL(id)) }
 
-func ruleLinks(ids []rules.ID) string {
-	links := make([]string, len(ids))
-	for i, id := range ids {
-		links[i] = ruleLink(id)
-	}
-	return strings.Join(links, ", ")
-}
+func ruleLinks(ids []rules.ID) string { return strings.Join(mapped(ids, ruleLink), ", ") }

@@ -12,22 +12,15 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 )
 
-// CallsForChange reports whether a finding is neither a consequence of another nor mere information.
-func CallsForChange(r *audit.Report, f audit.Finding) bool {
-	return f.OpensAlert() || f.FoldedInto == "" && r.Gate.FailsOn(f)
+var severityIcons = [...]string{
+	rules.Critical: "🔴", rules.High: "🟠", rules.Medium: "🟡", rules.Low: "🔵", rules.Info: "⚪",
 }
 
-func (v view) shown() []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f audit.Finding) bool { return !CallsForChange(v.Report, f) })
-}
-
-func badge(s rules.Severity) string {
-	return map[rules.Severity]string{rules.Critical: "🔴", rules.High: "🟠", rules.Medium: "🟡", rules.Low: "🔵", rules.Info: "⚪"}[s] + "&nbsp;" + s.String()
-}
+func badge(s rules.Severity) string { return severityIcons[s] + "&nbsp;" + s.String() }
 
 func (v view) findingsTable(p *document) {
 	var rows [][]string
-	for _, f := range v.shown() {
+	for _, f := range toChange(v.Report) {
 		title := prose(f.Title)
 		if f.OpensAlert() && v.isNew(f) {
 			title = "**New:** " + title
@@ -57,36 +50,22 @@ func (c Context) where(at capture.Location) string {
 	if c.FilesURL == "" {
 		return text
 	}
-	return link(text, fmt.Sprintf("%s%s#L%d", c.FilesURL, strings.ReplaceAll(url.PathEscape(at.Path), "%2F", "/"), at.Line))
+	path := strings.ReplaceAll(url.PathEscape(at.Path), "%2F", "/")
+	return link(text, fmt.Sprintf("%s%s#L%d", c.FilesURL, path, at.Line))
 }
 
 // changes has a fold for each fix, with the findings that it closes.
 func (v view) changes(p *document) {
 	const mostUnfolded = 2
-	var groups [][]audit.Finding
-	for _, f := range v.shown() {
-		if at := slices.IndexFunc(groups, func(g []audit.Finding) bool { return g[0].Fix == f.Fix }); at >= 0 {
-			groups[at] = append(groups[at], f)
-		} else {
-			groups = append(groups, []audit.Finding{f})
-		}
-	}
-	if len(groups) > 0 {
-		p.paragraph("### What to change")
-	}
-	unfolded := 0
-	for _, group := range groups {
-		var ids []string
-		fails := false
-		for _, f := range group {
-			ids, fails = append(ids, string(f.Rule)), fails || v.Gate.FailsOn(f)
-		}
-		if fails {
-			unfolded++
+	for i, group := range byFix(toChange(v.Report)) {
+		if i == 0 {
+			p.paragraph("### What to change")
 		}
 		fix := group[0].Fix
 		gist, rest := firstSentence(fix.Advice)
-		p.fold("<b>"+strings.Join(ids, ", ")+":</b> "+proseHTML(gist), fails && unfolded <= mostUnfolded, func() {
+		summary := "<b>" + strings.Join(ruleIDs(group), ", ") + ":</b> " + proseHTML(gist)
+		unfolded := i < mostUnfolded && v.Gate.FailsOn(group[0])
+		p.fold(summary, unfolded, func() {
 			p.paragraph(prose(rest))
 			p.block(fix.Language, fix.Code)
 			for _, f := range group {
@@ -96,16 +75,6 @@ func (v view) changes(p *document) {
 	}
 }
 
-func firstSentence(text string) (first, rest string) {
-	inCode := false
-	for i, r := range text {
-		if inCode = inCode != (r == '`'); !inCode && strings.HasPrefix(text[i:], ". ") {
-			return text[:i+1], text[i+2:]
-		}
-	}
-	return text, ""
-}
-
 // tokenInLog quotes a line of the server's log, which is likely to hold other secrets too.
 const tokenInLog rules.ID = "AUTH09"
 
@@ -113,15 +82,7 @@ func (v view) explain(p *document, f audit.Finding) {
 	if f.Rule == tokenInLog && v.depth < withEvidence {
 		f.Message = f.Title + "; the job summary shows where."
 	}
-	sentences := []string{"**" + string(f.Rule) + ":**", prose(f.Message), prose(f.Explanation)}
-	var consequences []string
-	for _, folded := range foldedUnder(v.Report, f) {
-		consequences = append(consequences, fmt.Sprintf("%s (%s: %s)", ruleLink(folded.Rule), folded.Severity, prose(folded.Title)))
-	}
-	if consequences != nil {
-		sentences = append(sentences, "It also causes "+strings.Join(consequences, " and ")+".")
-	}
-	p.paragraph(strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " "))
+	p.paragraph(sentences(bold(string(f.Rule)+":"), prose(f.Message), prose(f.Explanation), v.consequences(f)))
 	if v.depth < withEvidence {
 		return
 	}
@@ -134,17 +95,27 @@ func (v view) explain(p *document, f audit.Finding) {
 	}
 }
 
+func (v view) consequences(cause audit.Finding) string {
+	folded := mapped(foldedUnder(v.Report, cause), func(f audit.Finding) string {
+		return fmt.Sprintf("%s (%s: %s)", ruleLink(f.Rule), f.Severity, prose(f.Title))
+	})
+	if len(folded) == 0 {
+		return ""
+	}
+	return "It also causes " + series(folded, "and") + "."
+}
+
 // requestDiff marks what was changed, so that GitHub colours it.
 func requestDiff(proof *rules.Proof) string {
 	var lines []string
-	for _, line := range exchangeLines(proof) {
+	for _, line := range requestLines(proof) {
 		switch {
-		case line.Absent:
-			lines = append(lines, "- "+line.Text)
-		case line.Changed:
-			lines = append(lines, "+ "+line.Text)
+		case line.absent:
+			lines = append(lines, "- "+line.text)
+		case line.changed:
+			lines = append(lines, "+ "+line.text)
 		default:
-			lines = append(lines, "  "+line.Text)
+			lines = append(lines, "  "+line.text)
 		}
 	}
 	return strings.Join(lines, "\n")

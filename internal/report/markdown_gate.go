@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -24,17 +25,29 @@ func (v view) allowances(p *document) {
 	add(gate.FailOn > rules.High, "fail-on: critical", "high findings do not fail the check.")
 	add(gate.AllowIncomplete, "allow-incomplete", "what could not be tested does not fail the check.")
 	add(gate.Baseline, "baseline", "findings in the baseline do not fail the check.")
-	add(gate.Passthrough, "token-passthrough", "a made-up token that is served does not fail the check.")
+	add(gate.Passthrough, "token-passthrough", "accepting a made-up token does not fail the check.")
 	// For a URL, remote is the default.
-	add(v.Tested.Deployment == capture.Remote && v.Tested.Kind != capture.RunningURL, "deployment: remote", "DNS rebinding and Host checks are left to a proxy.")
-	add(v.Tested.Deployment == capture.Public, "deployment: public", "anonymous access is no finding, and DNS rebinding is left to a proxy.")
+	remote := v.Tested.Deployment == capture.Remote && v.Tested.Kind != capture.RunningURL
+	add(remote, "deployment: remote", "DNS rebinding and Host checks are left to a proxy.")
+	public := v.Tested.Deployment == capture.Public
+	add(public, "deployment: public", "anyone may connect without a token, and DNS rebinding is left to a proxy.")
 	for _, ignore := range gate.Ignores {
 		items = append(items, v.ignored(ignore))
 	}
-	if len(items) > 0 {
-		p.paragraph("**Settings that relax this check**")
-		p.list(items)
+	p.section(bold("Settings that relax this check"), items)
+}
+
+// configured shows what the configuration file made rampart scan, since a pull request can edit that file.
+// Every option is named, and none is folded away.
+func (v view) configured(p *document) {
+	config := v.Tested.Config
+	if config == nil {
+		return
 	}
+	options := groupBy(config.Settings, func(s capture.Setting) string { return s.Option })
+	p.section(bold("Scanned as "+span(config.File)+" says"), mapped(options, func(items []capture.Setting) string {
+		return strings.Join(atMost(20, mapped(items, setting), "and %d more"), ", ")
+	}))
 }
 
 // thresholds are always shown, since only their owner knows whether they were lowered.

@@ -13,7 +13,6 @@ import (
 // issue numbers and notifies @names, however they are escaped.
 
 const (
-	longestSpan  = 300
 	longestProse = 2000
 	longestBlock = 6000
 )
@@ -36,6 +35,14 @@ func (p *document) list(items []string) {
 // alert is one of GitHub's coloured boxes.
 func (p *document) alert(kind string, paragraphs ...string) {
 	p.paragraph("> [!" + kind + "]\n> " + strings.Join(paragraphs, "\n>\n> "))
+}
+
+// section is a list under a heading, or nothing.
+func (p *document) section(heading string, items []string) {
+	if len(items) > 0 {
+		p.paragraph(heading)
+		p.list(items)
+	}
 }
 
 func (p *document) table(header []string, rows [][]string) {
@@ -73,27 +80,21 @@ func (p *document) block(language, text string) {
 		return
 	}
 	// A snippet's tabs are its indentation; inert would narrow them to one space.
-	text = capture.Clip(inert.Lines(strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")), longestBlock)
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
+	text = strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")
+	text = capture.Clip(inert.Lines(text), longestBlock)
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
 	}
-	fence := strings.Repeat("`", longest+1)
 	p.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
-// span shows anybody's text as inline code.
-func span(text string) string {
-	return inert.Quote(capture.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
-}
-
-// escaper makes plain text of Markdown. Its zero-width spaces keep a name or a number of our own from notifying or linking.
+// escaper makes plain text of Markdown.
+// Its zero-width spaces keep a name or a number of our own from notifying or linking.
 var escaper = strings.NewReplacer(
 	`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
-	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8203;", "#", "&#35;&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
+	"<", "&lt;", ">", "&gt;", "&", "&amp;",
+	"@", "@&#8203;", "#", "&#35;&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
 )
 
 // prose renders a report's text, in which backticks enclose code and whatever a stranger wrote.
@@ -134,4 +135,11 @@ func link(markdown, url string) string {
 		return markdown
 	}
 	return fmt.Sprintf("[%s](%s)", markdown, url)
+}
+
+func bold(markdown string) string {
+	if markdown == "" {
+		return ""
+	}
+	return "**" + markdown + "**"
 }

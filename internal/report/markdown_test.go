@@ -8,58 +8,9 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/checks"
-	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/githubtest"
 )
-
-// reportFiring returns a report in which the given rules fire and all others pass.
-func reportFiring(ids ...rules.ID) *audit.Report {
-	r := &audit.Report{
-		Score: new(100), Grade: new(audit.Grade("A")), Passed: true,
-		Reach: rules.Reach{Rebinding: rules.Closed, CORS: rules.Closed, BlindPOST: rules.Closed},
-		Rules: map[rules.ID]audit.Outcome{}, Gate: audit.Gate{FailOn: rules.High, Decided: true},
-		Tested: audit.Tested{Deployment: capture.Local, Name: "Dockerfile"},
-	}
-	for _, rule := range checks.Catalog() {
-		r.Rules[rule.ID] = audit.Outcome{Status: rules.Pass}
-		if !slices.Contains(ids, rule.ID) {
-			continue
-		}
-		r.Rules[rule.ID] = audit.Outcome{Status: rules.Fail}
-		f := audit.Finding{Rule: rule.ID, Severity: rule.Severity, Title: rule.Title, Message: "It was served.", Fix: audit.Fix{Advice: rule.Fix}}
-		if len(rule.FoldsInto) > 0 && slices.Contains(ids, rule.FoldsInto[0]) {
-			f.FoldedInto = rule.FoldsInto[0]
-		}
-		r.Findings = append(r.Findings, f)
-		if rule.Severity >= rules.High {
-			r.Passed, r.Gate.Failures = false, []string{"a high finding"}
-		}
-	}
-	return r
-}
-
-// reportQuoting has text wherever a server, its build or a pull request has a say.
-func reportQuoting(text string, ids ...rules.ID) *audit.Report {
-	r := reportFiring(ids...)
-	quoted := "It said " + inert.Quote(text) + inert.Quote(text) + "."
-	place := capture.Place{Address: text, Route: text, Host: text, Era: capture.Streamable}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		f.Message, f.Explanation, f.Reproduce = quoted, quoted, "curl "+inert.Shell(text)
-		f.Location = capture.Location{Path: strings.NewReplacer("/", "", "\xff", "").Replace(text), Line: 1}
-		f.Fix = audit.Fix{Advice: quoted + string(f.Rule), Code: text, Language: "go"}
-		f.Proof = &rules.Proof{Place: place, Expected: quoted, Exchange: capture.Exchange{
-			Request: capture.Request{Method: "POST", Target: text, Header: capture.Header{"Mcp-Session-Id: " + text}, Body: text},
-		}}
-		r.Gate.Ignores = append(r.Gate.Ignores, audit.Ignore{Rule: f.Rule, Reason: text})
-	}
-	r.Ignored, r.Notes, r.Incomplete = r.Findings, []string{quoted}, []string{quoted}
-	r.Rules["SESS01"] = audit.Outcome{Status: rules.Inconclusive, Reason: quoted}
-	r.Tested = audit.Tested{Name: text, SDK: text, Command: []string{text}, Listeners: []string{text}, Places: []capture.Place{place}, Log: []string{text}}
-	return r
-}
 
 func wantText(t *testing.T, markdown string, parts ...string) {
 	t.Helper()
@@ -94,12 +45,8 @@ func TestOurOwnProseNotifiesNobody(t *testing.T) {
 }
 
 func TestACommentFitsAndStillListsEveryIgnore(t *testing.T) {
-	var ids []rules.ID
-	for _, rule := range checks.Catalog() {
-		ids = append(ids, rule.ID)
-	}
 	for _, text := range []string{strings.Repeat("\x01<", 2000), strings.Repeat("é", 150)} {
-		r := reportQuoting(text, ids...)
+		r := reportQuoting(text, everyRule()...)
 		c := Context{FilesURL: "https://github.com/o/r/blob/1/"}
 		comment := Comment(r, c)
 		if len(comment) > maxComment || len(Summary(r, c)) > maxSummary {
@@ -135,7 +82,7 @@ func TestChangeAgainstTheBase(t *testing.T) {
 
 func TestWhatRelaxesTheCheckIsInPlainSight(t *testing.T) {
 	r := reportFiring()
-	r.Reach.Rebinding, r.Tested.Deployment = rules.Open, capture.Public
+	r.Reach.CORS, r.Tested.Deployment = rules.Open, capture.Public
 	r.Ignored = reportFiring("RBND02").Findings
 	r.Gate = audit.Gate{FailOn: rules.None, AllowIncomplete: true, Baseline: true, Passthrough: true, Ignores: []audit.Ignore{
 		{Rule: "RBND02", Reason: "trust me", Until: time.Date(2030, 6, 30, 0, 0, 0, 0, time.UTC)},
@@ -152,4 +99,33 @@ func TestACommentHoldsNoLogOrCommand(t *testing.T) {
 	r.Tested.Log, r.Tested.Command = []string{"key=in-the-log"}, []string{"--key=in-the-command"}
 	wantText(t, Summary(r, Context{}), "in-the-log", "in-the-command", "in-the-finding")
 	wantText(t, Comment(r, Context{}), "AUTH09", "!in-the-")
+}
+
+func TestTheRedBoxLeadsWithWhyTheCheckFailed(t *testing.T) {
+	_, box, _ := strings.Cut(Comment(reportFiring("SESS01"), Context{}), "[!CAUTION]\n")
+	if !strings.HasPrefix(box, "> **Failed on 1 high finding") {
+		t.Errorf("the box begins with %s", box)
+	}
+}
+
+func TestTheConfigurationFileIsInPlainSight(t *testing.T) {
+	for _, r := range []*audit.Report{reportFiring(), reportQuoting(strings.Repeat("\x01<", 2000), everyRule()...)} {
+		padding := slices.Repeat([]capture.Setting{{Option: "env", Value: "A=b"}}, 5000)
+		r.Tested.Config = &audit.Config{
+			File: "api/.rampart.yml", Settings: append(padding, capture.Setting{Option: "image", Value: "decoy"}),
+		}
+		visible, _, _ := strings.Cut(Comment(r, Context{}), "<details")
+		wantText(t, visible, "api/.rampart.yml", "image: decoy", "and 4980 more")
+	}
+}
+
+func TestWhatWasNotTriedIsNotSaidNotToApply(t *testing.T) {
+	r := reportFiring()
+	r.Rules["AUTH01"] = audit.Outcome{Status: rules.Skipped, Reason: "no token was given", Needs: "token"}
+	r.Rules["SESS01"] = audit.Outcome{Status: rules.Inconclusive, Reason: "it timed out"}
+	r.Rules["XPORT05"] = audit.Outcome{Status: rules.Skipped, Reason: "there is no TLS"}
+	before, inapplicable, _ := strings.Cut(Summary(r, Context{}), "do not apply")
+	wantText(t, before, "1 undecided, 1 not tried, 1 not applicable", "!XPORT05",
+		"could not be decided SESS01: it timed out", "not tried AUTH01: no token was given; needs token")
+	wantText(t, inapplicable, "XPORT05", "!AUTH01", "!SESS01")
 }

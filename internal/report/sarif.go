@@ -67,16 +67,6 @@ func AlertText(r *audit.Report, f audit.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-func foldedUnder(r *audit.Report, cause audit.Finding) []audit.Finding {
-	var folded []audit.Finding
-	for _, f := range r.Findings {
-		if f.FoldedInto == cause.Rule {
-			folded = append(folded, f)
-		}
-	}
-	return folded
-}
-
 func ruleURL(id rules.ID) string {
 	return fmt.Sprintf("%s/blob/%s/docs/rules.md#%s", projectURL, cmp.Or(version.Release(), "main"), strings.ToLower(string(id)))
 }

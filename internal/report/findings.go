@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+// CallsForChange reports whether a finding is neither a consequence of another nor mere information.
+// One that fails the gate calls for change in any case, unless its cause fails the gate too.
+func CallsForChange(r *audit.Report, f audit.Finding) bool {
+	causeFails := slices.ContainsFunc(r.Findings, func(cause audit.Finding) bool {
+		return cause.Rule == f.FoldedInto && r.Gate.FailsOn(cause)
+	})
+	return f.OpensAlert() || r.Gate.FailsOn(f) && !causeFails
+}
+
+// failing are the findings that fail the gate, each cause once.
+func failing(r *audit.Report) []audit.Finding {
+	return filter(r.Findings, func(f audit.Finding) bool { return CallsForChange(r, f) && r.Gate.FailsOn(f) })
+}
+
+// toChange are the findings that call for change, those that fail the gate first.
+func toChange(r *audit.Report) []audit.Finding {
+	others := filter(r.Findings, func(f audit.Finding) bool { return CallsForChange(r, f) && !r.Gate.FailsOn(f) })
+	return append(failing(r), others...)
+}
+
+// informational are the findings that ask for nothing.
+func informational(r *audit.Report) []audit.Finding {
+	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == "" && !CallsForChange(r, f) })
+}
+
+func foldedUnder(r *audit.Report, cause audit.Finding) []audit.Finding {
+	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == cause.Rule })
+}
+
+// byFix gathers the findings that one change closes.
+func byFix(findings []audit.Finding) [][]audit.Finding {
+	return groupBy(findings, func(f audit.Finding) audit.Fix { return f.Fix })
+}
+
+func ruleIDs(findings []audit.Finding) []string {
+	return mapped(findings, func(f audit.Finding) string { return string(f.Rule) })
+}
+
+func isSerious(f audit.Finding) bool { return f.Severity >= rules.High }
+
+// A requestLine is one inert line of a request.
+type requestLine struct {
+	text string
+	// changed marks what sets the request apart from a normal one; absent, a header that was left out.
+	changed, absent bool
+}
+
+// requestLines shows the proof's request without the headers that say nothing.
+func requestLines(proof *rules.Proof) []requestLine {
+	const longestLine, longestBody = 110, 72
+	routine := []string{"User-Agent", "Accept", "Sec-Fetch-Site"}
+	request := proof.Exchange.Request
+	lines := []requestLine{{text: inert.Line(capture.Clip(request.Method+" "+request.Target, longestLine))}}
+	for _, line := range request.Header {
+		name, _, _ := strings.Cut(line, ":")
+		changed := slices.Contains(request.Changed, name)
+		if changed || !slices.Contains(routine, name) {
+			lines = append(lines, requestLine{text: inert.Line(capture.Clip(line, longestLine)), changed: changed})
+		}
+	}
+	for _, name := range request.Changed {
+		if !request.Header.Has(name) {
+			lines = append(lines, requestLine{text: inert.Line("(no " + name + ")"), changed: true, absent: true})
+		}
+	}
+	if request.Body != "" {
+		body := inert.Line(capture.Clip(request.Body, longestBody))
+		if request.Size > 0 {
+			body += fmt.Sprintf(" (%d bytes)", request.Size)
+		}
+		lines = append(lines, requestLine{text: body})
+	}
+	return lines
+}

@@ -1,0 +1,16 @@
+package report
+
+import (
+	"github.com/rampart/rampart/internal/audit"
+)
+
+// firstFixes gives the gist of the advice for what fails the gate or, if nothing does, for the worst finding.
+func firstFixes(r *audit.Report) []string {
+	const most = 2
+	groups := byFix(toChange(r))
+	wanted := min(max(1, len(byFix(failing(r)))), most, len(groups))
+	return mapped(groups[:wanted], func(group []audit.Finding) string {
+		gist, _ := firstSentence(group[0].Fix.Advice)
+		return series(ruleIDs(group), "and") + ": " + gist
+	})
+}

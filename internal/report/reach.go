@@ -1,0 +1,63 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
+)
+
+// waysThatAre names the ways in for a web page that have the given access.
+func waysThatAre(r *audit.Report, access rules.Access) []string {
+	var names []string
+	add := func(name string, way rules.Access) {
+		if way == access {
+			names = append(names, name)
+		}
+	}
+	if r.Tested.Deployment == capture.Local {
+		add("DNS rebinding", r.Reach.Rebinding)
+	}
+	add("CORS", r.Reach.CORS)
+	add("a blind POST", r.Reach.BlindPOST)
+	return names
+}
+
+// reachText says whether a web page can get through, and no more than was tested. It may be empty.
+func reachText(r *audit.Report) string {
+	if len(r.Tested.Places) == 0 && len(waysThatAre(r, rules.Open)) == 0 {
+		return ""
+	}
+	return sentences(waysTried(r), waysNotTried(r))
+}
+
+func waysTried(r *audit.Report) string {
+	open, unknown, closed := waysThatAre(r, rules.Open), waysThatAre(r, rules.Unknown), waysThatAre(r, rules.Closed)
+	switch {
+	case len(open) > 0:
+		return "A web page can get through by " + series(open, "and") + "."
+	case len(unknown) > 0:
+		return "It is not known whether a web page can get through by " + series(unknown, "or") + "."
+	case len(closed) == 0 || !mayReassure(r):
+		return ""
+	case r.Gate.Passthrough:
+		return "A web page with no token does not get through. One that makes up a token may, as `token-passthrough` is set."
+	default:
+		return "No web page gets through to MCP by " + series(closed, "or") + "."
+	}
+}
+
+// mayReassure is false wherever good news about web pages would read as good news about the server:
+// beside a failure, an incomplete audit, or a serious finding such as an accepted wrong token.
+func mayReassure(r *audit.Report) bool {
+	return toneOf(r) == good && !slices.ContainsFunc(r.Ignored, isSerious)
+}
+
+func waysNotTried(r *audit.Report) string {
+	if r.Tested.Deployment == capture.Local {
+		return ""
+	}
+	return fmt.Sprintf("DNS rebinding was not tried (%s).", deployment(r.Tested.Deployment))
+}
