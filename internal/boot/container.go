@@ -63,7 +63,7 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	if source != nil {
 		host.image, err = s.build(ctx, host.session, source)
 	} else if host.image, err = host.session.Image(ctx, s.target.Image, s.logged); err != nil {
-		err = fmt.Errorf("the image %s cannot be had: %w\n%s", s.target.Image, err, s.pullAdvice(err, host.session.Arch))
+		err = fmt.Errorf("could not pull the image %s: %w\n%s", s.target.Image, err, s.pullAdvice(err, host.session.Arch))
 	}
 	if err != nil {
 		return nil, err
@@ -76,14 +76,10 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 }
 
 func (c *containers) command() []string {
-	switch {
-	case c.target.Run != "":
+	if c.target.Run != "" {
 		return append(slices.Clone(runShell), c.target.Run)
-	case len(c.target.Args) > 0:
-		return slices.Concat(c.image.Entrypoint, c.target.Args)
-	default:
-		return slices.Concat(c.image.Entrypoint, c.image.Cmd)
 	}
+	return slices.Concat(c.image.Entrypoint, commandWith(c.image, c.target.Args))
 }
 
 // hints is what to say about a server that fails to come up. Another architecture is no fault in itself, since some engines emulate it.
@@ -120,7 +116,7 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 			return nil, err
 		}
 	}
-	spec := engine.ServerSpec{Image: c.image, Cmd: l.args, Env: l.env, Output: output}
+	spec := engine.ServerSpec{Image: c.image, Cmd: commandWith(c.image, l.args), Env: l.env, Output: output}
 	if l.run != "" {
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
 	}

@@ -186,8 +186,17 @@ func (r *rootfs) addNode() {
 		registry.User = nil
 		r.change("ENV npm_config_offline=true npm_config_audit=false npm_config_update_notifier=false npm_config_registry=%s", registry)
 	}
+	r.write("/usr/local/bin/docker-entrypoint.sh", nodeEntrypoint)
+	r.change(`ENTRYPOINT ["docker-entrypoint.sh"]`)
 	r.change(`CMD ["node"]`)
 }
+
+// nodeEntrypoint behaves as the real image's: what does not begin with a program goes to node.
+const nodeEntrypoint = `#!/bin/sh
+case "$1" in -*) exec node "$@" ;; esac
+if [ -x "$(command -v "$1")" ]; then exec "$@"; fi
+exec node "$@"
+`
 
 // addPython adds a fixture's environment, which cannot be moved and so keeps its path.
 func (r *rootfs) addPython() {
@@ -201,7 +210,7 @@ func (r *rootfs) addPython() {
 	}
 	r.addLibraries(programs...)
 	r.change("ENV PATH=%s/bin:%s PIP_NO_INDEX=1 PIP_NO_DEPS=1 PIP_DISABLE_PIP_VERSION_CHECK=1", built.Installed, standardPath)
-	r.change(`CMD ["python"]`)
+	r.change(`CMD ["python3"]`)
 }
 
 func (r *rootfs) addRegistry() {
