@@ -1,0 +1,126 @@
+// Package dockerfile reads a Dockerfile with BuildKit's own parser, and tells what a build of it does.
+package dockerfile
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
+)
+
+// MaxSize is far beyond any real Dockerfile.
+const MaxSize = 4 << 20
+
+// A File is a parsed Dockerfile.
+type File struct {
+	// Frontend is the image that `# syntax=` names to interpret the file, or "" for the engine's own.
+	Frontend string
+	Stages   []Stage
+
+	escape rune
+}
+
+// A Stage is a FROM and the instructions up to the next.
+type Stage struct {
+	// Name is what follows AS, in lower case, or "".
+	Name string
+	// Instructions begin with the FROM.
+	Instructions []Instruction
+}
+
+// An Instruction has its lines joined and its variables as they were written.
+type Instruction struct {
+	// Line is the first, counted from 1.
+	Line int
+	// Verb is in upper case.
+	Verb  string
+	Flags []string
+	// Arguments are the elements of the JSON form. In the shell form, RUN, CMD and ENTRYPOINT have one.
+	Arguments []string
+	// Heredocs are the texts of the here-documents.
+	Heredocs []string
+}
+
+// Parse accepts what `docker build` does, and instructions that it does not know as well.
+func Parse(text []byte) (*File, error) {
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("it is larger than %d MiB, the limit for a Dockerfile", MaxSize>>20)
+	}
+	parsed, err := parser.Parse(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	f := &File{escape: parsed.EscapeToken}
+	f.Frontend, _, _, _ = parser.DetectSyntax(text)
+	for _, node := range parsed.AST.Children {
+		in := instructionOf(node)
+		if in.Verb == "FROM" {
+			f.Stages = append(f.Stages, Stage{Name: stageName(in)})
+		}
+		if last := len(f.Stages) - 1; last >= 0 {
+			f.Stages[last].Instructions = append(f.Stages[last].Instructions, in)
+		}
+	}
+	return f, nil
+}
+
+func instructionOf(node *parser.Node) Instruction {
+	in := Instruction{Line: node.StartLine, Verb: strings.ToUpper(node.Value), Flags: node.Flags}
+	for argument := node.Next; argument != nil; argument = argument.Next {
+		in.Arguments = append(in.Arguments, argument.Value)
+	}
+	for _, heredoc := range node.Heredocs {
+		in.Heredocs = append(in.Heredocs, heredoc.Content)
+	}
+	return in
+}
+
+func stageName(from Instruction) string {
+	if len(from.Arguments) == 3 && strings.EqualFold(from.Arguments[1], "AS") {
+		return strings.ToLower(from.Arguments[2])
+	}
+	return ""
+}
+
+// flags returns the values of a flag, which may be repeated.
+func (in Instruction) flags(name string) []string {
+	var values []string
+	for _, flag := range in.Flags {
+		if value, found := strings.CutPrefix(flag, "--"+name+"="); found {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// sources are the arguments of a COPY or an ADD before the destination.
+func (in Instruction) sources() []string {
+	return slices.Clone(in.Arguments[:max(0, len(in.Arguments)-1)])
+}
+
+// A mount is one --mount of a RUN.
+type mount struct {
+	kind, from, source string
+}
+
+func (in Instruction) mounts() []mount {
+	var all []mount
+	for _, fields := range in.flags("mount") {
+		m := mount{kind: "bind", source: "."}
+		for field := range strings.SplitSeq(fields, ",") {
+			key, value, _ := strings.Cut(field, "=")
+			switch strings.ToLower(key) {
+			case "type":
+				m.kind = strings.ToLower(value)
+			case "from":
+				m.from = value
+			case "source", "src":
+				m.source = value
+			}
+		}
+		all = append(all, m)
+	}
+	return all
+}
