@@ -12,11 +12,11 @@ import (
 )
 
 // noDockerfile says what else the repository offers to start from.
-func (s *scan) noDockerfile(name string) error {
-	workspace := s.Options.Workspace
+func (s *scanner) noDockerfile(name string) error {
+	workspace := s.Workspace
 	what := fmt.Sprintf("there is no %s in %s", filepath.ToSlash(name), workspace)
-	if entries, err := os.ReadDir(workspace); err == nil && len(entries) == 0 && s.Options.InAction {
-		return fmt.Errorf("%s, which is empty.\nAdd `- uses: actions/checkout@v4` before this step", what)
+	if entries, err := os.ReadDir(workspace); err == nil && len(entries) == 0 && s.InAction {
+		return fmt.Errorf("%s, which is empty.\nAdd `- uses: actions/checkout@v5` before this step", what)
 	}
 	var advice []string
 	if others := findDockerfiles(workspace); len(others) > 0 {
@@ -59,18 +59,18 @@ func findDockerfiles(workspace string) []string {
 	return found
 }
 
-func (s *scan) pullAdvice(cause error, arch string) string {
+func (s *scanner) pullAdvice(cause error, arch string) string {
 	switch {
 	case mentionsAny(cause.Error(), "no matching manifest", "no match for platform"):
 		return fmt.Sprintf("The image is not published for %s, the engine's architecture. Use another image, or a runner that suits this one.", arch)
-	case s.Options.InAction:
+	case s.InAction:
 		return "Check the image's name. If it is private, `docker pull` it in an earlier step: an action does not see the runner's `docker login`."
 	default:
 		return "Check the image's name. If it is private, run `docker login` first."
 	}
 }
 
-func (s *scan) buildAdvice(cause error, dockerfile, arch string) string {
+func (s *scanner) buildAdvice(cause error, dockerfile, arch string) string {
 	switch text := cause.Error(); {
 	case mentionsAny(text, "buildx component is missing"):
 		return "Install Docker's buildx plugin (the package docker-buildx or docker-buildx-plugin)."

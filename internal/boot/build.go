@@ -25,8 +25,8 @@ type buildSource struct {
 	context    *bundle.BuildContext
 }
 
-func (s *scan) findBuildSource() (*buildSource, error) {
-	workspace := s.Options.Workspace
+func (s *scanner) findBuildSource() (*buildSource, error) {
+	workspace := s.Workspace
 	contextName := cmp.Or(s.target.Context, ".")
 	dir, err := bundle.Resolve(workspace, contextName)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !isDir(dir) {
@@ -67,7 +67,7 @@ func isDir(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (s *scan) build(ctx context.Context, session *engine.Session, source *buildSource) (engine.Image, error) {
+func (s *scanner) build(ctx context.Context, session *engine.Session, source *buildSource) (engine.Image, error) {
 	spec := engine.BuildSpec{Dockerfile: source.context.Dockerfile, Target: s.target.BuildTarget}
 	for _, v := range s.target.BuildArgs {
 		spec.Args = append(spec.Args, v.Name+"="+v.Value)

@@ -14,16 +14,15 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/bundle"
 	"github.com/rampart/rampart/internal/boot/engine"
-	"github.com/rampart/rampart/internal/options"
 )
 
 // resolveFiles checks `files` before anything is built.
-func (s *scan) resolveFiles() ([]options.File, error) {
+func (s *scanner) resolveFiles() ([]File, error) {
 	files := slices.Clone(s.target.Files)
 	for i, file := range files {
-		source, err := bundle.Resolve(s.Options.Workspace, file.Source)
+		source, err := bundle.Resolve(s.Workspace, file.Source)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("files: there is no %s in %s", file.Source, s.Options.Workspace)
+			return nil, fmt.Errorf("files: there is no %s in %s", file.Source, s.Workspace)
 		} else if err != nil {
 			return nil, fmt.Errorf("files: %w", err)
 		}
@@ -45,7 +44,7 @@ func (c *containers) copyIn(ctx context.Context, server *engine.Container) error
 	archive := bundle.Stream(func(w *bundle.Writer) error {
 		w.UID, w.GID, w.Readable = uid, gid, true
 		if c.target.Run != "" {
-			workspace, err := filepath.EvalSymlinks(c.Options.Workspace)
+			workspace, err := filepath.EvalSymlinks(c.Workspace)
 			if err == nil {
 				err = w.Add(workspace, workspaceCopy[1:], bundle.WithoutGit)
 			}

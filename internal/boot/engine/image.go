@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/containerd/errdefs"
 	dockerspec "github.com/moby/docker-image-spec/specs-go/v1"
+	"github.com/moby/moby/api/types/network"
 )
 
 type imageConfig = dockerspec.DockerOCIImageConfig
@@ -23,6 +25,9 @@ type Image struct {
 	ID, Arch         string
 	Entrypoint, Cmd  []string
 	User, WorkingDir string
+	Env              []string
+	// Exposed are the TCP ports of EXPOSE, in order.
+	Exposed []uint16
 }
 
 // A Log runs a task with somewhere to write its output, and adds the end of that to the task's error.
@@ -48,6 +53,13 @@ func (s *Session) localImage(ctx context.Context, name string) (Image, error) {
 	image := Image{ID: found.ID, Arch: found.Architecture}
 	if c := found.Config; c != nil {
 		image.Entrypoint, image.Cmd, image.User, image.WorkingDir = c.Entrypoint, c.Cmd, c.User, c.WorkingDir
+		image.Env = c.Env
+		for exposed := range c.ExposedPorts {
+			if port, err := network.ParsePort(exposed); err == nil && port.Proto() == network.TCP {
+				image.Exposed = append(image.Exposed, port.Num())
+			}
+		}
+		slices.Sort(image.Exposed)
 	}
 	return image, nil
 }

@@ -96,3 +96,6 @@ func (p *Prober) Start(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Remove ends the prober, and with it the addresses of its namespace. It may be called again.
+func (p *Prober) Remove() error { return p.container.Remove() }
