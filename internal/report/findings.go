@@ -40,9 +40,17 @@ func foldedUnder(r *audit.Report, cause audit.Finding) []audit.Finding {
 	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == cause.Rule })
 }
 
-// byFix gathers the findings that one change closes.
+// byFix gathers the findings that one change closes. An explanation that they share is left to the first.
 func byFix(findings []audit.Finding) [][]audit.Finding {
-	return groupBy(findings, func(f audit.Finding) audit.Fix { return f.Fix })
+	groups := groupBy(findings, func(f audit.Finding) audit.Fix { return f.Fix })
+	for _, group := range groups {
+		for i := 1; i < len(group); i++ {
+			if group[i].Explanation == group[0].Explanation {
+				group[i].Explanation = ""
+			}
+		}
+	}
+	return groups
 }
 
 func ruleIDs(findings []audit.Finding) []string {

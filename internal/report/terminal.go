@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -86,11 +87,13 @@ func (t *terminal) findingsTable() {
 	if !t.verbose && len(shown) > mostRows+1 {
 		shown, hidden = shown[:mostRows], shown[mostRows:]
 	}
-	for _, group := range groupBy(shown, func(f audit.Finding) capture.Location { return f.Location }) {
-		if at := group[0].Location; at.Path != "" {
-			t.line(t.paint(inert.Line(at.String()), color.Underline))
-		}
-		for _, f := range group {
+	var above capture.Location
+	for _, group := range groupBy(shown, t.report.Gate.FailsOn) {
+		for _, f := range slices.Concat(groupBy(group, func(f audit.Finding) capture.Location { return f.Location })...) {
+			if f.Location != above {
+				t.line(t.paint(inert.Line(place(f.Location)), color.Underline))
+				above = f.Location
+			}
 			t.labelled(f.Severity.String(), severityColours[f.Severity], t.row(f))
 		}
 	}
@@ -100,6 +103,13 @@ func (t *terminal) findingsTable() {
 	if len(t.report.Ignored) > 0 {
 		t.field("ignored", strings.Join(ruleIDs(t.report.Ignored), ", "))
 	}
+}
+
+func place(at capture.Location) string {
+	if at.Path == "" {
+		return "elsewhere"
+	}
+	return at.String()
 }
 
 func (t *terminal) row(f audit.Finding) string {

@@ -23,7 +23,7 @@ var severityColours = [...]color.Attribute{
 	rules.Critical: color.FgHiRed,
 	rules.High:     color.FgRed,
 	rules.Medium:   color.FgYellow,
-	rules.Low:      color.FgBlue,
+	rules.Low:      color.FgHiBlue,
 	rules.Info:     color.Faint,
 }
 

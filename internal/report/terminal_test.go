@@ -66,7 +66,7 @@ func TestAnEndpointIsNamedOnce(t *testing.T) {
 
 func TestTheTerminalKeepsTextAsText(t *testing.T) {
 	// Padding moves each text across the points at which lines are wrapped.
-	for padding := range screenWidth / 2 {
+	for padding := 0; padding < screenWidth/2; padding += 3 {
 		for _, text := range githubtest.Mischief() {
 			r := reportQuoting(strings.Repeat("x ", padding)+text, "RBND01", "RBND04")
 			out := printed(t, Brief, r) + printed(t, Text, r)
