@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 const (
@@ -17,9 +20,12 @@ const (
 )
 
 // A LogWatcher reads a server's or a build's output of any size in bounded memory.
-// It keeps the last lines and those that hold the token, redacted. It is safe for concurrent use.
+// It keeps the last lines, redacted and without colour, and notes those that hold the token. It is safe for concurrent use.
 type LogWatcher struct {
-	redactor Redactor
+	// Excuse, if set, recognises a redacted line in which the token is not the server's fault.
+	Excuse func(line string) bool
+
+	redactor secret.Redactor
 
 	mu      sync.Mutex
 	partial []byte
@@ -27,7 +33,7 @@ type LogWatcher struct {
 }
 
 // NewLogWatcher returns a watcher that keeps none of the redactor's secrets.
-func NewLogWatcher(redactor Redactor) *LogWatcher { return &LogWatcher{redactor: redactor} }
+func NewLogWatcher(redactor secret.Redactor) *LogWatcher { return &LogWatcher{redactor: redactor} }
 
 func (w *LogWatcher) Write(p []byte) (int, error) {
 	w.mu.Lock()
@@ -41,7 +47,7 @@ func (w *LogWatcher) Write(p []byte) (int, error) {
 			} else if len(w.partial) > longestPiece {
 				w.log = w.withLine(w.log, w.partial)
 				// The overlap is redacted first, or it could begin with half a secret.
-				rest := w.redactor.Text(string(w.partial))
+				rest := w.redactor.Text(inert.WithoutColour(string(w.partial)))
 				w.partial = append(w.partial[:0], rest[max(0, len(rest)-pieceOverlap):]...)
 			}
 		}
@@ -54,29 +60,25 @@ func (w *LogWatcher) Log() *Log {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	log := w.withLine(Log{slices.Clone(w.log.Tail), slices.Clone(w.log.TokenLines)}, w.partial)
+	for i, line := range log.Tail {
+		log.Tail[i] = secret.Scrub(w.redactor.Text(line)) // The list may have grown since.
+	}
 	return &log
 }
 
 func (w *LogWatcher) withLine(log Log, raw []byte) Log {
-	line := w.redactor.Text(strings.TrimRight(string(raw), "\r\n"))
-	if strings.TrimSpace(line) == "" {
+	plain := inert.WithoutColour(strings.TrimRight(string(raw), "\r\n"))
+	if strings.TrimSpace(plain) == "" {
 		return log
 	}
-	if at := strings.Index(line, string(Token)); at >= 0 && len(log.TokenLines) < tokenLines && !fromQueryProbe(line) {
-		log.TokenLines = append(log.TokenLines, Clip(line[max(0, at-keptOfLine/2):], keptOfLine))
+	line := w.redactor.Text(plain)
+	if len(log.TokenLines) < tokenLines && w.redactor.Finds(plain, secret.Token) && !w.excuses(line) {
+		log.TokenLines = append(log.TokenLines, inert.Clip(line, keptOfLine))
 	}
-	log.Tail = append(log.Tail[max(0, len(log.Tail)-tailLines+1):], Clip(line, keptOfLine))
+	log.Tail = append(log.Tail[max(0, len(log.Tail)-tailLines+1):], inert.Clip(line, keptOfLine))
 	return log
 }
 
-func fromQueryProbe(line string) bool {
-	return strings.Contains(line, QueryMark) || strings.Contains(line, "access_token="+string(Token))
-}
-
-// Clip returns at most limit bytes of text, as valid UTF-8, with "…" where it was cut.
-func Clip(text string, limit int) string {
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+func (w *LogWatcher) excuses(line string) bool {
+	return strings.Contains(line, QueryMark) || w.Excuse != nil && w.Excuse(line)
 }

@@ -2,24 +2,27 @@ package capture
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rampart/rampart/internal/secret"
 )
 
-const secret = "s3cr3t-Qm9v7ZkP2xWd"
+const token = "s3cr3t-Qm9v7ZkP2xWd"
 
 func TestLogWatcherFindsTheTokenAnywhere(t *testing.T) {
 	for _, before := range []int{0, longestPiece - 5, 2*longestPiece - 5, 3 * longestPiece} {
-		w := NewLogWatcher(Secrets{secret: Token}.Redactor())
-		for piece := range slices.Chunk([]byte(strings.Repeat(".", before)+secret+" and on\r\n"), 4099) {
+		w := NewLogWatcher(secret.List{token: secret.Token}.Redactor())
+		for piece := range slices.Chunk([]byte(strings.Repeat(".", before)+token+" and on\r\n"), 4099) {
 			_, _ = w.Write(piece)
 		}
 		for n := range 1000 {
 			_, _ = fmt.Fprintln(w, "line", n)
 		}
 		log := w.Log()
-		if len(log.TokenLines) == 0 || strings.Contains(fmt.Sprint(log), secret[:6]) {
+		if len(log.TokenLines) == 0 || strings.Contains(fmt.Sprint(log), token[:6]) {
 			t.Errorf("after %d bytes: %q", before, log.TokenLines)
 		}
 		if len(log.Tail) != tailLines || log.Tail[tailLines-1] != "line 999" {
@@ -28,17 +31,32 @@ func TestLogWatcherFindsTheTokenAnywhere(t *testing.T) {
 	}
 }
 
-func TestExcerptNeverShowsHalfASecret(t *testing.T) {
-	r := Secrets{secret: Token}.Redactor()
-	for offset := range 200 {
-		if got := r.Excerpt(strings.Repeat(" ", offset)+strings.Repeat(secret, 100), 150); strings.Contains(got, secret[:2]) {
-			t.Fatalf("offset %d: %q", offset, got)
+func watch(output string) *Log {
+	w := NewLogWatcher(secret.List{token: secret.Token, "Bearer " + token: secret.Setting}.Redactor())
+	w.Excuse = func(line string) bool { return strings.HasPrefix(line, "> ") }
+	_, _ = io.WriteString(w, output)
+	return w.Log()
+}
+
+func TestOnlyTheTokenItselfCountsAsLogged(t *testing.T) {
+	for output, want := range map[string]bool{
+		"send Authorization: Bearer <token>":                           false,
+		"GET /mcp?access_token=" + token + "&" + QueryMark + "=1":      false,
+		"> serve --token " + token:                                     false,
+		"access_token=" + token:                                        true,
+		"Authorization: Bearer " + token:                               true,
+		token[:5] + "\x1b[1m" + token[5:]:                              true,
+		strings.Repeat("> "+token+"\n", 2*tokenLines) + "got " + token: true,
+	} {
+		if got := len(watch(output).TokenLines) > 0; got != want {
+			t.Errorf("%q: %t", output, got)
 		}
 	}
 }
 
-func TestShortSecretsAreWholeWords(t *testing.T) {
-	if got := (Secrets{"dev": Token}).Redactor().Text("Bearer dev, not device"); got != "Bearer <token>, not device" {
-		t.Error(got)
+func TestKeptLinesHaveNoColourAndNoUnlistedKey(t *testing.T) {
+	log := watch("\x1b[31mError\x1b[0m: api_key=Zq81xN4pLw0Hj72KdUe5 was refused\n\x1b[0m\nMissing key: S3_API_KEY")
+	if want := []string{"Error: api_key=<hidden> was refused", "Missing key: S3_API_KEY"}; !slices.Equal(log.Tail, want) {
+		t.Errorf("got %q", log.Tail)
 	}
 }

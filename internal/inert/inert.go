@@ -3,7 +3,9 @@ package inert
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -70,4 +72,25 @@ func CommandLine(command []string) string {
 		words[i] = Shell(word)
 	}
 	return strings.Join(words, " ")
+}
+
+// Clip returns at most limit bytes of text, as valid UTF-8, with "…" where it was cut.
+func Clip(text string, limit int) string {
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// terminalCode matches the sequences with which programs colour their output, move the cursor and make links.
+var terminalCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))`)
+})
+
+// WithoutColour returns text without the codes that a program meant for a terminal.
+func WithoutColour(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return terminalCode().ReplaceAllString(text, "")
 }
