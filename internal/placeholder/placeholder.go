@@ -13,10 +13,12 @@ const (
 	JWKS          = "{jwks}"
 	Introspection = "{introspection}"
 	Audience      = "{audience}"
+	// IssuerCA is the path of a CA file, and makes the issuer serve HTTPS.
+	IssuerCA = "{issuer-ca}"
 )
 
 // All returns every placeholder.
-func All() []string { return []string{Token, Issuer, JWKS, Introspection, Audience} }
+func All() []string { return []string{Token, Issuer, JWKS, Introspection, Audience, IssuerCA} }
 
 // In reports whether text holds a placeholder.
 func In(text string) bool {
