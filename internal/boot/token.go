@@ -14,7 +14,7 @@ import (
 // tokenWord matches the mark with what is typed right against it, as in "sk-live_{token}".
 var tokenWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w-]*\{token\}[\w-]*`) })
 
-// An generatedToken is the token that stands in for {token}. The zero value is for a server that has no such mark.
+// A generatedToken is the token that stands in for {token}. The zero value is for a server that has no such mark.
 type generatedToken struct {
 	// random replaces the mark, and credential is the word that it is then part of.
 	random, credential string
@@ -34,7 +34,7 @@ func generateToken(t Target) generatedToken {
 	return made
 }
 
-func (i generatedToken) made() bool { return i.random != "" }
+func (g generatedToken) made() bool { return g.random != "" }
 
 // cutFlag parts "-t{token}" into the flag and its value.
 func cutFlag(word string) (flag, value string) {
@@ -50,11 +50,14 @@ type launch struct {
 	run  string
 	args []string
 	env  []string
+	// issuerCA and filled go into a container as files. The keys of filled are the sources of `files`.
+	issuerCA []byte
+	filled   map[string]string
 }
 
-// launchWith puts the invented token in the server's settings.
-func (i generatedToken) launchWith(t Target) launch {
-	fill := func(text string) string { return strings.ReplaceAll(text, TokenMark, i.random) }
+// launchWith puts the generated token in the server's settings.
+func (g generatedToken) launchWith(t Target) launch {
+	fill := func(text string) string { return strings.ReplaceAll(text, TokenMark, g.random) }
 	return newLaunch(t, fill(t.Run), fill)
 }
 

@@ -1,50 +1,34 @@
-// Package agent runs the probes inside another network namespace. Requests and
-// replies are JSON on the agent's stdin and stdout, so no secret is in its arguments or environment.
+// Package agent runs the probes, and the test issuer, inside another network namespace. Its messages
+// are JSON on the agent's stdin and stdout, so no secret is in its arguments or environment.
 package agent
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"net/netip"
+	"sync"
 
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
 )
 
-// A request with no field set asks for a view of the namespace.
-type request struct {
-	Probe  *probe.Plan `json:"probe,omitempty"`
-	Assign netip.Addr  `json:"assign,omitzero"`
-}
-
-type reply struct {
-	View    sockets.View     `json:"view,omitzero"`
-	Capture *capture.Capture `json:"capture,omitempty"`
-	Error   string           `json:"error,omitempty"`
+type agent struct {
+	out     *sender[reply]
+	results chan result
+	issuer  *issuer.Issuer
+	// calling allows one callback at a time, so that each gets its own result.
+	calling sync.Mutex
 }
 
 // Serve answers requests until stdin ends, which it also does when the scan that started it is killed.
 func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() {
-		requests, replies := json.NewDecoder(stdin), json.NewEncoder(stdout)
-		for {
-			var r request
-			if err := requests.Decode(&r); err != nil {
-				stop(err)
-				return
-			}
-			if err := replies.Encode(answer(ctx, r)); err != nil {
-				stop(err)
-				return
-			}
-		}
-	}()
+	a := &agent{out: newSender[reply](stdout), results: make(chan result, 1)}
+	go func() { stop(a.read(ctx, stdin)) }()
 	<-ctx.Done()
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
 		return err
@@ -52,16 +36,34 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	return nil
 }
 
-func answer(ctx context.Context, r request) reply {
+// read goes on while a request is being answered, since that may wait for the result of a callback.
+func (a *agent) read(ctx context.Context, stdin io.Reader) error {
+	requests := json.NewDecoder(stdin)
+	for {
+		var r request
+		if err := requests.Decode(&r); err != nil {
+			return err
+		}
+		if r.Result != nil {
+			a.results <- *r.Result
+			continue
+		}
+		go func() { _ = a.out.send(a.answer(ctx, r)) }() // If the scan has gone, stdin ends too.
+	}
+}
+
+func (a *agent) answer(ctx context.Context, r request) reply {
 	var out reply
 	var err error
 	switch {
 	case r.Probe != nil:
-		out.Capture = probe.Run(ctx, *r.Probe)
+		out.Capture = a.probe(ctx, *r.Probe)
+	case r.Issuer != nil:
+		out.Issuer, err = a.startIssuer(ctx, *r.Issuer)
 	case r.Assign.IsValid():
 		err = assign(r.Assign)
 	default:
-		out.View, err = sockets.Here()
+		out.View, err = a.look()
 	}
 	if err != nil {
 		out.Error = err.Error()
@@ -69,55 +71,48 @@ func answer(ctx context.Context, r request) reply {
 	return out
 }
 
-// A Client talks to an agent, one request at a time. It is of no more use after an error.
-type Client struct {
-	requests *json.Encoder
-	replies  *json.Decoder
+func (a *agent) probe(ctx context.Context, plan probe.Plan) *capture.Capture {
+	return probe.Run(ctx, plan)
 }
 
-// NewClient takes the agent's streams.
-func NewClient(stdin io.Writer, stdout io.Reader) *Client {
-	return &Client{json.NewEncoder(stdin), json.NewDecoder(stdout)}
+func (a *agent) startIssuer(ctx context.Context, config issuer.Config) (issuer.Settings, error) {
+	if a.issuer != nil {
+		return a.issuer.Settings(), nil
+	}
+	started, err := issuer.Start(config, func(token string) { a.hide(ctx, token, capture.OtherSecret) })
+	if err != nil {
+		return issuer.Settings{}, err
+	}
+	context.AfterFunc(ctx, started.Close)
+	a.issuer = started
+	return started.Settings(), nil
 }
 
-// Look tells what listens in the agent's namespace.
-func (c *Client) Look(ctx context.Context) (sockets.View, error) {
-	r, err := c.ask(ctx, request{})
-	return r.View, err
+// look leaves out the issuer, which is no port of the server's.
+func (a *agent) look() (sockets.View, error) {
+	view, err := sockets.Here()
+	if a.issuer != nil {
+		view = view.On(func(port uint16) bool { return port != a.issuer.Port() })
+	}
+	return view, err
 }
 
-// Probe is [probe.Run] in the agent's namespace.
-func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
-	r, err := c.ask(ctx, request{Probe: &plan})
-	return r.Capture, err
+// hide returns once the scan knows the secret, so that the server cannot log it first.
+func (a *agent) hide(ctx context.Context, secret string, as capture.Placeholder) {
+	_ = a.call(ctx, callback{Hide: &hidden{secret, as}}) // It fails only when the scan has gone.
 }
 
-// Assign gives a namespace that has no network an address besides loopback.
-func (c *Client) Assign(ctx context.Context, address netip.Addr) error {
-	_, err := c.ask(ctx, request{Assign: address})
-	return err
-}
-
-func (c *Client) ask(ctx context.Context, r request) (reply, error) {
-	var out reply
-	done := make(chan error, 1)
-	go func() {
-		err := c.requests.Encode(r)
-		if err == nil {
-			err = c.replies.Decode(&out)
-		}
-		if err == nil && out.Error != "" {
-			err = errors.New(out.Error)
-		}
-		done <- err
-	}()
+// call has the scan do something, and waits until it has.
+func (a *agent) call(ctx context.Context, c callback) error {
+	a.calling.Lock()
+	defer a.calling.Unlock()
+	if err := a.out.send(reply{Callback: &c}); err != nil {
+		return err
+	}
 	select {
 	case <-ctx.Done():
-		return reply{}, context.Cause(ctx)
-	case err := <-done:
-		if err != nil {
-			return reply{}, fmt.Errorf("rampart's prober failed: %w", err)
-		}
-		return out, nil
+		return context.Cause(ctx)
+	case r := <-a.results:
+		return errorOf(r.Error)
 	}
 }

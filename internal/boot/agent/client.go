@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/netip"
+	"sync"
+
+	"github.com/rampart/rampart/internal/boot/sockets"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/issuer"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+// A Client talks to an agent, one request at a time. It is of no more use after an error.
+type Client struct {
+	out *sender[request]
+	// replies is closed when the agent's output ends, and readErr then says why.
+	replies chan reply
+	readErr error
+
+	mu   sync.Mutex
+	hide func(secret string, as capture.Placeholder)
+}
+
+// NewClient takes the agent's streams, and reads until its output ends.
+func NewClient(stdin io.Writer, stdout io.Reader) *Client {
+	c := &Client{out: newSender[request](stdin), replies: make(chan reply, 1)}
+	go func() {
+		defer close(c.replies)
+		c.readErr = c.read(stdout)
+	}()
+	return c
+}
+
+// Look tells what listens in the agent's namespace.
+func (c *Client) Look(ctx context.Context) (sockets.View, error) {
+	r, err := c.ask(ctx, request{})
+	return r.View, err
+}
+
+// Probe is [probe.Run] in the agent's namespace.
+func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
+	r, err := c.ask(ctx, request{Probe: &plan})
+	return r.Capture, err
+}
+
+// StartIssuer starts the test issuer in the agent's namespace, unless it runs. Probes then use it.
+// Each token that it gives the server goes to hide first.
+func (c *Client) StartIssuer(
+	ctx context.Context, config issuer.Config, hide func(secret string, as capture.Placeholder),
+) (issuer.Settings, error) {
+	c.setHide(hide)
+	r, err := c.ask(ctx, request{Issuer: &config})
+	return r.Issuer, err
+}
+
+// Assign gives a namespace that has no network an address besides loopback.
+func (c *Client) Assign(ctx context.Context, address netip.Addr) error {
+	_, err := c.ask(ctx, request{Assign: address})
+	return err
+}
+
+func (c *Client) ask(ctx context.Context, r request) (reply, error) {
+	var out reply
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		out, err = c.roundTrip(r)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return reply{}, context.Cause(ctx)
+	case err := <-done:
+		if err != nil {
+			return reply{}, fmt.Errorf("rampart's prober failed: %w", err)
+		}
+		return out, nil
+	}
+}
+
+func (c *Client) roundTrip(r request) (reply, error) {
+	if err := c.out.send(r); err != nil {
+		return reply{}, err
+	}
+	out, open := <-c.replies
+	if !open {
+		return reply{}, c.readErr
+	}
+	return out, errorOf(out.Error)
+}
+
+func (c *Client) read(stdout io.Reader) error {
+	replies := json.NewDecoder(stdout)
+	for {
+		var r reply
+		if err := replies.Decode(&r); err != nil {
+			return err
+		}
+		if r.Callback == nil {
+			c.replies <- r
+			continue
+		}
+		if err := c.out.send(request{Result: c.serve(*r.Callback)}); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) serve(asked callback) *result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if asked.Hide != nil && c.hide != nil {
+		c.hide(asked.Hide.Secret, asked.Hide.As)
+	}
+	return &result{}
+}
+
+func (c *Client) setHide(hide func(secret string, as capture.Placeholder)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.hide = hide
+}

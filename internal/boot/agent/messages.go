@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/netip"
+	"sync"
+
+	"github.com/rampart/rampart/internal/boot/sockets"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/issuer"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+// A request goes from the scan to the agent. With no field set, it asks for a view of the namespace.
+type request struct {
+	Probe  *probe.Plan    `json:"probe,omitempty"`
+	Issuer *issuer.Config `json:"issuer,omitempty"`
+	Assign netip.Addr     `json:"assign,omitzero"`
+	// Result ends a callback, and gets no reply.
+	Result *result `json:"result,omitempty"`
+}
+
+// A reply goes from the agent to the scan.
+type reply struct {
+	View    sockets.View     `json:"view,omitzero"`
+	Capture *capture.Capture `json:"capture,omitempty"`
+	Issuer  issuer.Settings  `json:"issuer,omitzero"`
+	Error   string           `json:"error,omitempty"`
+	// Callback answers no request, and may come at any time.
+	Callback *callback `json:"callback,omitempty"`
+}
+
+// A callback is something that the agent needs the scan to do.
+type callback struct {
+	Hide *hidden `json:"hide,omitempty"`
+}
+
+// hidden is a secret that came to be after the scan had begun.
+type hidden struct {
+	Secret string              `json:"secret"`
+	As     capture.Placeholder `json:"as"`
+}
+
+type result struct {
+	Error string `json:"error,omitempty"`
+}
+
+func errorOf(text string) error {
+	if text == "" {
+		return nil
+	}
+	return errors.New(text)
+}
+
+// A sender writes whole messages, from any goroutine.
+type sender[T any] struct {
+	mu      sync.Mutex
+	encoder *json.Encoder
+}
+
+func newSender[T any](w io.Writer) *sender[T] { return &sender[T]{encoder: json.NewEncoder(w)} }
+
+func (s *sender[T]) send(message T) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.encoder.Encode(message)
+}
