@@ -137,7 +137,7 @@ func TestARunThatCannotFinishSaysSoAndClosesNoAlert(t *testing.T) {
 		inputs  values
 		comment string
 	}{
-		{values{"url": j.serve(refserver.New(refserver.Hardened())) + "/mcp"}, "Incomplete, no grade"},
+		{values{"url": j.serve(refserver.New(refserver.Hardened())) + "/mcp"}, "No grade"},
 		{values{"url": j.serve(http.NotFoundHandler())}, "No MCP endpoint"},
 		{values{"fail-on": "hgih"}, "could not finish"},
 		{values{"url": j.serve(http.NotFoundHandler()), "baseline": "missing.json"}, "could not finish"},

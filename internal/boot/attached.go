@@ -3,10 +3,10 @@ package boot
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
@@ -19,7 +19,7 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.conceal(settingsOf(found))
+	s.conceal(Target{Container: s.target.Container, Args: found.Command, Env: parseEnvironment(found.Env)})
 
 	server := capture.Server{Kind: capture.AttachedContainer, Name: s.target.Container, Command: found.Command}
 	output := capture.NewLogWatcher(s.redactor)
@@ -64,7 +64,7 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 // shareable keeps of a live server's log only that the token was in it, since it may hold any client's session id.
 func shareable(log *capture.Log, exit *capture.Exit) *capture.Log {
 	for i := range log.TokenLines {
-		log.TokenLines[i] = string(capture.Token)
+		log.TokenLines[i] = string(secret.Token)
 	}
 	if exit == nil {
 		log.Tail = nil
@@ -78,14 +78,4 @@ func (s *scanner) joinNamespace(ctx context.Context, session *engine.Session, ne
 		return nil, err
 	}
 	return prober, prober.Start(ctx)
-}
-
-// settingsOf spells out what somebody else started a container with, which may hold secrets too.
-func settingsOf(found engine.Found) Target {
-	settings := Target{Args: found.Command}
-	for _, variable := range found.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		settings.Env = append(settings.Env, Variable{Name: name, Value: value})
-	}
-	return settings
 }

@@ -20,8 +20,6 @@ type Job struct {
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
 	Target   Target
-	// Options is on its way out: set the three fields above instead.
-	Options legacyOptions
 	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
 	Plan     probe.Plan
 	Progress Progress
@@ -44,7 +42,7 @@ func Scan(ctx context.Context, job Job) (*capture.Capture, error) {
 	case err != nil:
 		return nil, errors.New(s.redactor.Text(err.Error()))
 	}
-	c.Server.Name, c.Server.Command = s.redactor.Text(c.Server.Name), s.redactor.Lines(c.Server.Command)
+	s.redact(c)
 	return c, nil
 }
 
@@ -61,8 +59,7 @@ type scanner struct {
 }
 
 func newScanner(job Job) *scanner {
-	job = withLegacyOptions(job)
-	s := &scanner{Job: job, target: job.Target, token: generateToken(job.Target)}
+	s := &scanner{Job: job, target: job.Target, token: generateToken(job.Target), redactor: job.Secrets().Redactor()}
 	if s.token.made() {
 		s.Plan.Conceal = append(s.Plan.Conceal, s.Plan.Token, s.token.random)
 		s.Plan.Token = s.token.credential
@@ -81,7 +78,7 @@ func (s *scanner) run(ctx context.Context) (*capture.Capture, error) {
 	switch {
 	case s.target.Container != "":
 		return s.scanAttached(ctx)
-	case s.target.Run != "" && s.target.Image == "":
+	case s.target.runsLocally():
 		return s.scanProcess(ctx)
 	default:
 		return s.scanContainer(ctx)

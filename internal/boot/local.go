@@ -35,16 +35,20 @@ func (p processes) start(ctx context.Context, l launch, output io.Writer) (*inst
 			return nil, err
 		}
 	}
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return name == "RAMPART_TOKEN" || name == "RAMPART_SECOND_TOKEN" || name == "GITHUB_TOKEN"
-	})
-	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: append(inherited, l.env...), Output: output})
+	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: append(inheritedEnvironment(), l.env...), Output: output})
 	if err != nil {
 		return nil, fmt.Errorf("starting the shell for `run`: %w", err)
 	}
 	exits := watchExit(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
 	return &instance{from, exits, tree.Stdin, tree.End}, nil
+}
+
+// inheritedEnvironment is rampart's own, less the credentials that were meant for rampart.
+func inheritedEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return name == "RAMPART_TOKEN" || name == "RAMPART_SECOND_TOKEN" || name == "GITHUB_TOKEN"
+	})
 }
 
 func (p processes) portOfMachine(ctx context.Context) (sockets.View, error) {

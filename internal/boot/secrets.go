@@ -5,78 +5,145 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
+// Files are searched for secrets within these bounds. What is larger is data, not configuration.
 const (
-	// Anything shorter is a dummy or a switch, and hiding it would garble the log.
-	shortestSecret = 8
-	secretName     = `(?:token|secret|passw(?:or)?d|passphrase|credentials?|key|[_-]pat|[_-]pass|dsn)`
+	largestConfigFile = 64 << 10
+	mostConfigFiles   = 100
 )
 
-var (
-	namesSecret = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + secretName + `$`) })
-	// spellsSecret finds NAME=value and --name value in a command, and the password of a URL.
-	spellsSecret = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:` + secretName + `=|--?[\w-]*` + secretName + ` +)["']?([^\s"'$-][^\s"']*)|://[^/\s:@]*:([^/\s]+)@`)
-	})
-)
-
-// conceal adds the secrets among a server's settings to what no output may hold.
-func (s *scanner) conceal(settings Target) {
-	for _, secret := range secretSettings(settings) {
-		// Hidden as a whole, "Bearer TOKEN" would also hide that the token was logged.
-		parts := []string{secret}
-		if worthHiding(s.Plan.Token) {
-			parts = strings.Split(secret, s.Plan.Token)
-		}
-		s.Plan.Conceal = append(s.Plan.Conceal, slices.DeleteFunc(parts, func(part string) bool { return !worthHiding(part) })...)
+// Secrets lists what the job was given that no output may hold.
+func (j Job) Secrets() secret.List {
+	list := j.Plan.Secrets()
+	list.Merge(j.Target.secrets(j.Workspace))
+	if endpoint, err := url.Parse(j.Target.URL); err == nil {
+		list.AddCredential(endpoint.RawQuery, secret.Query)
+		list.AddCredential(basicLogin(endpoint.User), secret.Header)
 	}
-	s.redactor = s.Plan.Secrets().Redactor()
+	return list
 }
 
-// secretSettings picks the values that look like secrets from what the server and its build are given.
-func secretSettings(t Target) []string {
+// secrets lists those among what the server and its build are given, and the keys in its paths.
+func (t Target) secrets(root string) secret.List {
+	list := secret.List{}
 	variables := slices.Concat(t.Env, t.BuildArgs)
-	secrets := secretsIn(slices.Concat(values(variables), []string{t.Run, strings.Join(t.Args, " ")})...)
+	if t.runsLocally() {
+		variables = append(variables, parseEnvironment(inheritedEnvironment())...)
+	}
 	for _, v := range variables {
-		if namesSecret().MatchString(v.Name) && worthHiding(v.Value) {
-			// Logs are read line by line, and a key in PEM has many.
-			secrets = append(secrets, slices.DeleteFunc(strings.Split(v.Value, "\n"), func(line string) bool { return !worthHiding(line) })...)
-		}
+		list.AddVariable(v.Name, v.Value)
 	}
-	return secrets
+	list.AddArguments(t.Args)
+	list.AddText(t.Run)
+	for _, path := range t.Paths {
+		list.AddPath(path)
+	}
+	if endpoint, err := url.Parse(t.URL); err == nil {
+		list.AddPath(endpoint.EscapedPath())
+	}
+	for value := range secretsInFiles(t.configFiles(root)) {
+		list.Add(value, secret.Possible)
+	}
+	return list
 }
 
-func secretsIn(texts ...string) []string {
-	var secrets []string
-	for _, text := range texts {
-		if text == "" {
-			continue
+// configFiles are those of `files` that hold settings, and the .env files that a server may load by itself.
+func (t Target) configFiles(root string) []string {
+	var names, found []string
+	for _, file := range t.Files {
+		names = append(names, file.Source)
+	}
+	if t.Builds() || t.Run != "" {
+		names = append(names, filepath.Join(t.Context, ".env"), filepath.Join(t.Context, ".env.local"))
+	}
+	for _, name := range names {
+		source, err := workspace.Resolve(root, name)
+		if err != nil {
+			continue // It will not reach the server.
 		}
-		for _, match := range spellsSecret().FindAllStringSubmatch(text, -1) {
-			if secret := match[1] + match[2]; worthHiding(secret) {
-				secrets = append(secrets, secret)
+		_ = filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case len(found) == mostConfigFiles:
+				return fs.SkipAll
+			case err != nil:
+			case entry.Name() == ".git", entry.Name() == "node_modules":
+				return fs.SkipDir
+			case isConfigFile(entry):
+				found = append(found, path)
 			}
-		}
+			return nil
+		})
 	}
-	return secrets
+	return found
 }
 
-func worthHiding(value string) bool {
-	return len(value) >= shortestSecret && !strings.Contains(value, TokenMark)
+func isConfigFile(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestConfigFile || strings.Contains(entry.Name(), "lock") {
+		return false
+	}
+	endings := []string{"", ".env", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".pem", ".key"}
+	return strings.HasPrefix(entry.Name(), ".") || slices.Contains(endings, filepath.Ext(entry.Name()))
+}
+
+func secretsInFiles(paths []string) secret.List {
+	list := secret.List{}
+	for _, path := range paths {
+		content, _ := os.ReadFile(path) // What rampart cannot read, it cannot pass on.
+		text := strings.TrimSpace(string(content))
+		list.AddText(text)
+		// A file such as db_password holds nothing but the value.
+		if !strings.Contains(text, "\n") {
+			list.AddVariable(filepath.Base(path), text)
+		}
+	}
+	return list
+}
+
+func parseEnvironment(lines []string) []Variable {
+	var variables []Variable
+	for _, line := range lines {
+		name, value, _ := strings.Cut(line, "=")
+		variables = append(variables, Variable{Name: name, Value: value})
+	}
+	return variables
+}
+
+// conceal adds the secrets among a server's settings, and those that the plan now has, to what no output may hold.
+func (s *scanner) conceal(settings Target) {
+	found := settings.secrets(s.Workspace)
+	s.redactor.Add(found)
+	for value := range found {
+		s.Plan.Conceal = append(s.Plan.Conceal, value)
+	}
+	s.redactor.Add(s.Plan.Secrets())
+}
+
+// redact takes the secrets out of what boot added to the prober's capture.
+func (s *scanner) redact(c *capture.Capture) {
+	c.Server.Name, c.Server.Command = s.redactor.Text(c.Server.Name), s.redactor.Lines(c.Server.Command)
+	s.redactor.List().Fields(c)
 }
 
 // logged shows a task's output as it comes, redacted, and adds the end of it to the task's error.
 func (s *scanner) logged(title string, task func(output io.Writer) error) error {
 	shown := s.Progress.Log(s.redactor.Text(title))
 	defer shown.Close()
-	tail := capture.NewLogWatcher(capture.Redactor{})
+	tail := capture.NewLogWatcher(secret.Redactor{})
 	r, w := io.Pipe()
 	var showing sync.WaitGroup
 	showing.Go(func() { copyRedacted(io.MultiWriter(tail, shown), r, s.redactor) })
@@ -90,13 +157,14 @@ func (s *scanner) logged(title string, task func(output io.Writer) error) error 
 }
 
 // copyRedacted copies line by line. Of a very long line it shows a beginning so much shorter than what it read that no secret is cut in two.
-func copyRedacted(w io.Writer, r io.Reader, redactor capture.Redactor) {
+func copyRedacted(w io.Writer, r io.Reader, redactor secret.Redactor) {
 	const read, shown = 64 << 10, 2 << 10
 	lines := bufio.NewReaderSize(r, read)
 	for {
 		raw, err := lines.ReadSlice('\n')
 		if len(raw) > 0 {
-			fmt.Fprintln(w, capture.Clip(redactor.Text(strings.TrimRight(string(raw), "\r\n")), shown))
+			line := redactor.Text(inert.WithoutColour(strings.TrimRight(string(raw), "\r\n")))
+			fmt.Fprintln(w, secret.Scrub(inert.Clip(line, shown)))
 		}
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = lines.ReadSlice('\n')
@@ -106,3 +174,6 @@ func copyRedacted(w io.Writer, r io.Reader, redactor capture.Redactor) {
 		}
 	}
 }
+
+// secretSettings is on its way out.
+func secretSettings(t Target) []string { return slices.Collect(maps.Keys(t.secrets(""))) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -27,7 +26,6 @@ func (s *scanner) scanURL(ctx context.Context) (*capture.Capture, error) {
 		return nil, errors.New("url: is not a URL") // The parser's error would repeat its password.
 	}
 	local := aim(ctx, &s.Plan, endpoint)
-	s.redactor = s.Plan.Secrets().Redactor()
 	name := (&url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path, RawPath: endpoint.RawPath}).String()
 
 	var from prober = localProber(nil)
@@ -103,12 +101,8 @@ func aim(ctx context.Context, plan *probe.Plan, endpoint *url.URL) (local bool) 
 	if route := cmp.Or(endpoint.EscapedPath(), "/"); route != "/" || plan.Query != "" && len(plan.Paths) == 0 {
 		plan.Paths = append([]string{route}, slices.DeleteFunc(slices.Clone(plan.Paths), func(p string) bool { return p == route })...)
 	}
-	if user := endpoint.User; user != nil {
-		password, _ := user.Password()
-		pair := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%s", user.Username(), password))
-		if !plan.Headers.Has("Authorization") {
-			plan.Headers = plan.Headers.With("Authorization", "Basic "+pair)
-		}
+	if endpoint.User != nil && !plan.Headers.Has("Authorization") {
+		plan.Headers = plan.Headers.With("Authorization", basicLogin(endpoint.User))
 	}
 	switch {
 	case plan.Deployment != "":
@@ -118,6 +112,15 @@ func aim(ctx context.Context, plan *probe.Plan, endpoint *url.URL) (local bool) 
 		plan.Deployment = capture.Remote
 	}
 	return local
+}
+
+// basicLogin is the Authorization header for a URL's user and password. It is empty when there is no user.
+func basicLogin(user *url.Userinfo) string {
+	if user == nil {
+		return ""
+	}
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
 
 // resolve returns what to connect to for a URL's host, and whether that is loopback.

@@ -20,7 +20,7 @@ func TestConfigReadsAsPeopleWriteIt(t *testing.T) {
 	want := Options{
 		Target: Target{
 			Dockerfile: filepath.FromSlash("docker/Dockerfile"), Args: []string{"--port", "80"},
-			Env: []Variable{{"KEY", "{token}"}}, StartupTimeout: 2 * time.Minute,
+			Env: []Variable{{Name: "KEY", Value: "{token}"}}, StartupTimeout: 2 * time.Minute,
 		},
 		Judgement: Judgement{FailOn: rules.Medium, Ignores: []audit.Ignore{
 			{Rule: "RBND06", Reason: "the gateway checks", Until: time.Date(2030, 6, 30, 0, 0, 0, 0, time.UTC)},

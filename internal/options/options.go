@@ -2,9 +2,8 @@
 package options
 
 import (
-	"time"
-
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/workspace"
@@ -33,33 +32,17 @@ type Options struct {
 // Path returns the absolute path of a file that an option names.
 func (o Options) Path(name string) string { return workspace.Abs(o.Workspace, name) }
 
-// Target says which server to audit.
-type Target struct {
-	Dockerfile  string
-	Context     string
-	BuildArgs   []Variable
-	BuildTarget string
-	Image       string
-	Run         string
-	Container   string
-	URL         string
+// What boot takes as it is.
+type (
+	// Target says which server to audit.
+	Target = boot.Target
+	// A Variable is one NAME=value.
+	Variable = boot.Variable
+	// A File is a file or folder to copy into the server's container.
+	File = boot.File
+)
 
-	Args           []string
-	Env            []Variable
-	Files          []File
-	Network        string
-	Port           uint16
-	Paths          []string
-	StartupTimeout time.Duration
-}
-
-// A Variable is one NAME=value.
-type Variable struct{ Name, Value string }
-
-// A File is a file or folder to copy into the server's container.
-type File struct{ Source, Destination string }
-
-// Access is what it takes to be admitted.
+// Access is what it takes to be served.
 type Access struct {
 	Token            string
 	SecondToken      string

@@ -64,7 +64,7 @@ func parseFile(it item, root string) (File, error) {
 	}
 	it.text = source
 	source, err := parsePath(it, root)
-	return File{source, destination}, err
+	return File{Source: source, Destination: destination}, err
 }
 
 func setSource(o *Options, it item) error {

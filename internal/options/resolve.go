@@ -10,9 +10,6 @@ import (
 	"github.com/rampart/rampart/internal/placeholder"
 )
 
-// TokenMark is replaced by a token that rampart invents.
-const TokenMark = placeholder.Token
-
 // split turns the text of an input or of a YAML scalar into items. line is where it starts in the config file, or 0.
 func (opt option) split(text string, line int) []item {
 	// A quoted word may span lines, so args is split by its own parser.
@@ -171,7 +168,7 @@ func settleTokens(o *Options) error {
 		return nil
 	case access.SecondToken == access.Token:
 		return errors.New("second-token: is the same as `token`; it must be another caller's")
-	case access.Token == "" && access.TokenCommand == "" && !o.Target.hasPlaceholder():
+	case access.Token == "" && access.TokenCommand == "" && !hasPlaceholder(o.Target):
 		return errors.New("second-token: needs `token` too")
 	default:
 		return nil
@@ -186,7 +183,7 @@ func withoutScheme(token string) string {
 	return token
 }
 
-func (t Target) hasPlaceholder() bool {
+func hasPlaceholder(t Target) bool {
 	return placeholder.In(t.Run) || slices.ContainsFunc(t.Args, placeholder.In) ||
 		slices.ContainsFunc(t.Env, func(v Variable) bool { return placeholder.In(v.Value) })
 }

@@ -82,8 +82,8 @@ func TestFlagsAndInputsAgree(t *testing.T) {
 		Workspace: workspace,
 		Target: Target{
 			Image: "server:1", Args: []string{"--name", "a b", "", "$HOME", "--token={token}"},
-			Env:   []Variable{{"A", "1,2"}, {"B", ""}},
-			Files: []File{{"c.json", "/app/c.json"}},
+			Env:   []Variable{{Name: "A", Value: "1,2"}, {Name: "B", Value: ""}},
+			Files: []File{{Source: "c.json", Destination: "/app/c.json"}},
 			Port:  8080, Paths: []string{"/mcp", "/sse"}, Network: "none", StartupTimeout: 30 * time.Second,
 		},
 		Access:    Access{Token: "first", SecondToken: "second", Headers: capture.Header{"X-Key: a:b"}, Host: "mcp.example:8443"},
@@ -122,7 +122,7 @@ func TestPrecedence(t *testing.T) {
 	o, err := fromFlags(t, Scan, workspace, e, "--fail-on=high", "--allow-incomplete=false", "--env=C=3", "--token=from-flag", "--baseline=")
 	equal(t, err, nil)
 	equal(t, o.Judgement, Judgement{FailOn: rules.High, MinScore: 50})
-	equal(t, o.Target.Env, []Variable{{"C", "3"}})
+	equal(t, o.Target.Env, []Variable{{Name: "C", Value: "3"}})
 	equal(t, o.Access, Access{Token: "from-flag", SecondToken: "second"})
 }
 
@@ -139,9 +139,9 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 		host, unused string
 	}{
 		"file names none": {Scan, describing, []string{"--image=x"},
-			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{"A", "1"}} }), "other.example", ""},
+			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{Name: "A", Value: "1"}} }), "other.example", ""},
 		"file names the same": {Scan, "image: x\n" + describing, []string{"--image=x"},
-			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{"A", "1"}} }), "other.example", ""},
+			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{Name: "A", Value: "1"}} }), "other.example", ""},
 		"another image": {Scan, naming, []string{"--image=x"},
 			with(func(t *Target) { t.Image = "x" }), "other.example", "`run`, `env`, `port`"},
 		"local process": {Scan, describing, []string{"--run=./server"},

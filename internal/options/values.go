@@ -124,9 +124,9 @@ func parseVariable(it item, _ string) (Variable, error) {
 		return Variable{}, errors.New("write NAME=value; no value is ever taken from rampart's own environment")
 	}
 	if trimmed := strings.TrimSpace(name); trimmed != name {
-		return Variable{trimmed, strings.TrimSpace(value)}, nil
+		return Variable{Name: trimmed, Value: strings.TrimSpace(value)}, nil
 	}
-	return Variable{name, value}, nil
+	return Variable{Name: name, Value: value}, nil
 }
 
 func parsePort(it item, _ string) (uint16, error) {

@@ -80,7 +80,7 @@ type spelling struct {
 
 func newTable(l List) *table {
 	var all []spelling
-	for secret, mask := range l {
+	for secret, mask := range splitAtTokens(l) {
 		for _, text := range spellingsOf(secret) {
 			all = append(all, spelling{text, mask})
 		}
@@ -106,6 +106,28 @@ func newTable(l List) *table {
 	}
 	t.long = strings.NewReplacer(pairs...)
 	return t
+}
+
+// splitAtTokens keeps a setting that holds the token from hiding, along with the token, that it was there.
+func splitAtTokens(l List) List {
+	split := maps.Clone(l)
+	for token, mask := range l {
+		if mask != Token || len(token) < shortSecret {
+			continue
+		}
+		for value, mask := range l {
+			if mask != Setting && mask != Possible || !strings.Contains(value, token) {
+				continue
+			}
+			delete(split, value)
+			for part := range strings.SplitSeq(value, token) {
+				if len(part) >= shortSecret {
+					split.Add(part, mask)
+				}
+			}
+		}
+	}
+	return split
 }
 
 func spellingsOf(secret string) []string {

@@ -1,0 +1,43 @@
+package boot
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rampart/rampart/internal/placeholder"
+)
+
+// TokenMark is [placeholder.Token].
+const TokenMark = placeholder.Token
+
+// Target says which server to audit.
+type Target struct {
+	Dockerfile  string
+	Context     string
+	BuildArgs   []Variable
+	BuildTarget string
+	Image       string
+	Run         string
+	Container   string
+	URL         string
+
+	Args           []string
+	Env            []Variable
+	Files          []File
+	Network        string
+	Port           uint16
+	Paths          []string
+	StartupTimeout time.Duration
+}
+
+// Builds reports whether the server's image is built from a Dockerfile, as it is when nothing else is named.
+func (t Target) Builds() bool { return cmp.Or(t.Image, t.Run, t.Container, t.URL) == "" }
+
+// runsLocally reports whether the server is a process of this machine.
+func (t Target) runsLocally() bool { return t.Run != "" && t.Image == "" }
+
+// A Variable is one NAME=value.
+type Variable struct{ Name, Value string }
+
+// A File is a file or folder to copy into the server's container.
+type File struct{ Source, Destination string }
