@@ -18,44 +18,67 @@ type Fixture struct {
 	Path string
 	// Token is the bearer token that it demands, if any.
 	Token string
+	// IssuerEnv points it at the test issuer, as a user's `env` would.
+	IssuerEnv []string
 }
 
-// All lists the fixtures.
+// All lists the fixtures that can be probed as they are.
 func All() []Fixture {
 	return []Fixture{
-		{"go-sdk-1.3.1", "go-sdk-1.3.1", "go-sdk", "/mcp", ""},
-		{"go-sdk-1.3.1-crossorigin", "go-sdk-1.3.1", "go-sdk-crossorigin", "/mcp", ""},
-		{"go-sdk-1.4.0-stateless", "go-sdk-1.4.0", "go-sdk-stateless", "/mcp", ""},
-		{"go-sdk-1.4.1", "go-sdk-1.4.1", "go-sdk", "/mcp", ""},
-		{"go-sdk-1.9.1", "go-sdk-1.9.1", "go-sdk", "/mcp", ""},
-		{"go-sdk-1.9.1-bearer", "go-sdk-1.9.1", "go-sdk-bearer", "/mcp", "corpus-test-token"},
-		{"go-sdk-1.9.1-crossorigin", "go-sdk-1.9.1", "go-sdk-crossorigin", "/mcp", ""},
-		{"go-sdk-1.9.1-sse", "go-sdk-1.9.1", "go-sdk-sse", "/sse", ""},
-		{"go-sdk-1.9.1-stateless", "go-sdk-1.9.1", "go-sdk-stateless", "/mcp", ""},
-		{"go-sdk-1.9.1-wildcard", "go-sdk-1.9.1", "go-sdk-wildcard", "/mcp", ""},
-		{"mcp-go-1.10.0", "mcp-go-1.10.0", "mcp-go", "/mcp", ""},
-		{"npm-fastmcp-4.20", "npm-fastmcp", "npm-fastmcp", "/mcp", ""},
-		{"py-fastmcp-3.1", "py-fastmcp-3.1", "py-fastmcp", "/mcp", ""},
-		{"py-mcp-1.19", "py-mcp-1.19", "py-mcp", "/mcp", ""},
-		{"py-mcp-1.28", "py-mcp-1.28", "py-mcp", "/mcp", ""},
-		{"py-mcp-1.28-direct", "py-mcp-1.28", "py-mcp-direct", "/mcp", ""},
-		{"py-mcp-1.28-direct-sse", "py-mcp-1.28", "py-mcp-direct-sse", "/sse", ""},
-		{"py-mcp-1.28-sse", "py-mcp-1.28", "py-mcp-sse", "/sse", ""},
-		{"py-mcp-1.28-unguarded", "py-mcp-1.28", "py-mcp-unguarded", "/mcp", ""},
-		{"py-mcp-1.28-wildcard", "py-mcp-1.28", "py-mcp-wildcard", "/mcp", ""},
-		{"ts-1.23-express", "ts-1.23", "ts-express", "/mcp", ""},
-		{"ts-1.32-cors", "ts-1.32", "ts-cors", "/mcp", ""},
-		{"ts-1.32-createapp", "ts-1.32", "ts-createapp", "/mcp", ""},
-		{"ts-1.32-node", "ts-1.32", "ts-node", "/mcp", ""},
-		{"ts-v2-express", "ts-v2", "ts-v2-express", "/mcp", ""},
-		{"ts-v2-fetch", "ts-v2", "ts-v2-fetch", "/mcp", ""},
-		{"ts-v2-node", "ts-v2", "ts-v2-node", "/mcp", ""},
+		{Name: "go-sdk-1.3.1", SDK: "go-sdk-1.3.1", Program: "go-sdk", Path: "/mcp"},
+		{Name: "go-sdk-1.3.1-crossorigin", SDK: "go-sdk-1.3.1", Program: "go-sdk-crossorigin", Path: "/mcp"},
+		{Name: "go-sdk-1.4.0-stateless", SDK: "go-sdk-1.4.0", Program: "go-sdk-stateless", Path: "/mcp"},
+		{Name: "go-sdk-1.4.1", SDK: "go-sdk-1.4.1", Program: "go-sdk", Path: "/mcp"},
+		{Name: "go-sdk-1.9.1", SDK: "go-sdk-1.9.1", Program: "go-sdk", Path: "/mcp"},
+		{Name: "go-sdk-1.9.1-bearer", SDK: "go-sdk-1.9.1", Program: "go-sdk-bearer", Path: "/mcp", Token: "corpus-test-token"},
+		{Name: "go-sdk-1.9.1-crossorigin", SDK: "go-sdk-1.9.1", Program: "go-sdk-crossorigin", Path: "/mcp"},
+		{Name: "go-sdk-1.9.1-sse", SDK: "go-sdk-1.9.1", Program: "go-sdk-sse", Path: "/sse"},
+		{Name: "go-sdk-1.9.1-stateless", SDK: "go-sdk-1.9.1", Program: "go-sdk-stateless", Path: "/mcp"},
+		{Name: "go-sdk-1.9.1-wildcard", SDK: "go-sdk-1.9.1", Program: "go-sdk-wildcard", Path: "/mcp"},
+		{Name: "mcp-go-1.10.0", SDK: "mcp-go-1.10.0", Program: "mcp-go", Path: "/mcp"},
+		{Name: "npm-fastmcp-4.20", SDK: "npm-fastmcp", Program: "npm-fastmcp", Path: "/mcp"},
+		{Name: "py-fastmcp-3.1", SDK: "py-fastmcp-3.1", Program: "py-fastmcp", Path: "/mcp"},
+		{Name: "py-mcp-1.19", SDK: "py-mcp-1.19", Program: "py-mcp", Path: "/mcp"},
+		{Name: "py-mcp-1.28", SDK: "py-mcp-1.28", Program: "py-mcp", Path: "/mcp"},
+		{Name: "py-mcp-1.28-direct", SDK: "py-mcp-1.28", Program: "py-mcp-direct", Path: "/mcp"},
+		{Name: "py-mcp-1.28-direct-sse", SDK: "py-mcp-1.28", Program: "py-mcp-direct-sse", Path: "/sse"},
+		{Name: "py-mcp-1.28-sse", SDK: "py-mcp-1.28", Program: "py-mcp-sse", Path: "/sse"},
+		{Name: "py-mcp-1.28-unguarded", SDK: "py-mcp-1.28", Program: "py-mcp-unguarded", Path: "/mcp"},
+		{Name: "py-mcp-1.28-wildcard", SDK: "py-mcp-1.28", Program: "py-mcp-wildcard", Path: "/mcp"},
+		{Name: "ts-1.23-express", SDK: "ts-1.23", Program: "ts-express", Path: "/mcp"},
+		{Name: "ts-1.32-cors", SDK: "ts-1.32", Program: "ts-cors", Path: "/mcp"},
+		{Name: "ts-1.32-createapp", SDK: "ts-1.32", Program: "ts-createapp", Path: "/mcp"},
+		{Name: "ts-1.32-node", SDK: "ts-1.32", Program: "ts-node", Path: "/mcp"},
+		{Name: "ts-v2-express", SDK: "ts-v2", Program: "ts-v2-express", Path: "/mcp"},
+		{Name: "ts-v2-fetch", SDK: "ts-v2", Program: "ts-v2-fetch", Path: "/mcp"},
+		{Name: "ts-v2-node", SDK: "ts-v2", Program: "ts-v2-node", Path: "/mcp"},
+	}
+}
+
+// OAuth lists the fixtures that take only OAuth tokens, and so need rampart to start them.
+// Those that are given OIDC_AUDIENCE check no audience without it.
+func OAuth() []Fixture {
+	const (
+		issuer   = "OIDC_ISSUER={issuer}"
+		keys     = "OIDC_JWKS_URI={jwks}"
+		audience = "OIDC_AUDIENCE={audience}"
+	)
+	fixture := func(program, sdk string, env ...string) Fixture {
+		return Fixture{Name: program, SDK: sdk, Program: program, Path: "/mcp", IssuerEnv: env}
+	}
+	return []Fixture{
+		fixture("go-sdk-oidc", "go-sdk-1.9.1-oidc", issuer, audience),
+		fixture("py-fastmcp-introspection", "py-fastmcp-3.1", "INTROSPECTION_URL={introspection}"),
+		fixture("py-fastmcp-jwt", "py-fastmcp-3.1", issuer, keys, audience),
+		fixture("py-fastmcp-oidc-proxy", "py-fastmcp-3.1", issuer),
+		fixture("ts-auth-router", "ts-1.32"),
+		fixture("ts-jose", "ts-1.32", issuer, keys, audience),
 	}
 }
 
 // Named returns the fixture of that name, and panics if there is none.
 func Named(name string) Fixture {
-	all := All()
+	all := slices.Concat(All(), OAuth())
 	at := slices.IndexFunc(all, func(f Fixture) bool { return f.Name == name })
 	if at < 0 {
 		panic("testbed: no fixture is named " + name)
@@ -97,7 +120,7 @@ func (f Fixture) WriteSource(dir string) error {
 }
 
 // An Expectation names the rules that must and must not fire on a fixture that is
-// probed over loopback, with the rough probes and its token.
+// probed over loopback, with the stress probes and its token.
 type Expectation struct {
 	Must    []string `json:"must"`
 	MustNot []string `json:"must_not"`

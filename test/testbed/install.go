@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -81,7 +82,7 @@ func (f Fixture) buildAt(entry, source string) Build {
 func Install(ctx context.Context) error {
 	// One lane for each runtime, since each package manager locks its own cache.
 	lanes := map[Runtime][]Fixture{}
-	for _, f := range append(All(), client()) {
+	for _, f := range append(slices.Concat(All(), OAuth()), client()) {
 		lanes[f.Runtime()] = append(lanes[f.Runtime()], f)
 	}
 	var group errgroup.Group
