@@ -1,0 +1,211 @@
+package fix
+
+import (
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/fix/rewrite"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+	"github.com/rampart/rampart/internal/workspace"
+)
+
+const buildTimeout = 20 * time.Minute
+
+// A builder makes a change count where a local `run` command starts built output. A container is built by its scan.
+type builder struct {
+	Job
+	project *project
+	isLocal bool
+
+	// built maps the folder of each package that was built to the copies of a guard that it had before.
+	built map[string][]string
+	// binary is the Go program that `run` names. It is built again in scratch, so the user's own stays.
+	binary, scratch string
+}
+
+func newBuilder(j Job, p *project, c *capture.Capture) *builder {
+	return &builder{Job: j, project: p, isLocal: c.Server.Kind == capture.StartedProcess, built: map[string][]string{}}
+}
+
+// build returns the options that start the server with an edit to that file in it.
+func (b *builder) build(ctx context.Context, edited string) (options.Options, error) {
+	switch language := syntax.LanguageOf(edited); {
+	case b.isLocal && language == sdk.Go:
+		return b.buildGo(ctx)
+	case b.isLocal && language == sdk.TypeScript:
+		return b.Options, b.buildNode(ctx, edited)
+	default:
+		return b.Options, nil
+	}
+}
+
+func (b *builder) buildNode(ctx context.Context, edited string) error {
+	manifest := b.project.Manifest(edited)
+	if !startsBuiltOutput(b.project.Command, manifest, edited) {
+		return nil
+	}
+	folder := filepath.Join(b.project.root, manifest.Folder)
+	if _, known := b.built[folder]; !known {
+		b.built[folder] = guardFiles(folder)
+	}
+	return b.runBuildScript(ctx, folder)
+}
+
+var (
+	runsSource = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`)
+	})
+	runsOutput = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`)
+	})
+)
+
+// startsBuiltOutput goes by the command and the package's scripts that it names.
+func startsBuiltOutput(command string, manifest rewrite.Manifest, edited string) bool {
+	for _, word := range strings.Fields(command) {
+		command += " " + manifest.Scripts[word]
+	}
+	isTypeScript := strings.Contains(filepath.Ext(edited), "ts")
+	needsBuild := runsOutput().MatchString(command) || isTypeScript && !runsSource().MatchString(command)
+	return needsBuild && manifest.Scripts["build"] != ""
+}
+
+func (b *builder) runBuildScript(ctx context.Context, folder string) error {
+	return b.execute(ctx, folder, packageManager(folder), "run", "build")
+}
+
+// packageManager is the one whose lockfile is nearest, if it is installed. npm can run most others' scripts.
+func packageManager(folder string) string {
+	lockfiles := [][2]string{{"package-lock.json", "npm"}, {"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}}
+	for dir := range workspace.Upwards(folder) {
+		for _, lockfile := range lockfiles {
+			_, notThere := os.Stat(filepath.Join(dir, lockfile[0]))
+			_, notInstalled := exec.LookPath(lockfile[1])
+			if notThere == nil && notInstalled == nil {
+				return lockfile[1]
+			}
+		}
+	}
+	return "npm"
+}
+
+// buildGo builds the program that `run` names, if it is a Go binary, as that was built.
+func (b *builder) buildGo(ctx context.Context) (options.Options, error) {
+	o := b.Options
+	for _, word := range strings.Fields(o.Target.Run) {
+		info, err := buildinfo.ReadFile(o.Path(word))
+		if err != nil || strings.HasPrefix(info.Path, "cmd/") {
+			continue
+		}
+		if b.scratch == "" {
+			if b.scratch, err = os.MkdirTemp("", "rampart-fix-"); err != nil {
+				return o, err
+			}
+		}
+		rebuilt := filepath.Join(b.scratch, filepath.Base(word))
+		arguments := []string{"build", "-o", rebuilt}
+		for _, setting := range info.Settings {
+			if setting.Key == "-tags" || setting.Key == "-ldflags" {
+				arguments = append(arguments, setting.Key+"="+setting.Value)
+			}
+		}
+		// A binary that was built from a list of files does not say where they were.
+		mainPackage := strings.Replace(info.Path, "command-line-arguments", ".", 1)
+		b.binary = word
+		o.Target.Run = replaceWord(o.Target.Run, word, `"`+rebuilt+`"`)
+		return o, b.execute(ctx, o.Workspace, "go", append(arguments, mainPackage)...)
+	}
+	return o, nil
+}
+
+func replaceWord(command, word, replacement string) string {
+	return regexp.MustCompile(`\S+`).ReplaceAllStringFunc(command, func(each string) string {
+		if each == word {
+			return replacement
+		}
+		return each
+	})
+}
+
+func (b *builder) execute(ctx context.Context, dir, program string, arguments ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
+	defer cancel()
+	line := inert.CommandLine(append([]string{program}, arguments...))
+	log := b.Progress.Log("Running " + line)
+	defer log.Close()
+
+	cmd := exec.CommandContext(ctx, program, arguments...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	// A package manager passes this signal on to its script. WaitDelay kills what is left.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("%s: %w", inert.Quote(line), err)
+	}
+	return nil
+}
+
+// restore builds the original source again, and removes the compiled guard, which a compiler leaves behind.
+func (b *builder) restore(ctx context.Context) error {
+	var failures []error
+	for folder, before := range b.built {
+		b.step("The change is undone. Building the original again")
+		if err := b.runBuildScript(ctx, folder); err != nil {
+			failures = append(failures, fmt.Errorf("the source is as it was, but does not build, with or without the guard: %w", err))
+			continue
+		}
+		for _, name := range guardFiles(folder) {
+			if !slices.Contains(before, name) {
+				failures = append(failures, os.Remove(name))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// guardFiles lists the files of a package that are named like a guard, such as dist/host-guard.d.ts.
+func guardFiles(folder string) []string {
+	var names []string
+	_ = filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // What cannot be read was not written by the build.
+		}
+		if entry.Name() == "node_modules" || entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		if entry.Type().IsRegular() && rewrite.IsGuard(name) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
+
+func (b *builder) notes() []string {
+	if b.binary == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("Build %s again: the scan ran a temporary build, and left yours as it was.", inert.Quote(b.binary))}
+}
+
+func (b *builder) close() {
+	if b.scratch != "" {
+		_ = os.RemoveAll(b.scratch) // The system clears its temporary folder in the end.
+	}
+}
