@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -174,6 +173,3 @@ func copyRedacted(w io.Writer, r io.Reader, redactor secret.Redactor) {
 		}
 	}
 }
-
-// secretSettings is on its way out.
-func secretSettings(t Target) []string { return slices.Collect(maps.Keys(t.secrets(""))) }

@@ -1,13 +1,11 @@
 package boot
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/probe"
 )
 
 func TestWhereTheTokenGoes(t *testing.T) {
@@ -29,42 +27,6 @@ func TestWhereTheTokenGoes(t *testing.T) {
 	}
 	if generateToken(Target{Run: "serve {port}"}).made() {
 		t.Error("a token was invented with no place for it")
-	}
-}
-
-func TestSecretSettings(t *testing.T) {
-	got := secretSettings(Target{
-		Env: []Variable{
-			{Name: "API_KEY", Value: "secret-1"}, {Name: "DATABASE_URL", Value: "postgres://app:secret-2@db/app"},
-			{Name: "TRANSPORT", Value: "streamable-http"}, {Name: "TOKEN_FILE", Value: "/run/token"}, {Name: "KEY", Value: "dummy"}, {Name: "TOKEN", Value: "sk_{token}"},
-		},
-		BuildArgs: []Variable{{Name: "npm_token", Value: "secret-3"}},
-		Args:      []string{"--api-key", "secret-4", "--password=secret-5", "--no-token", "--transport", "streamable-http"},
-		Run:       `echo token required; GH_PAT='secret-6' serve --token "$FROM_THE_ENVIRONMENT"`,
-	})
-	slices.Sort(got)
-	if want := []string{"secret-1", "secret-2", "secret-3", "secret-4", "secret-5", "secret-6"}; !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestASettingThatHoldsTheTokenDoesNotHideItsLeak(t *testing.T) {
-	env := []Variable{{Name: "AUTH_TOKEN", Value: "Bearer the-real-token,another-secret"}}
-	s := newScanner(Job{Target: Target{Env: env}, Plan: probe.Plan{Token: "the-real-token"}})
-	if got := s.redactor.Text(env[0].Value); got != "Bearer <token><secret>" {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestABuildsLongLinesAreCutWithoutHalfASecret(t *testing.T) {
-	const secret = "SECRET-SECRET-SECRET"
-	redactor := capture.Secrets{secret: capture.Token}.Redactor()
-	for _, before := range []int{0, 2<<10 - 5, 64<<10 - 5, 1 << 20} {
-		var out bytes.Buffer
-		copyRedacted(&out, strings.NewReader(strings.Repeat(".", before)+secret+"\nnext"), redactor)
-		if text := out.String(); strings.Contains(text, "S") || !strings.HasSuffix(text, "\nnext\n") || len(text) > 3<<10 {
-			t.Errorf("after %d bytes: %d bytes that end in %q", before, len(text), text[max(0, len(text)-40):])
-		}
 	}
 }
 

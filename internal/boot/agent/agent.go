@@ -13,6 +13,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 type agent struct {
@@ -60,6 +61,8 @@ func (a *agent) answer(ctx context.Context, r request) reply {
 		out.Capture = a.probe(ctx, *r.Probe)
 	case r.Issuer != nil:
 		out.Issuer, err = a.startIssuer(ctx, *r.Issuer)
+	case r.Inspect != nil:
+		out.Inspection = sockets.Inspect(ctx, r.Inspect.Addresses)
 	case r.Assign.IsValid():
 		err = assign(r.Assign)
 	default:
@@ -79,7 +82,7 @@ func (a *agent) startIssuer(ctx context.Context, config issuer.Config) (issuer.S
 	if a.issuer != nil {
 		return a.issuer.Settings(), nil
 	}
-	started, err := issuer.Start(config, func(token string) { a.hide(ctx, token, capture.OtherSecret) })
+	started, err := issuer.Start(config, func(token string) { a.hide(ctx, secret.List{token: secret.Setting}) })
 	if err != nil {
 		return issuer.Settings{}, err
 	}
@@ -97,9 +100,9 @@ func (a *agent) look() (sockets.View, error) {
 	return view, err
 }
 
-// hide returns once the scan knows the secret, so that the server cannot log it first.
-func (a *agent) hide(ctx context.Context, secret string, as capture.Placeholder) {
-	_ = a.call(ctx, callback{Hide: &hidden{secret, as}}) // It fails only when the scan has gone.
+// hide returns once the scan knows the secrets, so that the server cannot log them first.
+func (a *agent) hide(ctx context.Context, secrets secret.List) {
+	_ = a.call(ctx, callback{Hide: secrets}) // It fails only when the scan has gone.
 }
 
 // call has the scan do something, and waits until it has.

@@ -12,6 +12,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // A Client talks to an agent, one request at a time. It is of no more use after an error.
@@ -22,7 +23,7 @@ type Client struct {
 	readErr error
 
 	mu   sync.Mutex
-	hide func(secret string, as capture.Placeholder)
+	hide func(secret.List)
 }
 
 // NewClient takes the agent's streams, and reads until its output ends.
@@ -41,6 +42,12 @@ func (c *Client) Look(ctx context.Context) (sockets.View, error) {
 	return r.View, err
 }
 
+// Inspect is [sockets.Inspect] in the agent's namespace.
+func (c *Client) Inspect(ctx context.Context, addresses []netip.AddrPort) (sockets.Inspection, error) {
+	r, err := c.ask(ctx, request{Inspect: &inspection{addresses}})
+	return r.Inspection, err
+}
+
 // Probe is [probe.Run] in the agent's namespace.
 func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
 	r, err := c.ask(ctx, request{Probe: &plan})
@@ -49,9 +56,7 @@ func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, 
 
 // StartIssuer starts the test issuer in the agent's namespace, unless it runs. Probes then use it.
 // Each token that it gives the server goes to hide first.
-func (c *Client) StartIssuer(
-	ctx context.Context, config issuer.Config, hide func(secret string, as capture.Placeholder),
-) (issuer.Settings, error) {
+func (c *Client) StartIssuer(ctx context.Context, config issuer.Config, hide func(secret.List)) (issuer.Settings, error) {
 	c.setHide(hide)
 	r, err := c.ask(ctx, request{Issuer: &config})
 	return r.Issuer, err
@@ -114,12 +119,12 @@ func (c *Client) serve(asked callback) *result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if asked.Hide != nil && c.hide != nil {
-		c.hide(asked.Hide.Secret, asked.Hide.As)
+		c.hide(asked.Hide)
 	}
 	return &result{}
 }
 
-func (c *Client) setHide(hide func(secret string, as capture.Placeholder)) {
+func (c *Client) setHide(hide func(secret.List)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.hide = hide

@@ -11,36 +11,38 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // A request goes from the scan to the agent. With no field set, it asks for a view of the namespace.
 type request struct {
-	Probe  *probe.Plan    `json:"probe,omitempty"`
-	Issuer *issuer.Config `json:"issuer,omitempty"`
-	Assign netip.Addr     `json:"assign,omitzero"`
+	Probe   *probe.Plan    `json:"probe,omitempty"`
+	Issuer  *issuer.Config `json:"issuer,omitempty"`
+	Assign  netip.Addr     `json:"assign,omitzero"`
+	Inspect *inspection    `json:"inspect,omitempty"`
 	// Result ends a callback, and gets no reply.
 	Result *result `json:"result,omitempty"`
 }
 
+type inspection struct {
+	Addresses []netip.AddrPort `json:"addresses"`
+}
+
 // A reply goes from the agent to the scan.
 type reply struct {
-	View    sockets.View     `json:"view,omitzero"`
-	Capture *capture.Capture `json:"capture,omitempty"`
-	Issuer  issuer.Settings  `json:"issuer,omitzero"`
-	Error   string           `json:"error,omitempty"`
+	View       sockets.View       `json:"view,omitzero"`
+	Capture    *capture.Capture   `json:"capture,omitempty"`
+	Issuer     issuer.Settings    `json:"issuer,omitzero"`
+	Inspection sockets.Inspection `json:"inspection,omitzero"`
+	Error      string             `json:"error,omitempty"`
 	// Callback answers no request, and may come at any time.
 	Callback *callback `json:"callback,omitempty"`
 }
 
 // A callback is something that the agent needs the scan to do.
 type callback struct {
-	Hide *hidden `json:"hide,omitempty"`
-}
-
-// hidden is a secret that came to be after the scan had begun.
-type hidden struct {
-	Secret string              `json:"secret"`
-	As     capture.Placeholder `json:"as"`
+	// Hide holds secrets that came to be after the scan had begun.
+	Hide secret.List `json:"hide,omitempty"`
 }
 
 type result struct {
