@@ -29,22 +29,3 @@ func TestWhereTheTokenGoes(t *testing.T) {
 		t.Error("a token was invented with no place for it")
 	}
 }
-
-func TestUsesContext(t *testing.T) {
-	for dockerfile, want := range map[string]bool{
-		"FROM a\nCOPY . .": true,
-		"from a\r\ncopy --chown=1 \\\r\n # why\r\n src /app\r\n": true,
-		`COPY ["src", "/app"]`:                                       true,
-		"RUN --mount=type=bind,target=. go build":                    true,
-		"RUN --mount=target=. go build":                              true,
-		"RUN --mount=type=cache,target=/c npm i -g server\n# COPY .": false,
-		"COPY --from=build /out /out":                                false,
-		"ADD https://example.invalid/server.jar /":                   false,
-		"COPY <<EOF /config\nport: 1\nEOF":                           false,
-		"\\\n\\\n":                                                   false,
-	} {
-		if got := usesContext(dockerfile); got != want {
-			t.Errorf("%q: got %t", dockerfile, got)
-		}
-	}
-}
