@@ -45,6 +45,7 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	if engine.Shared(found.Network) {
 		from = singlePortProber{sidecar, s.isNamedPort}
 	}
+	from = s.withTokenCommand(from, containerShell(session, found.ID))
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	seen, err := s.waiter(from, watchContainer(watching, session, found.ID, false)).run(ctx)

@@ -21,7 +21,12 @@ type Job struct {
 	InAction bool
 	Target   Target
 	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
-	Plan     probe.Plan
+	Plan probe.Plan
+	// TokenCommand prints the token, once the server is up.
+	TokenCommand string
+	// Audience and Scopes are for the test issuer's tokens.
+	Audience string
+	Scopes   []string
 	Progress Progress
 }
 

@@ -116,6 +116,9 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 			return nil, err
 		}
 	}
+	if l, err = c.startIssuer(ctx, sidecar, l); err != nil {
+		return nil, err
+	}
 	spec := engine.ServerSpec{Image: c.image, Cmd: commandWith(c.image, l.args), Env: l.env, Output: output}
 	if l.run != "" {
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
@@ -123,6 +126,9 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	server, err := c.session.Server(ctx, sidecar.Prober, spec)
 	if err == nil {
 		err = c.copyIn(ctx, server)
+	}
+	if err == nil {
+		err = c.copyIssuerFiles(ctx, server, l)
 	}
 	if err = cmp.Or(<-sidecar.started, err); err != nil {
 		return nil, err
@@ -138,6 +144,7 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	if err := server.Start(ctx); err != nil {
 		return nil, c.startFailure(err, c.command(), c.hints())
 	}
+	from = c.withTokenCommand(from, containerShell(c.session, server.ID()))
 	stop := func() {
 		_ = server.Remove() // A failure is reported on release.
 		server.Drain()

@@ -15,17 +15,26 @@ import (
 
 func (s *scanner) scanProcess(ctx context.Context) (*capture.Capture, error) {
 	s.step("Starting %s", firstLine(s.target.Run))
-	return s.scanStarted(ctx, processes{s}, capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}, nil)
+	values, stopIssuer, err := s.startLocalIssuer()
+	if err != nil {
+		return nil, err
+	}
+	defer stopIssuer()
+	return s.scanStarted(ctx, processes{s, values}, capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}, nil)
 }
 
 // processes starts the server on this machine.
-type processes struct{ *scanner }
+type processes struct {
+	*scanner
+	issuer issuerValues
+}
 
 func (processes) apart() bool { return false }
 
 func (processes) done() {}
 
 func (p processes) start(ctx context.Context, l launch, output io.Writer) (*instance, error) {
+	l = l.trusting(p.issuer)
 	var tree *process.Tree
 	from := localProber(func(ctx context.Context) (sockets.View, error) { return sockets.Around(tree.Listeners(ctx)) })
 	if p.target.Port != 0 {
@@ -35,12 +44,13 @@ func (p processes) start(ctx context.Context, l launch, output io.Writer) (*inst
 			return nil, err
 		}
 	}
-	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: append(inheritedEnvironment(), l.env...), Output: output})
+	env := append(inheritedEnvironment(), l.env...)
+	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: env, Output: output})
 	if err != nil {
 		return nil, fmt.Errorf("starting the shell for `run`: %w", err)
 	}
 	exits := watchExit(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
-	return &instance{from, exits, tree.Stdin, tree.End}, nil
+	return &instance{p.withTokenCommand(from, localShell(p.Workspace, env)), exits, tree.Stdin, tree.End}, nil
 }
 
 // inheritedEnvironment is rampart's own, less the credentials that were meant for rampart.

@@ -43,7 +43,11 @@ func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Resul
 		if _, err := source.Locate(query); err != nil {
 			return nil, err
 		}
-		if query.Capture, err = boot.Scan(ctx, boot.Job{Workspace: o.Workspace, InAction: o.InAction, Target: o.Target, Plan: plan, Progress: progress}); err != nil {
+		job := boot.Job{
+			Workspace: o.Workspace, InAction: o.InAction, Target: o.Target, Plan: plan, Progress: progress,
+			TokenCommand: o.Access.TokenCommand, Audience: o.Access.Audience, Scopes: o.Access.Scopes,
+		}
+		if query.Capture, err = boot.Scan(ctx, job); err != nil {
 			return nil, err
 		}
 		query.Capture.Source, err = source.Locate(query)

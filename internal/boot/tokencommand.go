@@ -1,0 +1,115 @@
+package boot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/process"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/secret"
+)
+
+// longestToken is more than any server takes in a header.
+const longestToken = 16 << 10
+
+// A shell runs a script where the server runs, and returns its exit code.
+type shell func(ctx context.Context, script string, stdout, stderr io.Writer) (int, error)
+
+func containerShell(session *engine.Session, id string) shell {
+	return func(ctx context.Context, script string, stdout, stderr io.Writer) (int, error) {
+		return session.Exec(ctx, id, append(slices.Clone(runShell), script), stdout, stderr)
+	}
+}
+
+func localShell(dir string, env []string) shell {
+	return func(ctx context.Context, script string, stdout, stderr io.Writer) (int, error) {
+		return process.Run(ctx, process.Spec{Script: script, Dir: dir, Env: env, Output: stdout}, stderr)
+	}
+}
+
+// withTokenCommand returns a prober that gets its token from `token-command`, if there is one.
+func (s *scanner) withTokenCommand(from prober, run shell) prober {
+	if s.TokenCommand == "" {
+		return from
+	}
+	return &commandProber{prober: from, scanner: s, run: run}
+}
+
+// A commandProber runs `token-command` once, when the server first answers.
+type commandProber struct {
+	prober
+	scanner *scanner
+	run     shell
+	token   string
+}
+
+func (p *commandProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
+	if plan.ControlOnly {
+		return p.prober.Probe(ctx, plan)
+	}
+	if p.token == "" {
+		first := plan
+		first.ControlOnly = true
+		c, err := p.prober.Probe(ctx, first)
+		if err != nil || !ready(c) {
+			return c, err
+		}
+		if p.token, err = p.scanner.runTokenCommand(ctx, p.run); err != nil {
+			return nil, fmt.Errorf("token-command: %w", err)
+		}
+	}
+	plan.Conceal = append(slices.Clone(plan.Conceal), plan.Token)
+	plan.Token = p.token
+	return p.prober.Probe(ctx, plan)
+}
+
+func (s *scanner) runTokenCommand(ctx context.Context, run shell) (string, error) {
+	s.step("Running token-command")
+	ctx, cancel := context.WithTimeout(ctx, s.target.StartupTimeout)
+	defer cancel()
+	stdout, stderr := &cappedBuffer{limit: longestToken}, capture.NewLogWatcher(s.redactor)
+	code, err := run(ctx, s.TokenCommand, stdout, stderr)
+	// What it printed is never shown, since the token may be in it.
+	token := strings.TrimSpace(stdout.text.String())
+	switch {
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("it did not end within `startup-timeout` (%s)", s.target.StartupTimeout)
+	case err != nil:
+		return "", fmt.Errorf("it could not be run: %w", err)
+	case strings.HasPrefix(token, "OCI runtime exec failed"):
+		return "", errors.New("it needs /bin/sh, which could not be started in the server's container")
+	case code != 0:
+		return "", fmt.Errorf("it exited with code %d%s", code, quoted("Its error output:", stderr.Log()))
+	case token == "":
+		return "", fmt.Errorf("it printed nothing%s", quoted("Its error output:", stderr.Log()))
+	case stdout.overflowed || strings.ContainsFunc(token, unicode.IsControl):
+		return "", errors.New("it printed more than a token. Have it print one line, as by adding `| tail -n 1`")
+	}
+	if s.Plan.TokenHeader == "" {
+		token = strings.TrimPrefix(token, "Bearer ")
+	}
+	s.redactor.Add(secret.List{token: secret.Token})
+	return token, nil
+}
+
+// A cappedBuffer drops what is written past its limit.
+type cappedBuffer struct {
+	limit      int
+	text       strings.Builder
+	overflowed bool
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	b.overflowed = b.overflowed || b.text.Len()+len(p) > b.limit
+	if !b.overflowed {
+		b.text.Write(p)
+	}
+	return len(p), nil
+}
