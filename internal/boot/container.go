@@ -68,6 +68,7 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.conceal(Target{Env: parseEnvironment(host.image.Env), Args: slices.Concat(host.image.Entrypoint, host.image.Cmd)})
 	if server.Command = host.command(); len(server.Command) == 0 {
 		return nil, fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s", server.Name, s.example("args", "node dist/index.js"))
 	}

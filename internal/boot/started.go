@@ -39,6 +39,7 @@ type instance struct {
 func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
 	s.Plan.Stress, s.Plan.Disposable = true, true
 	output := capture.NewLogWatcher(s.redactor)
+	output.Excuse = s.echoesCommand
 	stdio := &stdioCheck{believeLog: s.target.Port == 0}
 	running, err := host.start(ctx, s.token.launchWith(s.target), io.MultiWriter(output, stdio))
 	if err != nil {
@@ -55,7 +56,6 @@ func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture
 	}
 	running.stop()
 	server.Log, server.TokenInvented = output.Log(), s.token.made()
-	server.Log.TokenLines = slices.DeleteFunc(server.Log.TokenLines, s.echoesCommand)
 	if seen.exit != nil && server.Kind.Contained() && outOfProcesses(server.Log) {
 		seen.exit.AtLimit = true
 	}

@@ -37,7 +37,7 @@ func Run(ctx context.Context, args []string, system System) int {
 	a := &app{System: system}
 	root := &cobra.Command{
 		Use:   "rampart",
-		Short: "Find out who can get through an MCP server's HTTP front door",
+		Short: "Find out who can get through an MCP server's HTTP transport",
 		Long: "rampart boots an MCP server, probes its HTTP transport, and says what is open, where in the source,\n" +
 			"and how to close it. Use it on servers that you own or may test.\n\n" +
 			"Exit codes: 0 passed; 2 the gate failed; 1 an error, or an incomplete audit.",
@@ -50,7 +50,7 @@ func Run(ctx context.Context, args []string, system System) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.scan(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
+	root.AddCommand(a.scan(), a.fix(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)

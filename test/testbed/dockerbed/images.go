@@ -120,6 +120,9 @@ func provide(name string) error {
 func pullOrMake(name string) error {
 	// Only Go's stand-in goes stale: it holds the modules of go.sum.
 	edition := "1"
+	if name == Node {
+		edition = "2"
+	}
 	if name == Golang {
 		sums, err := os.ReadFile(filepath.Join(Root(), "go.sum"))
 		if err != nil {
