@@ -87,7 +87,7 @@ func (s *scanner) runTokenCommand(ctx context.Context, run shell) (string, error
 		return "", errors.New("it needs /bin/sh, which could not be started in the server's container")
 	case code != 0:
 		return "", fmt.Errorf("it exited with code %d%s", code, quoted("Its error output:", stderr.Log()))
-	case token == "":
+	case token == "" && !stdout.overflowed:
 		return "", fmt.Errorf("it printed nothing%s", quoted("Its error output:", stderr.Log()))
 	case stdout.overflowed || strings.ContainsFunc(token, unicode.IsControl):
 		return "", errors.New("it printed more than a token. Have it print one line, as by adding `| tail -n 1`")
