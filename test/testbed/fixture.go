@@ -24,13 +24,14 @@ type Fixture struct {
 
 // All lists the fixtures that can be probed as they are.
 func All() []Fixture {
+	const token = "corpus-test-token"
 	return []Fixture{
 		{Name: "go-sdk-1.3.1", SDK: "go-sdk-1.3.1", Program: "go-sdk", Path: "/mcp"},
 		{Name: "go-sdk-1.3.1-crossorigin", SDK: "go-sdk-1.3.1", Program: "go-sdk-crossorigin", Path: "/mcp"},
 		{Name: "go-sdk-1.4.0-stateless", SDK: "go-sdk-1.4.0", Program: "go-sdk-stateless", Path: "/mcp"},
 		{Name: "go-sdk-1.4.1", SDK: "go-sdk-1.4.1", Program: "go-sdk", Path: "/mcp"},
 		{Name: "go-sdk-1.9.1", SDK: "go-sdk-1.9.1", Program: "go-sdk", Path: "/mcp"},
-		{Name: "go-sdk-1.9.1-bearer", SDK: "go-sdk-1.9.1", Program: "go-sdk-bearer", Path: "/mcp", Token: "corpus-test-token"},
+		{Name: "go-sdk-1.9.1-bearer", SDK: "go-sdk-1.9.1", Program: "go-sdk-bearer", Path: "/mcp", Token: token},
 		{Name: "go-sdk-1.9.1-crossorigin", SDK: "go-sdk-1.9.1", Program: "go-sdk-crossorigin", Path: "/mcp"},
 		{Name: "go-sdk-1.9.1-sse", SDK: "go-sdk-1.9.1", Program: "go-sdk-sse", Path: "/sse"},
 		{Name: "go-sdk-1.9.1-stateless", SDK: "go-sdk-1.9.1", Program: "go-sdk-stateless", Path: "/mcp"},

@@ -10,79 +10,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"testing"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// ErrNotInstalled is returned for a fixture that [Install] has not prepared.
-var ErrNotInstalled = errors.New("the real SDK servers are not installed: run `go run ./test/testbed/install`")
-
-// A Build is a fixture that is ready to run. What it names in the cache is shared, so only read it.
-type Build struct {
-	Fixture
-	// Installed is the static binary, the node_modules folder or the Python environment.
-	Installed string
-	// Command starts the server, when run in Dir with [Build.Env].
-	Dir     string
-	Command []string
-}
-
-// Built finds what [Install] made of the fixture.
-func (f Fixture) Built() (Build, error) {
-	entry, err := f.cacheEntry()
-	if err != nil {
-		return Build{}, err
-	}
-	if entry, err = filepath.EvalSymlinks(entry); err != nil {
-		return Build{}, ErrNotInstalled
-	}
-	return f.buildAt(entry, inServers("programs", f.Program)), nil
-}
-
-// Require is [Fixture.Built] for a test, which it ends through [Missing].
-func (f Fixture) Require(t testing.TB) Build {
-	t.Helper()
-	b, err := f.Built()
-	if err != nil {
-		Missing(t, err.Error())
-	}
-	return b
-}
-
-// Edited returns a private build of the fixture with other text in its source file.
-func (b Build) Edited(t testing.TB, source string) Build {
-	t.Helper()
-	dir := t.TempDir()
-	check(t, b.WriteSource(dir))
-	check(t, os.WriteFile(filepath.Join(dir, string(b.Runtime())), []byte(source), 0o600))
-	if b.Runtime() == Go {
-		check(t, b.install(t.Context(), dir, "GOPROXY=off"))
-		return b.buildAt(dir, dir)
-	}
-	return b.buildAt(filepath.Dir(b.Installed), dir)
-}
-
-func (f Fixture) buildAt(entry, source string) Build {
-	switch f.Runtime() {
-	case Node:
-		// Node looks for modules beside the program; one given as text counts as being in the working folder.
-		const program = `exec node --input-type=module < "$0"`
-		return Build{f, filepath.Join(entry, "node_modules"), entry, []string{"sh", "-c", program, filepath.Join(source, string(Node))}}
-	case Python:
-		env := filepath.Join(entry, "env")
-		return Build{f, env, source, []string{filepath.Join(env, "bin", "python"), string(Python)}}
-	default:
-		binary := filepath.Join(entry, "server")
-		return Build{f, binary, source, []string{binary}}
-	}
-}
+func installable() []Fixture { return slices.Concat(All(), OAuth(), []Fixture{client()}) }
 
 // Install downloads and builds whatever the cache lacks. Several may run at once.
 func Install(ctx context.Context) error {
 	// One lane for each runtime, since each package manager locks its own cache.
 	lanes := map[Runtime][]Fixture{}
-	for _, f := range append(slices.Concat(All(), OAuth()), client()) {
+	for _, f := range installable() {
 		lanes[f.Runtime()] = append(lanes[f.Runtime()], f)
 	}
 	var group errgroup.Group
@@ -116,7 +54,8 @@ func (f Fixture) cache(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = f.WriteSource(dir); err == nil {
+	err = f.WriteSource(dir)
+	if err == nil {
 		err = f.install(ctx, dir)
 	}
 	if err == nil {
@@ -131,12 +70,16 @@ func (f Fixture) cache(ctx context.Context) error {
 	return err
 }
 
+// installCommands run in a folder that holds a fixture's source.
+var installCommands = map[Runtime][]string{
+	Go:     {"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", "server", "."},
+	Node:   {"npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"},
+	Python: {"micromamba", "create", "--yes", "--quiet", "--prefix", "./env", "--file", "environment.yml"},
+}
+
 func (f Fixture) install(ctx context.Context, dir string, env ...string) error {
-	cmd := map[Runtime]*exec.Cmd{
-		Go:     exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", "server", "."),
-		Node:   exec.CommandContext(ctx, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"),
-		Python: exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", "./env", "--file", "environment.yml"),
-	}[f.Runtime()]
+	command := installCommands[f.Runtime()]
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Dir = dir
 	cmd.Env = append(append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS="), env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -167,11 +110,4 @@ func (f Fixture) cacheEntry() (string, error) {
 		hash.Write(data)
 	}
 	return filepath.Join(cache, "rampart", "testbed", fmt.Sprintf("%s-%.6x", f.SDK, hash.Sum(nil))), nil
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

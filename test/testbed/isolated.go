@@ -25,12 +25,13 @@ func Isolated(t *testing.T, body func(t *testing.T)) {
 		body(t)
 		return
 	}
-	for _, f := range append(All(), client()) {
+	for _, f := range installable() {
 		f.Require(t)
 	}
 	inNamespace := func(command ...string) *exec.Cmd {
 		script := fmt.Sprintf(`ip link set lo up && ip address add %s/32 dev lo && exec "$@"`, OwnAddress)
-		return exec.CommandContext(t.Context(), "unshare", append([]string{"--map-root-user", "--net", "sh", "-c", script, "sh"}, command...)...)
+		args := append([]string{"--map-root-user", "--net", "sh", "-c", script, "sh"}, command...)
+		return exec.CommandContext(t.Context(), "unshare", args...)
 	}
 	if out, err := inNamespace("true").CombinedOutput(); err != nil {
 		Missing(t, fmt.Sprintf("a network namespace needs Linux, unshare and ip: %v %s", err, out))

@@ -1,5 +1,3 @@
-// Package testbed runs small servers on the real MCP SDKs, for tests and benchmarks.
-// It needs the checkout, and downloads nothing except in [Install].
 package testbed
 
 import (
@@ -15,4 +13,11 @@ func Missing(t testing.TB, reason string) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
