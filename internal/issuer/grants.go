@@ -122,18 +122,21 @@ func (i *Issuer) serveToken(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, response)
 }
 
-// approvalFor redeems a code or a refresh token, once. It checks PKCE as a real provider does,
-// or a proxy that passes its client's verifier on would seem not to check it.
+// approvalFor redeems a code or a refresh token, once. It checks PKCE and the client as a
+// real provider does, or a proxy that passes its client's request on would seem to check neither.
 func (i *Issuer) approvalFor(r *http.Request) (approval, bool) {
 	if r.FormValue("grant_type") == "client_credentials" {
 		return i.approvalOf(r.Form, clientID), true
 	}
 	code := cmp.Or(r.FormValue("code"), r.FormValue("refresh_token"))
 	verifier := r.FormValue("code_verifier")
+	escapedCaller, _, _ := r.BasicAuth()
+	caller, _ := url.QueryUnescape(escapedCaller)
+	caller = cmp.Or(caller, r.FormValue("client_id"), clientID)
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	approved, known := i.grants[code]
 	delete(i.grants, code)
 	proven := approved.challenge == "" || approved.challenge == Challenge(verifier)
-	return approved, known && proven
+	return approved, known && proven && caller == approved.client
 }

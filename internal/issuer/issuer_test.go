@@ -150,6 +150,10 @@ func TestACodeIsRedeemedOnceAndWithItsVerifier(t *testing.T) {
 	if got := redeem(newCode(), "wrong"); got["error"] != "invalid_grant" {
 		t.Errorf("with the wrong verifier: %v", got)
 	}
+	asAnother := url.Values{"code": {newCode()}, "code_verifier": {"right"}, "client_id": {"another"}}
+	if got := i.ask(i.URL()+"/token", asAnother); got["error"] != "invalid_grant" {
+		t.Errorf("by another client: %v", got)
+	}
 	code := newCode()
 	tokens := redeem(code, "right")
 	for _, kind := range []string{"access_token", "id_token", "refresh_token"} {

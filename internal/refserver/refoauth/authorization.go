@@ -13,6 +13,9 @@ import (
 	"github.com/rampart/rampart/internal/signin"
 )
 
+// upstreamClient is the one client that the proxy is to the issuer.
+const upstreamClient = "reference"
+
 const consentPage = `<!doctype html><title>Allow this client?</title>
 <form method="post" action="/consent"><input type="hidden" name="id" value="%s">%s
 <button name="answer" value="deny">Deny</button><button name="answer" value="allow">Allow</button></form>`
@@ -110,13 +113,14 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) sendUpstream(w http.ResponseWriter, r *http.Request, id string) {
 	asked := url.Values{
-		"response_type": {"code"}, "client_id": {"reference"}, "redirect_uri": {base(r) + "/callback"}, "state": {id},
+		"response_type": {"code"}, "client_id": {upstreamClient}, "redirect_uri": {base(r) + "/callback"}, "state": {id},
 	}
 	http.Redirect(w, r, s.Issuer.URL+"/authorize?"+asked.Encode(), http.StatusFound)
 }
 
 func (s *Server) callback(w http.ResponseWriter, r *http.Request) {
-	upstream, _ := fetch[signin.Tokens](s.Issuer.URL+"/token", url.Values{"code": {r.FormValue("code")}})
+	form := url.Values{"code": {r.FormValue("code")}, "client_id": {upstreamClient}}
+	upstream, _ := fetch[signin.Tokens](s.Issuer.URL+"/token", form)
 	c, genuine := s.readJWT(upstream.Identity)
 	if !genuine {
 		refuse(w, "access_denied")
