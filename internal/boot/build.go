@@ -10,56 +10,61 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/rampart/rampart/internal/boot/bundle"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/dockerfile"
+	"github.com/rampart/rampart/internal/workspace"
 )
-
-// maxDockerfile is far beyond any real one.
-const maxDockerfile = 4 << 20
 
 // A buildSource is a Dockerfile and its context.
 type buildSource struct {
-	name, text string
-	context    *bundle.BuildContext
+	bundle.Build
+	// name is the Dockerfile's, as messages give it.
+	name          string
+	copiesNothing bool
 }
 
 func (s *scanner) findBuildSource() (*buildSource, error) {
-	workspace := s.Workspace
 	contextName := cmp.Or(s.target.Context, ".")
-	dir, err := bundle.Resolve(workspace, contextName)
+	dir, err := workspace.Resolve(s.Workspace, contextName)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !isDir(dir) {
-		return nil, fmt.Errorf("context: there is no folder %s in %s", contextName, workspace)
+		return nil, fmt.Errorf("context: there is no folder %s in %s", contextName, s.Workspace)
 	} else if err != nil {
 		return nil, fmt.Errorf("context: %w", err)
 	}
 
-	// As with `docker build DIR`, a context's own Dockerfile is the default.
-	name := cmp.Or(s.target.Dockerfile, filepath.Join(contextName, "Dockerfile"))
-	dockerfile, err := bundle.Resolve(workspace, name)
-	if errors.Is(err, fs.ErrNotExist) && s.target.Dockerfile == "" {
-		if root, rootErr := bundle.Resolve(workspace, "Dockerfile"); rootErr == nil {
-			name, dockerfile, err = "Dockerfile", root, nil
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) || err == nil && isDir(dockerfile) {
+	name := s.dockerfileName(contextName)
+	path, err := workspace.Resolve(s.Workspace, name)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && isDir(path) {
 		return nil, s.noDockerfile(name)
 	} else if err != nil {
 		return nil, fmt.Errorf("dockerfile: %w", err)
 	}
-	if info, err := os.Stat(dockerfile); err == nil && info.Size() > maxDockerfile {
-		return nil, fmt.Errorf("%s is larger than %d MiB, the limit for a Dockerfile", name, maxDockerfile>>20)
-	}
-	text, err := os.ReadFile(dockerfile)
-	if err != nil {
-		return nil, err
-	}
-	context, err := bundle.NewBuildContext(workspace, dir, dockerfile)
-	if relative, outside := filepath.Rel(workspace, name); outside == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(s.Workspace, name); err == nil && filepath.IsLocal(relative) {
 		name = relative
 	}
-	return &buildSource{filepath.ToSlash(filepath.Clean(name)), string(text), context}, err
+	source := &buildSource{
+		Build: bundle.Build{Workspace: s.Workspace, Context: dir, Dockerfile: path},
+		name:  filepath.ToSlash(filepath.Clean(name)),
+	}
+	if err := source.read(s.target); err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", source.name, err)
+	}
+	return source, nil
+}
+
+// dockerfileName defaults to the context's own Dockerfile, as `docker build DIR` does, and then to the root's.
+func (s *scanner) dockerfileName(contextName string) string {
+	exists := func(name string) bool {
+		_, err := os.Lstat(workspace.Abs(s.Workspace, name))
+		return err == nil
+	}
+	name := cmp.Or(s.target.Dockerfile, filepath.Join(contextName, "Dockerfile"))
+	if s.target.Dockerfile == "" && !exists(name) && exists("Dockerfile") {
+		return "Dockerfile"
+	}
+	return name
 }
 
 func isDir(name string) bool {
@@ -67,68 +72,56 @@ func isDir(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (s *scanner) build(ctx context.Context, session *engine.Session, source *buildSource) (engine.Image, error) {
-	spec := engine.BuildSpec{Dockerfile: source.context.Dockerfile, Target: s.target.BuildTarget}
-	for _, v := range s.target.BuildArgs {
-		spec.Args = append(spec.Args, v.Name+"="+v.Value)
-	}
-	var image engine.Image
-	err := s.logged("Building "+source.name, func(output io.Writer) (err error) {
-		archive := bundle.Stream(source.context.Fill)
-		spec.Context = archive
-		image, err = session.Build(ctx, spec, output)
-		return cmp.Or(archive.Close(), err)
-	})
+func (b *buildSource) read(target Target) error {
+	file, err := os.Open(b.Dockerfile)
 	if err != nil {
-		return image, fmt.Errorf("%s did not build: %w\n%s", source.name, err, s.buildAdvice(err, source.name, session.Arch))
+		return err
 	}
-	return image, nil
+	defer file.Close()
+	if b.Text, err = io.ReadAll(io.LimitReader(file, dockerfile.MaxSize+1)); err != nil {
+		return err
+	}
+	parsed, err := dockerfile.Parse(b.Text)
+	if errors.Is(err, dockerfile.ErrTooLarge) {
+		return err
+	}
+	if err != nil {
+		// Another frontend may understand it. If not, the build says what is wrong.
+		b.Copies = func(string) bool { return true }
+		return nil
+	}
+	build := parsed.Build(target.BuildTarget)
+	replacesFrontend := slices.ContainsFunc(target.BuildArgs, func(v Variable) bool { return v.Name == "BUILDKIT_SYNTAX" })
+	b.Copies, b.copiesNothing = build.Copies, len(build.Sources) == 0
+	b.ObeysIgnoreFile = parsed.StandardFrontend && !replacesFrontend
+	return nil
 }
 
 func (b *buildSource) notes() []string {
-	if usesContext(b.text) {
+	if !b.copiesNothing {
 		return nil
 	}
 	return []string{"The Dockerfile copies nothing from the repository, so what was scanned is not this commit. To scan the commit, use `image` with `run`."}
 }
 
-// usesContext reports whether any instruction of a Dockerfile reads from the build context.
-func usesContext(dockerfile string) bool {
-	var instruction []string
-	for line := range strings.Lines(dockerfile) {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") || line == "" {
-			continue
-		}
-		line, continued := strings.CutSuffix(line, `\`)
-		if instruction = append(instruction, strings.Fields(line)...); continued {
-			continue
-		}
-		if readsContext(strings.ToUpper(instruction[0]), instruction[1:]) {
-			return true
-		}
-		instruction = nil
+func (s *scanner) build(ctx context.Context, session *engine.Session, source *buildSource) (engine.Image, error) {
+	prepared, err := bundle.Prepare(ctx, source.Build)
+	if err != nil {
+		return engine.Image{}, fmt.Errorf("reading the context of %s: %w", source.name, err)
 	}
-	return false
-}
+	defer func() { _ = prepared.Remove() }() // It is in the system's temporary folder.
 
-func readsContext(verb string, words []string) bool {
-	flags := words
-	if at := slices.IndexFunc(words, func(w string) bool { return !strings.HasPrefix(w, "--") }); at >= 0 {
-		flags = words[:at]
+	spec := engine.BuildSpec{Context: prepared.Context, Dockerfile: prepared.Dockerfile, Target: s.target.BuildTarget}
+	for _, v := range s.target.BuildArgs {
+		spec.Args = append(spec.Args, v.Name+"="+v.Value)
 	}
-	switch operands := words[len(flags):]; verb {
-	case "COPY", "ADD":
-		fromStage := slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--from=") })
-		return !fromStage && len(operands) > 1 && slices.ContainsFunc(operands[:len(operands)-1], func(source string) bool {
-			return source != "[" && !strings.Contains(source, "://") && !strings.HasPrefix(source, "<<") && !strings.HasPrefix(source, "git@")
-		})
-	case "RUN":
-		return slices.ContainsFunc(flags, func(flag string) bool {
-			binds := strings.Contains(flag, "type=bind") || !strings.Contains(flag, "type=")
-			return strings.HasPrefix(flag, "--mount=") && binds && !strings.Contains(flag, "from=")
-		})
-	default:
-		return false
+	var image engine.Image
+	err = s.logged("Building "+source.name, func(output io.Writer) (err error) {
+		image, err = session.Build(ctx, spec, output)
+		return err
+	})
+	if err != nil {
+		return image, fmt.Errorf("%s did not build: %w\n%s", source.name, err, s.buildAdvice(err, source.name, session.Arch))
 	}
+	return image, nil
 }

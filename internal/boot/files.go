@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,13 +13,14 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/bundle"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // resolveFiles checks `files` before anything is built.
 func (s *scanner) resolveFiles() ([]File, error) {
 	files := slices.Clone(s.target.Files)
 	for i, file := range files {
-		source, err := bundle.Resolve(s.Workspace, file.Source)
+		source, err := workspace.Resolve(s.Workspace, file.Source)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("files: there is no %s in %s", file.Source, s.Workspace)
 		} else if err != nil {
@@ -33,32 +33,15 @@ func (s *scanner) resolveFiles() ([]File, error) {
 
 // copyIn gives the container its own copies of the workspace and of `files`, which belong to its user.
 func (c *containers) copyIn(ctx context.Context, server *engine.Container) error {
-	if c.target.Run == "" && len(c.files) == 0 {
-		return nil
+	copies, err := c.copies(ctx, server)
+	if err != nil || len(copies) == 0 {
+		return err
 	}
 	uid, gid, err := server.LookUp(ctx, c.image.User)
 	if err != nil {
 		return err
 	}
-	destinations := c.destinations(ctx, server)
-	archive := bundle.Stream(func(w *bundle.Writer) error {
-		w.UID, w.GID, w.Readable = uid, gid, true
-		if c.target.Run != "" {
-			workspace, err := filepath.EvalSymlinks(c.Workspace)
-			if err == nil {
-				err = w.Add(workspace, workspaceCopy[1:], bundle.WithoutGit)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		for i, file := range c.files {
-			if err := w.Add(file.Source, strings.TrimPrefix(destinations[i], "/"), bundle.WithoutGit); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	archive := bundle.Archive(copies, bundle.Owner{UID: uid, GID: gid})
 	err = server.Unpack(ctx, archive)
 	if err = cmp.Or(archive.Close(), err); err != nil {
 		return fmt.Errorf("copying files into the container: %w", err)
@@ -66,15 +49,22 @@ func (c *containers) copyIn(ctx context.Context, server *engine.Container) error
 	return nil
 }
 
-// destinations are where `files` go. As with cp, a file that is aimed at a folder goes inside it.
-func (c *containers) destinations(ctx context.Context, server *engine.Container) []string {
-	var all []string
+func (c *containers) copies(ctx context.Context, server *engine.Container) ([]bundle.Copy, error) {
+	var copies []bundle.Copy
+	if c.target.Run != "" {
+		root, err := workspace.Real(c.Workspace)
+		if err != nil {
+			return nil, err
+		}
+		copies = append(copies, bundle.Copy{Source: root, Destination: workspaceCopy})
+	}
 	for i, file := range c.files {
 		destination := path.Clean(file.Destination)
-		if info, err := os.Stat(file.Source); err == nil && !info.IsDir() && (strings.HasSuffix(file.Destination, "/") || server.IsDir(ctx, destination)) {
+		// As with cp, a file that is aimed at a folder goes inside it.
+		if !isDir(file.Source) && (strings.HasSuffix(file.Destination, "/") || server.IsDir(ctx, destination)) {
 			destination = path.Join(destination, filepath.Base(c.target.Files[i].Source))
 		}
-		all = append(all, destination)
+		copies = append(copies, bundle.Copy{Source: file.Source, Destination: destination})
 	}
-	return all
+	return copies, nil
 }

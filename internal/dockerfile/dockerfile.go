@@ -4,7 +4,6 @@ package dockerfile
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
@@ -13,11 +12,14 @@ import (
 // MaxSize is far beyond any real Dockerfile.
 const MaxSize = 4 << 20
 
+// ErrTooLarge is the error for a text above [MaxSize].
+var ErrTooLarge = fmt.Errorf("it is larger than %d MiB, the limit for a Dockerfile", MaxSize>>20)
+
 // A File is a parsed Dockerfile.
 type File struct {
-	// Frontend is the image that `# syntax=` names to interpret the file, or "" for the engine's own.
-	Frontend string
-	Stages   []Stage
+	Stages []Stage
+	// StandardFrontend is false if `# syntax=` may hand the build to another program than a recent one of Docker's.
+	StandardFrontend bool
 
 	escape rune
 }
@@ -46,14 +48,13 @@ type Instruction struct {
 // Parse accepts what `docker build` does, and instructions that it does not know as well.
 func Parse(text []byte) (*File, error) {
 	if len(text) > MaxSize {
-		return nil, fmt.Errorf("it is larger than %d MiB, the limit for a Dockerfile", MaxSize>>20)
+		return nil, ErrTooLarge
 	}
 	parsed, err := parser.Parse(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
-	f := &File{escape: parsed.EscapeToken}
-	f.Frontend, _, _, _ = parser.DetectSyntax(text)
+	f := &File{StandardFrontend: hasStandardFrontend(text), escape: parsed.EscapeToken}
 	for _, node := range parsed.AST.Children {
 		in := instructionOf(node)
 		if in.Verb == "FROM" {
@@ -97,7 +98,7 @@ func (in Instruction) flags(name string) []string {
 
 // sources are the arguments of a COPY or an ADD before the destination.
 func (in Instruction) sources() []string {
-	return slices.Clone(in.Arguments[:max(0, len(in.Arguments)-1)])
+	return in.Arguments[:max(0, len(in.Arguments)-1)]
 }
 
 // A mount is one --mount of a RUN.

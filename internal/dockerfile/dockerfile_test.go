@@ -72,10 +72,21 @@ COPY --from=tools /bin/x /
 	}
 }
 
-func TestFrontend(t *testing.T) {
-	f, err := Parse([]byte("#syntax = example/frontend:1\nFROM node\n"))
-	if err != nil || f.Frontend != "example/frontend:1" {
-		t.Errorf("got %+v, %v", f, err)
+func TestStandardFrontend(t *testing.T) {
+	for start, want := range map[string]bool{
+		"":                             true,
+		"# syntax=docker/dockerfile:1": true,
+		"#syntax = docker.io/docker/dockerfile:1.17-labs \r": true,
+		"# syntax=docker/dockerfile:1.0":                     false,
+		"# syntax=docker/dockerfile:1@sha256:0a":             false,
+		"\ufeff# SYNTAX=example/frontend":                    false,
+		"#!/bin/sh\n// syntax=example/frontend":              false,
+		"# unknown=1\n# syntax=example/frontend":             false,
+		`{"\u0073yntax": "example/frontend"}`:                false,
+	} {
+		if got := hasStandardFrontend([]byte(start + "\n")); got != want {
+			t.Errorf("%q: got %t", start, got)
+		}
 	}
 }
 

@@ -2,99 +2,143 @@ package bundle
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/moby/patternmatcher"
-	"github.com/moby/patternmatcher/ignorefile"
+	"slices"
+	"time"
 )
 
-// spareDockerfile is the name in the archive of a Dockerfile that is outside its context, or ignored by it.
-const spareDockerfile = ".rampart.Dockerfile"
-
-// A BuildContext is what `docker build` would send to the engine.
-type BuildContext struct {
-	// Dockerfile is the Dockerfile's name in the archive.
-	Dockerfile string
-
-	dir, dockerfile string
-	ignored         *patternmatcher.PatternMatcher
+// A Build is what the user would give `docker build`. Its paths are real ones.
+type Build struct {
+	Workspace, Context, Dockerfile string
+	// Text is the Dockerfile's.
+	Text []byte
+	// Copies reports whether the Dockerfile takes a file, named from the context's root with forward slashes.
+	Copies func(name string) bool
+	// ObeysIgnoreFile is false if the frontend is one that could read whatever is in the context.
+	ObeysIgnoreFile bool
 }
 
-// NewBuildContext takes real paths, and reads the ignore file that applies to them.
-func NewBuildContext(workspace, dir, dockerfile string) (*BuildContext, error) {
-	patterns, err := readIgnoreFile(workspace, dockerfile+".dockerignore")
-	if errors.Is(err, fs.ErrNotExist) {
-		patterns, err = readIgnoreFile(workspace, filepath.Join(dir, ".dockerignore"))
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	ignored, err := patternmatcher.New(patterns)
+// A Prepared build has what to give `docker build` instead, so that it reads no credential.
+type Prepared struct {
+	Context, Dockerfile string
+
+	temporary string
+}
+
+// Prepare leaves the context where it is if it can, so that BuildKit reads only what is copied and has changed.
+// A copy of the Dockerfile then has an ignore file that names the credentials too. The context is copied
+// if ignoring is not enough: when the frontend need not obey, or the build takes a git config that must be edited.
+func Prepare(ctx context.Context, b Build) (_ Prepared, err error) {
+	ignore, err := readIgnoreFile(b.Workspace, b.Dockerfile+ignoreSuffix, filepath.Join(b.Context, ignoreSuffix))
 	if err != nil {
-		return nil, fmt.Errorf(".dockerignore: %w", err)
+		return Prepared{}, err
 	}
-	c := &BuildContext{spareDockerfile, dir, dockerfile, ignored}
-	if relative, err := filepath.Rel(dir, dockerfile); err == nil && filepath.IsLocal(relative) {
-		if hidden, err := ignored.MatchesOrParentMatches(relative); err == nil && !hidden {
-			c.Dockerfile = filepath.ToSlash(relative)
+	temporary, err := os.MkdirTemp("", "rampart-build-")
+	if err != nil {
+		return Prepared{}, err
+	}
+	defer func() {
+		if err != nil {
+			_ = os.RemoveAll(temporary)
+		}
+	}()
+	p := Prepared{b.Context, filepath.Join(temporary, "dockerfile", filepath.Base(b.Dockerfile)), temporary}
+
+	found := search{root: b.Context, ignore: ignore}
+	found.inFolder(ctx, ".")
+	withheld := slices.Concat(found.withheld, found.configs)
+	taken := func(config string) bool { return b.Copies(filepath.ToSlash(config)) && !ignore.hides(config) }
+	if !b.ObeysIgnoreFile && len(withheld) > 0 || slices.ContainsFunc(found.configs, taken) {
+		// BuildKit knows a context by its folder's name, and keeps one copy for each.
+		p.Context, withheld = filepath.Join(temporary, "context", filepath.Base(b.Context)), nil
+		if err := copyFolder(ctx, b.Context, p.Context, ignore.keep); err != nil {
+			return Prepared{}, err
 		}
 	}
-	return c, nil
+	return p, errors.Join(
+		context.Cause(ctx),
+		os.Mkdir(filepath.Dir(p.Dockerfile), 0o700),
+		os.WriteFile(p.Dockerfile, b.Text, 0o600),
+		os.WriteFile(p.Dockerfile+ignoreSuffix, ignore.extended(withheld), 0o600),
+	)
 }
 
-func readIgnoreFile(workspace, name string) ([]string, error) {
-	name, err := Resolve(workspace, name)
-	if err != nil {
-		return nil, err
-	}
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return ignorefile.ReadAll(bytes.NewReader(text))
+// Remove deletes what [Prepare] wrote.
+func (p Prepared) Remove() error { return os.RemoveAll(p.temporary) }
+
+// A search finds what a build must not read. It looks at names alone, so it is quick in a large repository.
+type search struct {
+	root   string
+	ignore ignoreFile
+	// withheld are the credentials and the folders that were not searched.
+	withheld []string
+	// configs are git's configuration files that have more than harmless keys.
+	configs []string
 }
 
-// Fill writes the context.
-func (c *BuildContext) Fill(w *Writer) error {
-	if c.Dockerfile == spareDockerfile {
-		if err := w.Add(c.dockerfile, spareDockerfile, Everything); err != nil {
-			return err
+func (s *search) inFolder(ctx context.Context, relative string) {
+	dir := filepath.Join(s.root, relative)
+	entries, err := os.ReadDir(dir)
+	if err != nil || ctx.Err() != nil {
+		s.withheld = append(s.withheld, relative)
+		return
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case holdsCredentials(dir, entry), entry.IsDir() && s.ignore.hidesAllOf(filepath.Join(relative, name)):
+			s.withheld = append(s.withheld, filepath.Join(relative, name))
+		case entry.IsDir():
+			s.inFolder(ctx, filepath.Join(relative, name))
+		case entry.Type().IsRegular() && isGitConfig(dir, name):
+			s.inConfig(filepath.Join(relative, name))
 		}
 	}
-	return w.Add(c.dir, ".", c.keep)
 }
 
-func (c *BuildContext) keep(relative string, entry fs.DirEntry) (bool, error) {
-	hidden, err := c.ignored.MatchesOrParentMatches(relative)
+func (s *search) inConfig(relative string) {
+	config, err := os.ReadFile(filepath.Join(s.root, relative))
+	if err != nil || !bytes.Equal(config, harmlessConfig(config)) {
+		s.configs = append(s.configs, relative)
+	}
+}
+
+func copyFolder(ctx context.Context, from, to string, keep filter) error {
+	return walk(from, keep, func(f file) error {
+		path := filepath.Join(to, f.relative)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case f.IsDir():
+			// It must stay writable, to be filled and removed.
+			return errors.Join(os.MkdirAll(path, 0o700), os.Chmod(path, f.Mode().Perm()|0o700))
+		case f.isLink():
+			target, err := os.Readlink(f.path)
+			if err != nil {
+				return err
+			}
+			return os.Symlink(target, path)
+		default:
+			return copyFile(f, path)
+		}
+	})
+}
+
+// copyFile keeps the mode and the time, by which BuildKit tells that it has the file already.
+func copyFile(f file, path string) error {
+	content, _, err := f.open()
 	if err != nil {
-		return false, fmt.Errorf(".dockerignore: %w", err)
+		return err
 	}
-	if !hidden {
-		return true, nil
+	defer content.Close()
+	copied, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	if c.mayHoldException(relative) {
-		return false, nil
-	}
-	return leaveOut(entry)
-}
-
-// mayHoldException reports whether a "!" pattern could bring back something below an ignored folder.
-func (c *BuildContext) mayHoldException(dir string) bool {
-	dir += string(filepath.Separator)
-	for _, pattern := range c.ignored.Patterns() {
-		if !pattern.Exclusion() {
-			continue
-		}
-		text := pattern.String()
-		wild := strings.IndexAny(text, "*?[")
-		if strings.HasPrefix(text, dir) || wild >= 0 && strings.HasPrefix(dir, text[:wild]) {
-			return true
-		}
-	}
-	return false
+	_, err = io.Copy(copied, content)
+	return errors.Join(err, copied.Chmod(f.Mode().Perm()), copied.Close(), os.Chtimes(path, time.Time{}, f.ModTime()))
 }

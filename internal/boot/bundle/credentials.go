@@ -11,21 +11,20 @@ import (
 )
 
 // holdsCredentials recognises what git, act and the cloud login actions leave in a workspace.
-func holdsCredentials(file string, entry fs.DirEntry) bool {
+func holdsCredentials(dir string, entry fs.DirEntry) bool {
 	name := entry.Name()
 	switch {
 	case name == ".secrets", name == ".git-credentials", strings.HasPrefix(name, "gha-creds-"):
 		return !entry.IsDir()
 	case name == "logs", name == "hooks", name == "FETCH_HEAD", strings.Contains(name, "credentials"):
-		return isGitDir(filepath.Dir(file))
+		return isGitDir(dir)
 	default:
 		return false
 	}
 }
 
-func isGitConfig(file string) bool {
-	name := filepath.Base(file)
-	return (name == "config" || strings.HasPrefix(name, "config.")) && isGitDir(filepath.Dir(file))
+func isGitConfig(dir, name string) bool {
+	return (name == "config" || strings.HasPrefix(name, "config.")) && isGitDir(dir)
 }
 
 // isGitDir also knows the folders of submodules and worktrees, which have other names.
@@ -37,13 +36,20 @@ func isGitDir(dir string) bool {
 	return filepath.Base(dir) == ".git" || has("HEAD") && (has("objects") || has("commondir"))
 }
 
-// harmlessKeys are what git needs to read a repository and describe its version.
+// harmlessKeys are what git needs to read a repository and describe its version, and what
+// every checkout has besides. A config with nothing else can be handed on as it is.
 var harmlessKeys = map[string][]string{
-	"core":       {"repositoryformatversion", "filemode", "bare", "worktree", "ignorecase", "symlinks", "autocrlf", "sparsecheckout", "sparsecheckoutcone"},
+	"core": {
+		"repositoryformatversion", "filemode", "bare", "worktree", "ignorecase", "symlinks", "autocrlf",
+		"sparsecheckout", "sparsecheckoutcone", "logallrefupdates", "precomposeunicode",
+	},
 	"extensions": {"objectformat", "refstorage", "worktreeconfig", "partialclone"},
 	"remote":     {"url", "fetch", "promisor", "partialclonefilter"},
 	"branch":     {"remote", "merge"},
 	"submodule":  {"url", "active"},
+	"gc":         {"auto"},
+	// Since v6, actions/checkout keeps its token in a file outside the workspace, and names that here.
+	"includeif": {"path"},
 }
 
 var (
@@ -52,23 +58,24 @@ var (
 )
 
 // harmlessConfig keeps the known keys of a git config, since a token can be in an
-// extra header, a URL, a rewrite rule, a helper's command or an included file.
+// extra header, a URL, a rewrite rule or a helper's command.
 func harmlessConfig(config []byte) []byte {
-	var out []byte
+	var kept strings.Builder
 	var allowed []string
+	keep := func(line string) { kept.WriteString(urlSecrets().ReplaceAllString(line, "$1") + "\n") }
 	for line := range strings.Lines(string(config)) {
 		line = strings.TrimSpace(line)
 		if header := sectionHeader().FindStringSubmatch(line); header != nil {
 			allowed = harmlessKeys[strings.ToLower(header[1])]
-			if line = header[0]; allowed == nil {
-				continue
+			if allowed != nil {
+				keep(header[0])
 			}
-		} else if key, _, _ := strings.Cut(line, "="); slices.Contains(allowed, strings.ToLower(strings.TrimSpace(key))) {
-			line = "\t" + line
-		} else {
 			continue
 		}
-		out = append(out, urlSecrets().ReplaceAllString(line, "$1")+"\n"...)
+		key, _, _ := strings.Cut(line, "=")
+		if slices.Contains(allowed, strings.ToLower(strings.TrimSpace(key))) {
+			keep("\t" + line)
+		}
 	}
-	return out
+	return []byte(kept.String())
 }

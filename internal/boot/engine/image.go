@@ -65,16 +65,15 @@ func (s *Session) localImage(ctx context.Context, name string) (Image, error) {
 }
 
 func (s *Session) pull(ctx context.Context, name string, log Log) error {
-	return log("Pulling "+name, func(output io.Writer) error { return s.docker(ctx, nil, output, "pull", "--", name) })
+	return log("Pulling "+name, func(output io.Writer) error { return s.docker(ctx, output, "pull", "--", name) })
 }
 
 // A BuildSpec is a build's input.
 type BuildSpec struct {
-	// Context is a tar archive, and Dockerfile a name in it.
-	Context    io.Reader
-	Dockerfile string
-	Args       []string
-	Target     string
+	// Context and Dockerfile are absolute paths.
+	Context, Dockerfile string
+	Args                []string
+	Target              string
 }
 
 func builtImage(scan string) string { return "rampart-build:" + scan }
@@ -84,22 +83,30 @@ func (s *Session) Build(ctx context.Context, spec BuildSpec, output io.Writer) (
 	s.mu.Lock()
 	s.built = true
 	s.mu.Unlock()
-	args := []string{"build", "--progress=plain", "--tag=" + builtImage(s.id), "--label=" + scanLabel + "=" + s.id, "--file=" + spec.Dockerfile, "--target=" + spec.Target}
+	args := []string{
+		"build", "--progress=plain", "--tag=" + builtImage(s.id), "--label=" + scanLabel + "=" + s.id,
+		"--file=" + spec.Dockerfile, "--target=" + spec.Target,
+	}
 	for _, arg := range spec.Args {
 		args = append(args, "--build-arg="+arg)
 	}
-	if err := s.docker(ctx, spec.Context, output, append(args, "-")...); err != nil {
+	if err := s.docker(ctx, output, append(args, spec.Context)...); err != nil {
 		return Image{}, err
 	}
 	return s.localImage(ctx, builtImage(s.id))
 }
 
 // docker runs the CLI, since only it gives a build BuildKit's session and a pull the user's credential helpers.
-func (s *Session) docker(ctx context.Context, stdin io.Reader, output io.Writer, args ...string) error {
+func (s *Session) docker(ctx context.Context, output io.Writer, args ...string) error {
 	command := exec.CommandContext(ctx, "docker", args...)
-	// Any builder but the engine's own would keep the image to itself.
-	command.Env = append(os.Environ(), "DOCKER_HOST="+s.api.DaemonHost(), "DOCKER_CONTEXT=", "DOCKER_BUILDKIT=1", "BUILDX_BUILDER=default")
-	command.Stdin, command.Stdout, command.Stderr = stdin, output, output
+	command.Env = append(os.Environ(),
+		"DOCKER_HOST="+s.api.DaemonHost(), "DOCKER_CONTEXT=", "DOCKER_BUILDKIT=1",
+		// Any builder but the engine's own would keep the image to itself.
+		"BUILDX_BUILDER=default",
+		// The image is thrown away, so it needs no provenance, for which buildx would run git in the repository.
+		"BUILDX_NO_DEFAULT_ATTESTATIONS=1", "BUILDX_GIT_INFO=0",
+	)
+	command.Stdout, command.Stderr = output, output
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = stopTime
 	err := command.Run()
