@@ -90,7 +90,7 @@ func TestNoPatternBringsACredentialBack(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	dockerbed.Write(t, dir, map[string]string{
-		".dockerignore": ".dockerignore\n.git\n!.git/hooks/*\n!.git/config\nother\n!\\other/.secrets\n!**/.secrets",
+		".dockerignore": ".dockerignore\n.git\n!.git/hooks/*\n!.git/config\nother\n!other\\/.secrets\n!**/.secrets",
 		".git/config":   "[http]\n", ".git/hooks/pre-push": "", "other/.secrets": "", "gha-creds-1.json": "",
 		"[a] (b)+/.secrets": "", "#c\n/.git-credentials": "", " 日本/.secrets": "", "ui/kept": "",
 	})
