@@ -61,6 +61,11 @@ func findDockerfiles(workspace string) []string {
 
 func (s *scanner) pullAdvice(cause error, arch string) string {
 	switch {
+	case rateLimited(cause) && s.InAction:
+		return "The registry limits pulls, and an action does not see the runner's login, which lifts Docker Hub's limit. " +
+			"`docker pull` the image in an earlier step: rampart uses the images that the engine has."
+	case rateLimited(cause):
+		return "The registry limits pulls. Run `docker login` to raise the limit, or try again later."
 	case mentionsAny(cause.Error(), "no matching manifest", "no match for platform"):
 		return fmt.Sprintf("The image is not published for %s, the engine's architecture. Use another image, or a runner that suits this one.", arch)
 	case s.InAction:
@@ -70,11 +75,25 @@ func (s *scanner) pullAdvice(cause error, arch string) string {
 	}
 }
 
+func rateLimited(cause error) bool {
+	return mentionsAny(cause.Error(), "toomanyrequests", "429 Too Many Requests")
+}
+
+// failedPull reports whether a build ended because a base image could not be pulled.
+func failedPull(cause error) bool {
+	// A package registry may give a RUN the same answers.
+	if mentionsAny(cause.Error(), "did not complete successfully", "executor failed running") {
+		return false
+	}
+	return rateLimited(cause) || mentionsAny(cause.Error(), "pull access denied", "no basic auth credentials",
+		"401 Unauthorized", "failed to authorize", "no matching manifest", "no match for platform")
+}
+
 func (s *scanner) buildAdvice(cause error, dockerfile, arch string) string {
 	switch text := cause.Error(); {
 	case mentionsAny(text, "buildx component is missing"):
 		return "Install Docker's buildx plugin (the package docker-buildx or docker-buildx-plugin)."
-	case mentionsAny(text, "pull access denied", "no basic auth credentials", "401 Unauthorized", "failed to authorize", "no matching manifest", "no match for platform"):
+	case failedPull(cause):
 		return s.pullAdvice(cause, arch)
 	case mentionsAny(text, "exec format error"):
 		return fmt.Sprintf("A base image is for another architecture than the engine's, %s.", arch)

@@ -4,9 +4,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -15,7 +13,6 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/versions"
 	"github.com/testcontainers/testcontainers-go"
-	"github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/rampart/rampart/internal/boot/engine/quickinit"
 )
@@ -43,7 +40,7 @@ type Session struct {
 
 // Open connects to the engine, and meanwhile sweeps up after scans that were killed.
 func Open(ctx context.Context) (*Session, error) {
-	provider, err := connect()
+	provider, err := connect(ctx)
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -61,46 +58,6 @@ func Open(ctx context.Context) (*Session, error) {
 	provider.SetClient(imagesResolved{s.api})
 	s.sweeping.Go(func() { s.sweep(ctx) })
 	return s, nil
-}
-
-// configure sets testcontainers' process-wide state, which scans that run side by side must not write again.
-var configure = sync.OnceValue(func() error {
-	log.SetDefault(log.NewNoopLogger())
-	// Ryuk would be pulled from Docker Hub on every fresh runner. The socket's path is only
-	// for Ryuk to mount, and finding it takes one more slow call to the engine.
-	return errors.Join(
-		os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true"),
-		os.Setenv("TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", "/var/run/docker.sock"),
-	)
-})
-
-func connect() (*testcontainers.DockerProvider, error) {
-	if err := configure(); err != nil {
-		return nil, err
-	}
-	// testcontainers would pass over a DOCKER_HOST that is down, and use another engine.
-	if os.Getenv(client.EnvOverrideHost) != "" {
-		named, err := client.New(client.FromEnv)
-		if err != nil {
-			return nil, err
-		}
-		defer named.Close()
-		if _, err := named.Ping(context.Background(), client.PingOptions{}); err != nil {
-			return nil, err
-		}
-	}
-	return testcontainers.NewDockerProvider()
-}
-
-// ErrUnreachable is wrapped by the error of [Open] when no engine answers.
-var ErrUnreachable = errors.New("no Docker engine answers")
-
-func unreachable(err error) error {
-	advice := "Start Docker, or set DOCKER_HOST to its socket (`docker context inspect` shows it)."
-	if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "permission denied") {
-		advice = "Add your user to the docker group, or use a rootless engine."
-	}
-	return fmt.Errorf("%w: %w\n%s\nWithout Docker, use `rampart scan --run 'COMMAND'`, or `rampart probe URL` for a server that is running", ErrUnreachable, err, advice)
 }
 
 // imagesResolved hides images from testcontainers, which would otherwise retry a

@@ -90,10 +90,18 @@ func (s *Session) Build(ctx context.Context, spec BuildSpec, output io.Writer) (
 	for _, arg := range spec.Args {
 		args = append(args, "--build-arg="+arg)
 	}
-	if err := s.docker(ctx, output, append(args, spec.Context)...); err != nil {
-		return Image{}, err
+	build := func(flags ...string) (Image, error) {
+		if err := s.docker(ctx, output, slices.Concat(args, flags, []string{spec.Context})...); err != nil {
+			return Image{}, err
+		}
+		return s.localImage(ctx, builtImage(s.id))
 	}
-	return s.localImage(ctx, builtImage(s.id))
+	image, err := build()
+	if errdefs.IsNotFound(err) {
+		// On Podman, buildx keeps the image unless it gets this flag, which a docker without buildx refuses.
+		return build("--load")
+	}
+	return image, err
 }
 
 // docker runs the CLI, since only it gives a build BuildKit's session and a pull the user's credential helpers.

@@ -54,6 +54,10 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 		config.User, config.Hostname = "0", "server"
 		host.CapAdd, host.ExtraHosts = []string{"NET_ADMIN"}, []string{"server:" + islandAddress.String()}
 	}
+	if network == "host" {
+		// An engine that remaps users refuses its own network to any container that it remaps.
+		host.UsernsMode = "host"
+	}
 	if !Shared(network) && s.hidesIPv6Loopback {
 		host.Sysctls = map[string]string{ipv6Switch: "0"}
 	}

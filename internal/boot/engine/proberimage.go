@@ -53,7 +53,7 @@ func (s *Session) proberImage() (proberImage, error) {
 	name = cmp.Or(name, releasedImage+":"+version.Release())
 	return proberImage{name, func(ctx context.Context, log Log) error {
 		if err := s.pull(ctx, name, log); err != nil {
-			return fmt.Errorf("the prober's image %s cannot be had: %w\n%s", name, err, advice)
+			return fmt.Errorf("could not pull the prober's image %s: %w\n%s", name, err, advice)
 		}
 		return nil
 	}}, nil

@@ -71,8 +71,54 @@ func TestPrivateImages(t *testing.T) {
 	image := registry.Push(t, fakeImage(t))
 	stranger, member := "DOCKER_CONFIG="+t.TempDir(), "DOCKER_CONFIG="+registry.Config
 
-	prepare(t, "", "--image", image).with(stranger).start().wait().exits(1).says("cannot be had", "docker login")
+	prepare(t, "", "--image", image).with(stranger).start().wait().exits(1).says("could not pull the image", "docker login")
 	dir := repository(t, map[string]string{"Dockerfile": fmt.Sprintf("FROM %s\nCOPY server /server\n", image)})
 	prepare(t, dir).with(member).start().wait().exits(0)
 	prepare(t, "", "--image", image).with(member).start().wait().exits(0).says("Pulling " + image)
+}
+
+func TestARegistryThatLimitsPulls(t *testing.T) {
+	t.Parallel()
+	image := dockerbed.ExhaustedRegistry(t) + "/server:1"
+	scan(t, "", "--image", image).exits(1).says("The registry limits pulls").hides("Check the image's name")
+	scan(t, repository(t, map[string]string{"Dockerfile": "FROM " + image})).exits(1).says("The registry limits pulls")
+
+	const install = "FROM " + dockerbed.Shell + "\nRUN echo npm error 429 Too Many Requests; false"
+	scan(t, repository(t, map[string]string{"Dockerfile": install})).exits(1).hides("The registry limits pulls")
+}
+
+// As on Podman, where buildx builds in a container of its own.
+func TestABuilderThatKeepsTheImageUnlessAsked(t *testing.T) {
+	t.Parallel()
+	dir := repository(t, map[string]string{"Dockerfile": bareDockerfile})
+	bin := t.TempDir()
+	const docker = `#!/bin/sh
+case " $* " in *" --load "*) PATH=${PATH#*:} exec docker "$@" ;; esac`
+	check(t, os.WriteFile(filepath.Join(bin, "docker"), []byte(docker), 0o755))
+	prepare(t, dir).with("PATH=" + bin + ":" + os.Getenv("PATH")).start().wait().exits(0)
+}
+
+func TestTheCurrentDockerContextIsFollowed(t *testing.T) {
+	t.Parallel()
+	image, config := fakeImage(t), t.TempDir()
+	socket := "unix://" + filepath.Join(config, "stopped.sock")
+	dockerbed.Docker(t, "--config", config, "context", "create", "stopped", "--docker", "host="+socket)
+	dockerbed.Docker(t, "--config", config, "context", "use", "stopped")
+	prepare(t, "", "--image", image).with("DOCKER_HOST=", "DOCKER_CONFIG="+config).start().wait().exits(1).says("stopped.sock")
+	// As for the docker command, DOCKER_HOST comes first.
+	prepare(t, "", "--image", image).with("DOCKER_CONFIG=" + config).start().wait().exits(0)
+}
+
+func TestTheBuildGetsNoCredential(t *testing.T) {
+	t.Parallel()
+	const token = "ghs_0123456789abcdefghijklmnopqrstuvwxyz"
+	dir := repository(t, map[string]string{
+		".git/config": "[core]\n\tbare = false\n[http]\n\textraheader = " + token + "\n", ".secrets": token,
+		"all.Dockerfile": "FROM " + dockerbed.Shell + "\nCOPY . /app\nRUN grep bare /app/.git/config && ! grep -r ghs_0[1] /app\nCMD /app/server",
+		// Nothing in this one says that it takes .git.
+		"link.Dockerfile": "FROM " + dockerbed.Shell + "\nCOPY link /link\nRUN cat /link",
+	})
+	check(t, os.Symlink(".git/config", filepath.Join(dir, "link")))
+	scan(t, dir, "--dockerfile", "all.Dockerfile").exits(0)
+	scan(t, dir, "--dockerfile", "link.Dockerfile").exits(1).says("did not build", "not found").hides("extraheader")
 }

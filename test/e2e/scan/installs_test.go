@@ -85,7 +85,7 @@ func TestAnotherImageAsTheProber(t *testing.T) {
 
 	unpublished := dockerbed.PrivateRegistry(t).Address + "/rampart:v0.0.0"
 	prepare(t, "", "--image", fakeImage(t)).with("RAMPART_PROBER_IMAGE="+unpublished).start().wait().
-		exits(1).says("the prober's image "+unpublished+" cannot be had", "docker build -t rampart .")
+		exits(1).says("could not pull the prober's image "+unpublished, "docker build -t rampart .")
 }
 
 func TestTheImageServesAShellAsInGitLab(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -20,7 +21,7 @@ const (
 	// Shell has busybox.
 	Shell     = "alpine:3"
 	Golang    = "golang:1.26-alpine"
-	DockerCLI = "docker:28-cli"
+	DockerCLI = "docker:29-cli"
 	// Node can `npm ci` the fixture [NodeFixture], and Python can `pip install` [PythonFixture].
 	Node     = "node:22"
 	Python   = "python:3.13"
@@ -141,6 +142,9 @@ func pullOrMake(name string) error {
 		}
 	}
 
+	if err := checkDockerCLI(name); err != nil {
+		return errors.Join(unserved, err)
+	}
 	dir, err := os.MkdirTemp("", "stand-in")
 	if err != nil {
 		return err
@@ -153,4 +157,16 @@ func pullOrMake(name string) error {
 		return errors.Join(unserved, err)
 	}
 	return nil
+}
+
+// checkDockerCLI keeps another major version of the docker command from standing in for the one that the action ships.
+func checkDockerCLI(name string) error {
+	if name != DockerCLI {
+		return nil
+	}
+	version, err := docker("version", "--format", "{{.Client.Version}}")
+	if major, _, _ := strings.Cut(version, "."); err == nil && name != "docker:"+major+"-cli" {
+		return fmt.Errorf("the docker command on the PATH is %s, which cannot stand in for %s; .ci/run installs one that can", version, name)
+	}
+	return err
 }

@@ -22,7 +22,7 @@ type Private struct {
 func PrivateRegistry(t testing.TB) Private {
 	t.Helper()
 	const user, password = "ci", "registry-password"
-	r := Private{Address: fmt.Sprintf("127.0.0.1:%d", 20000+rand.N(10000)), Config: t.TempDir()}
+	r := Private{Address: loopbackAddress(), Config: t.TempDir()}
 	Write(t, r.Config, map[string]string{
 		"htpasswd":    user + ":" + string(must[[]byte](t)(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))),
 		"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, r.Address, base64.StdEncoding.EncodeToString([]byte(user+":"+password))),
@@ -43,3 +43,15 @@ func (r Private) Push(t testing.TB, image string) string {
 	t.Cleanup(func() { _ = exec.Command("docker", "rmi", name).Run() }) // The test may not have pulled it.
 	return name
 }
+
+// ExhaustedRegistry returns the address of a registry that answers as Docker Hub does past its limit on pulls.
+func ExhaustedRegistry(t testing.TB) string {
+	t.Helper()
+	image, address := Image(t, Shell), loopbackAddress()
+	program := Program(t, "./test/testbed/dockerbed/testdata/exhausted")
+	AwaitLog(t, Start(t, "--network", "host", "-v", program+":/exhausted", image, "/exhausted", address), "listening on")
+	return address
+}
+
+// loopbackAddress is below the ports that the kernel hands out.
+func loopbackAddress() string { return fmt.Sprintf("127.0.0.1:%d", 20000+rand.N(10000)) }
