@@ -58,13 +58,21 @@ func (c *containers) copies(ctx context.Context, server *engine.Container) ([]bu
 		}
 		copies = append(copies, bundle.Copy{Source: root, Destination: workspaceCopy})
 	}
+	for i, destination := range c.destinations(ctx, server) {
+		copies = append(copies, bundle.Copy{Source: c.files[i].Source, Destination: destination})
+	}
+	return copies, nil
+}
+
+// destinations are where `files` go. As with cp, a file that is aimed at a folder goes inside it.
+func (c *containers) destinations(ctx context.Context, server *engine.Container) []string {
+	var all []string
 	for i, file := range c.files {
 		destination := path.Clean(file.Destination)
-		// As with cp, a file that is aimed at a folder goes inside it.
 		if !isDir(file.Source) && (strings.HasSuffix(file.Destination, "/") || server.IsDir(ctx, destination)) {
 			destination = path.Join(destination, filepath.Base(c.target.Files[i].Source))
 		}
-		copies = append(copies, bundle.Copy{Source: file.Source, Destination: destination})
+		all = append(all, destination)
 	}
-	return copies, nil
+	return all
 }
