@@ -26,7 +26,7 @@ inputs:
   args:
     description: "Arguments for the server. Flags go after the image's command; anything else, or any argument to an image with an ENTRYPOINT of its own, replaces its CMD. Split into words as a shell would, with nothing expanded."
   env:
-    description: "The server's environment. `{token}` here, in `args` or in `run` becomes a token that rampart invents and probes with. One a line."
+    description: "The server's environment, as in a `.env` file. `{token}` here, in `args` or in `run` becomes a token that rampart generates and probes with. One a line."
   files:
     description: "Files or folders to copy into the container. One a line."
   network:

@@ -6,17 +6,18 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/url"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/github"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/scan"
+	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // A step is one run of the action.
@@ -37,15 +38,14 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int 
 		s.runner.warn("There will be no comment, because " + eventErr.Error())
 	}
 
-	workspace, err := filepath.Abs(cmp.Or(getenv("GITHUB_WORKSPACE"), "."))
+	folder, err := filepath.Abs(cmp.Or(getenv("GITHUB_WORKSPACE"), "."))
 	if err == nil {
-		s.options, err = options.FromInputs(workspace, s.runner.toolkit.GetInput, getenv)
+		s.options, err = options.FromInputs(folder, s.runner.toolkit.GetInput, getenv)
 	}
-	s.runner.mask(secretsOf(s.options))
+	s.runner.mask(credentialsOf(s.options))
 	s.client, s.clientErr = github.NewClient(s.run, s.options.Output.GitHubToken)
 	if err = cmp.Or(err, s.refuseStrangersCode()); err != nil {
-		s.removeStaleSARIF()
-		return s.abandon(ctx, err)
+		return s.abandon(ctx, errors.Join(err, scan.RemoveOldResults(s.options)))
 	}
 	result, err := scan.Run(ctx, s.options, s.runner)
 	if err != nil {
@@ -54,35 +54,22 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int 
 	return s.finish(ctx, result)
 }
 
-func secretsOf(o options.Options) []string {
-	secrets := []string{o.Access.Token, o.Access.SecondToken, o.Output.GitHubToken}
-	for _, header := range o.Access.Headers {
-		_, value, _ := strings.Cut(header, ": ")
-		secrets = append(secrets, value)
-	}
-	if u, err := url.Parse(o.Target.URL); err == nil {
-		password, _ := u.User.Password()
-		secrets = append(secrets, password, u.RawQuery)
-	}
-	return secrets
+// credentialsOf lists the secrets that the job's later steps may use too, for the runner to mask.
+func credentialsOf(o options.Options) []string {
+	kinds := []secret.Mask{secret.Token, secret.SecondToken, secret.Header, secret.Password, secret.Query}
+	secrets := scan.Secrets(o)
+	maps.DeleteFunc(secrets, func(_ string, kind secret.Mask) bool { return !slices.Contains(kinds, kind) })
+	return slices.Sorted(maps.Keys(secrets))
 }
 
 // refuseStrangersCode covers an image too, which an earlier step may have built from the pull request.
 func (s step) refuseStrangersCode() error {
-	if t := s.options.Target; !s.run.Privileged() || t.URL != "" || t.Container != "" {
+	if t := s.options.Target; s.run.Privileged == "" || t.URL != "" || t.Container != "" {
 		return nil
 	}
-	return errors.New("rampart does not build or start a server under `pull_request_target`\n" +
+	return errors.New("rampart does not build or start a server under " + s.run.Privileged + "\n" +
 		"That event would run a stranger's code in a job that holds this repository's secrets and a token that can write.\n" +
 		"Use `on: pull_request`: with `{token}`, a fork needs no secret")
-}
-
-// removeStaleSARIF keeps a later step from uploading an old file, when no scan gets to replace it.
-// The inputs may be wrong, so a file with another ending is not trusted to be ours.
-func (s step) removeStaleSARIF() {
-	if name := s.options.Output.SARIFFile; strings.HasSuffix(name, ".sarif") {
-		_ = os.Remove(s.options.Path(name)) // usually there is none
-	}
 }
 
 // abandon reports a run that gave no report.
@@ -101,7 +88,7 @@ func (s step) finish(ctx context.Context, result *scan.Result) int {
 	s.runner.show(r)
 	s.runner.setOutputs(s.outputs(result))
 	page := s.page()
-	page.Base = s.base(ctx)
+	page.Base = s.base(ctx, result.Baseline)
 	s.runner.addSummary(report.Summary(r, page))
 	s.publish(ctx, page, result.SARIF, report.Alerts(r), func(page report.Context) string { return report.Comment(r, page) })
 	return r.ExitCode()
@@ -128,9 +115,8 @@ func (s step) outputs(result *scan.Result) []stepOutput {
 
 // relative gives a path that later steps can use: they see the workspace somewhere else.
 func (s step) relative(name string) string {
-	inside, err := filepath.Rel(s.options.Workspace, s.options.Path(name))
-	if err != nil || !filepath.IsLocal(inside) {
-		return name
+	if relative, inside := workspace.Rel(s.options.Folder, s.options.Path(name)); inside {
+		return relative
 	}
-	return filepath.ToSlash(inside)
+	return name
 }

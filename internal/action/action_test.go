@@ -74,6 +74,7 @@ func TestRefusalsGiveOneWarningAndChangeNothingElse(t *testing.T) {
 		"alerts only":      {state: githubtest.State{Denied: []string{"pull-requests"}}, warning: []string{"pull-requests: write", "!security-events"}},
 		"no code scanning": {state: githubtest.State{NoCodeScanning: true}, warning: []string{"Code Security", "upload-sarif: false"}, comments: 1},
 		"202 then failure": {state: githubtest.State{Rejection: "bad location"}, warning: []string{"rejected", "bad location"}, comments: 1},
+		"deleted branch":   {state: githubtest.State{DeletedRefs: []string{"refs/pull/7/merge"}}, warning: []string{"not found in this repository", "deleted", "!permission"}, comments: 1},
 		"bad token":        {env: values{"INPUT_GITHUB-TOKEN": "expired"}, warning: []string{"does not accept `github-token`", "!Also"}},
 		"no token":         {env: values{"INPUT_GITHUB-TOKEN": ""}, warning: []string{"`github-token` is empty"}},
 	} {
@@ -115,22 +116,6 @@ func TestUnderActNothingIsSentUnlessAskedFor(t *testing.T) {
 	wantText(t, strings.Join(j.api.State().Requests, "\n"), "POST /issues", "!sarifs")
 }
 
-func TestPullRequestTarget(t *testing.T) {
-	j := newJob(t, githubtest.State{})
-	j.env["GITHUB_EVENT_NAME"], j.env["GITHUB_REF"] = "pull_request_target", "refs/heads/main"
-	for _, inputs := range []values{{}, {"image": "built:earlier"}, {"image": "node", "run": "npm start"}} {
-		o := j.run(inputs)
-		j.wantExit(o, audit.ExitError)
-		wantText(t, o.log, "does not build or start a server under `pull_request_target`", "on: pull_request")
-	}
-	o := j.scan(sound, nil)
-	j.wantExit(o, audit.ExitPassed)
-	wantText(t, o.log, "would replace the alerts of the base branch")
-	if analyses := j.api.State().Analyses; analyses != nil {
-		t.Errorf("uploaded %v", analyses)
-	}
-}
-
 func TestARunThatCannotFinishSaysSoAndClosesNoAlert(t *testing.T) {
 	j := newJob(t, githubtest.State{})
 	for _, c := range []struct {
@@ -148,6 +133,9 @@ func TestARunThatCannotFinishSaysSoAndClosesNoAlert(t *testing.T) {
 		j.wantExit(o, audit.ExitError)
 		wantText(t, j.comment(), c.comment, "RBND01", "!fixed", "!Grade")
 		wantText(t, o.summary, c.comment)
+		if report := read(j.workspace, "rampart.report.json"); strings.Contains(report, `"grade": "`) {
+			t.Errorf("%v left the report of the run before", c.inputs)
+		}
 		if len(j.api.State().Analyses) != uploads || read(j.workspace, "rampart.sarif") != "" {
 			t.Errorf("%v left SARIF to upload", c.inputs)
 		}
@@ -211,7 +199,7 @@ func TestAServersWordsStayTextAndItsEchoesStaySecret(t *testing.T) {
 		if err := errors.Join(githubtest.CheckMarkdown(o.summary), githubtest.CheckMarkdown(comment)); err != nil {
 			t.Errorf("%q: %v", text, err)
 		}
-		log, masked := strings.CutPrefix(o.log, "::add-mask::"+strings.Join([]string{token, githubtest.Token, key}, "\n::add-mask::"))
+		log, masked := strings.CutPrefix(o.log, "::add-mask::"+strings.Join([]string{githubtest.Token, key, token}, "\n::add-mask::"))
 		if !masked {
 			t.Fatalf("the log does not start with the masks:\n%s", o.log)
 		}

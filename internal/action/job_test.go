@@ -2,6 +2,7 @@ package action
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -30,6 +31,8 @@ type job struct {
 	workspace string
 	env       values
 	headRepo  string
+	// after is the event of the workflow that a workflow_run follows.
+	after string
 }
 
 func newJob(t *testing.T, state githubtest.State) *job {
@@ -51,7 +54,8 @@ func (j *job) serve(handler http.Handler) string {
 
 func (j *job) write(name, content string) {
 	j.Helper()
-	if err := os.WriteFile(filepath.Join(j.workspace, name), []byte(content), 0o644); err != nil {
+	path := filepath.Join(j.workspace, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
 		j.Fatal(err)
 	}
 }
@@ -83,10 +87,14 @@ func (j *job) run(inputs values) outcome {
 		env[name] = filepath.Join(temp, name)
 	}
 	type object = map[string]any
-	event, err := json.Marshal(object{"pull_request": object{
+	payload := object{"pull_request": object{
 		"number": githubtest.PullRequest, "base": object{"ref": "main"},
 		"head": object{"sha": strings.Repeat("b", 40), "repo": object{"full_name": j.headRepo}},
-	}})
+	}}
+	if j.after != "" {
+		payload = object{"workflow_run": object{"event": j.after}}
+	}
+	event, err := json.Marshal(payload)
 	if err == nil {
 		err = os.WriteFile(env["GITHUB_EVENT_PATH"], event, 0o644)
 	}

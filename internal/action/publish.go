@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -12,7 +13,11 @@ import (
 )
 
 func (s step) scannedCommit() (github.Commit, error) {
-	return s.run.ScannedCommit(os.DirFS(s.options.Workspace))
+	var checkouts []fs.FS
+	for _, root := range s.options.Checkouts {
+		checkouts = append(checkouts, os.DirFS(root))
+	}
+	return s.run.ScannedCommit(checkouts...)
 }
 
 func (s step) page() report.Context {
@@ -30,9 +35,9 @@ func (s step) page() report.Context {
 }
 
 // base finds what to compare with, if anything. It has no say in the gate.
-func (s step) base(ctx context.Context) *report.Base {
-	if name := s.options.Judgement.Baseline; name != "" {
-		return baselineAt(s.options.Path(name))
+func (s step) base(ctx context.Context, baseline *audit.Report) *report.Base {
+	if baseline != nil {
+		return &report.Base{Alerts: report.Alerts(baseline)}
 	}
 	out, pr := s.options.Output, s.run.PullRequest
 	if s.clientErr != nil || pr == nil || !out.Comment && !out.UploadSARIF {
@@ -48,24 +53,14 @@ func (s step) base(ctx context.Context) *report.Base {
 	return &report.Base{Branch: pr.BaseBranch, Alerts: alerts}
 }
 
-// baselineAt reads a file that the scan has already accepted.
-func baselineAt(path string) *report.Base {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	baseline, err := audit.ReadReport(file)
-	if err != nil {
-		return nil
-	}
-	return &report.Base{Alerts: report.Alerts(baseline)}
-}
-
 // publish uploads the SARIF, if there is any, and then comments. What GitHub refuses becomes one warning.
 func (s step) publish(ctx context.Context, page report.Context, sarif []byte, reported []rules.ID, comment func(report.Context) string) {
 	out, pr := s.options.Output, s.run.PullRequest
 	upload, post := out.UploadSARIF && sarif != nil, out.Comment && pr != nil
+	if upload && s.run.InMergeQueue() {
+		s.runner.Step("No upload from a merge queue: GitHub shows no alerts for its branches")
+		upload = false
+	}
 	// A run is cancelled when a newer one takes over, whose results must stand.
 	if ctx.Err() != nil || !upload && !post {
 		return
@@ -101,7 +96,8 @@ func (s step) upload(ctx context.Context, sarif []byte) error {
 	if err != nil {
 		return err
 	}
-	switch err := s.client.Upload(ctx, commit, sarif); {
+	err = s.client.Upload(ctx, commit, sarif)
+	switch {
 	case errors.Is(err, github.ErrPending):
 		s.runner.Step("Uploaded the results; code scanning is still processing them")
 	case err != nil:

@@ -47,9 +47,9 @@ func (s *sharedWriter) Write(p []byte) (int, error) {
 }
 
 func (r *runner) mask(secrets []string) {
-	for _, secret := range secrets {
-		if len(secret) >= shortestMask {
-			r.toolkit.AddMask(secret)
+	for _, value := range secrets {
+		if len(value) >= shortestMask {
+			r.toolkit.AddMask(value)
 		}
 	}
 }
@@ -125,6 +125,7 @@ func (r *runner) show(result *audit.Report) {
 			annotate = r.titled("rampart: the audit is incomplete").Warningf
 		}
 		annotate("%s", inert.Lines(strings.Join(result.Incomplete, "\n")))
+		r.Step("An incomplete audit has no SARIF, so the alerts in code scanning stay as they were")
 	}
 }
 

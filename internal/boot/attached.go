@@ -6,7 +6,6 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/secret"
 )
 
 func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
@@ -64,9 +63,6 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 
 // shareable keeps of a live server's log only that the token was in it, since it may hold any client's session id.
 func shareable(log *capture.Log, exit *capture.Exit) *capture.Log {
-	for i := range log.TokenLines {
-		log.TokenLines[i] = string(secret.Token)
-	}
 	if exit == nil {
 		log.Tail = nil
 	}

@@ -73,7 +73,7 @@ func (w *LogWatcher) withLine(log Log, raw []byte) Log {
 	}
 	line := w.redactor.Text(plain)
 	if len(log.TokenLines) < tokenLines && w.redactor.Finds(plain, secret.Token) && !w.excuses(line) {
-		log.TokenLines = append(log.TokenLines, inert.Clip(line, keptOfLine))
+		log.TokenLines = append(log.TokenLines, string(secret.Token)) // The rest of the line may hold anything.
 	}
 	log.Tail = append(log.Tail[max(0, len(log.Tail)-tailLines+1):], inert.Clip(line, keptOfLine))
 	return log

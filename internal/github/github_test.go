@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -156,37 +157,55 @@ func TestPollingEnds(t *testing.T) {
 
 func TestScannedCommit(t *testing.T) {
 	pull := Run{Event: "pull_request", Ref: merge.Ref, SHA: mergeSHA, PullRequest: &PullRequest{Number: 7, HeadSHA: headSHA}}
-	push := Run{Event: "push", Ref: "refs/heads/main", SHA: mergeSHA}
-	for name, c := range map[string]struct {
-		run  Run
-		head string
-		want Commit
-	}{
-		"merge commit":        {pull, mergeSHA, merge},
-		"no checkout":         {pull, "", merge},
-		"head, detached":      {pull, headSHA, Commit{"refs/pull/7/head", headSHA}},
-		"head, on its branch": {pull, "ref: refs/heads/topic", Commit{"refs/pull/7/head", headSHA}},
-		"push":                {push, "ref: refs/heads/main", Commit{"refs/heads/main", mergeSHA}},
-		"another branch":      {push, "ref: refs/heads/topic", Commit{}},
-		"a stranger's commit": {Run{Event: "workflow_run", Ref: push.Ref, SHA: mergeSHA}, headSHA, Commit{}},
-		"pull_request_target": {Run{Event: "pull_request_target", Ref: push.Ref, SHA: mergeSHA}, mergeSHA, Commit{}},
-	} {
-		got, err := c.run.ScannedCommit(fstest.MapFS{
-			".git/HEAD":             {Data: []byte(c.head + "\n")},
-			".git/refs/heads/main":  {Data: []byte(mergeSHA + "\n")},
+	push := Run{Event: "push", Owner: "octo", Repo: "server", Ref: "refs/heads/main", SHA: mergeSHA}
+	checkout := func(head, origin string) fs.FS {
+		return fstest.MapFS{
+			".git/HEAD":             {Data: []byte(head + "\n")},
+			".git/config":           {Data: []byte("[remote \"origin\"]\n\turl = " + origin + "\n")},
+			".git/refs/heads/main":  {Data: []byte(headSHA + "\n")},
 			".git/refs/heads/topic": {Data: []byte(headSHA + "\n")},
-		})
+			".git/packed-refs":      {Data: []byte("# pack-refs\n" + headSHA + " refs/heads/packed\n")},
+		}
+	}
+	at := func(heads ...string) (checkouts []fs.FS) {
+		for _, head := range heads {
+			checkouts = append(checkouts, checkout(head, "https://github.com/Octo/server"))
+		}
+		return checkouts
+	}
+	pullHead, pushed := Commit{"refs/pull/7/head", headSHA}, Commit{push.Ref, mergeSHA}
+	for name, c := range map[string]struct {
+		run       Run
+		checkouts []fs.FS
+		want      Commit
+	}{
+		"merge commit":        {pull, at(mergeSHA), merge},
+		"no checkout":         {pull, nil, merge},
+		"head, detached":      {pull, at(headSHA), pullHead},
+		"head, on its branch": {pull, at("ref: refs/heads/topic"), pullHead},
+		"the branch moved on": {push, at("ref: refs/heads/main"), pushed},
+		"the same, over SSH":  {push, []fs.FS{checkout("ref: refs/heads/main", "git@github.com:octo/server.git")}, pushed},
+		"one of several":      {push, at(headSHA, mergeSHA), pushed},
+		"none of several":     {push, at(headSHA, headSHA), Commit{}},
+		"another branch":      {push, at("ref: refs/heads/topic"), Commit{}},
+		"a packed branch":     {push, at("ref: refs/heads/packed"), Commit{}},
+		"a fork's main":       {push, []fs.FS{checkout("ref: refs/heads/main", "https://github.com/stranger/server")}, Commit{}},
+		"privileged":          {Run{Privileged: "an event", Ref: push.Ref, SHA: mergeSHA}, at(mergeSHA), Commit{}},
+	} {
+		got, err := c.run.ScannedCommit(c.checkouts...)
 		if got != c.want || (err != nil) != (c.want == Commit{}) {
 			t.Errorf("%s: got %v, %v; want %v", name, got, err, c.want)
 		}
 	}
 }
 
-func TestAnUnreadableEventLeavesTheRestOfTheRun(t *testing.T) {
+func TestAnUnreadableEventLeavesARunPrivileged(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "event.json")
 	equal(t, os.WriteFile(path, []byte("{"), 0o644), nil)
-	env := map[string]string{"GITHUB_EVENT_NAME": "pull_request_target", "GITHUB_EVENT_PATH": path}
-	if run, err := ReadRun(func(name string) string { return env[name] }); err == nil || !run.Privileged() {
-		t.Errorf("got %+v, %v", run, err)
+	for _, event := range []string{"pull_request_target", "workflow_run"} {
+		env := map[string]string{"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": path}
+		if run, err := ReadRun(func(name string) string { return env[name] }); err == nil || run.Privileged == "" {
+			t.Errorf("got %+v, %v", run, err)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 )
 
@@ -25,7 +24,8 @@ func (r Run) Warning(uploadErr, commentErr error) string {
 			continue
 		}
 		lost = append(lost, part.lost)
-		switch remedy := remedyFor(part.err, part.input); {
+		remedy := remedyFor(part.err, part.input)
+		switch {
 		case remedy == "":
 			permissions = append(permissions, part.permission)
 		case len(remedies) == 0 || remedies[0] != remedy:
@@ -56,7 +56,7 @@ func (r Run) permissionRemedy(permissions []string) string {
 
 // remedyFor is empty when a permission is all that is missing.
 func remedyFor(err error, input string) string {
-	said := inert.Quote(capture.Clip(err.Error(), 500))
+	said := inert.Quote(inert.Clip(err.Error(), 500))
 	if _, ok := errors.AsType[rejectionError](err); ok {
 		return "code scanning rejected them with " + said + ". Check that `source` and `category` are right"
 	}
@@ -74,6 +74,8 @@ func remedyFor(err error, input string) string {
 		return "code scanning is not enabled for this repository. Enable Code Security in its settings, or set `upload-sarif: false`"
 	case forbidden(err) && (mentions("archived") || mentions("locked")):
 		return fmt.Sprintf("GitHub answered %s. Set `%s: false` to stop trying", said, input)
+	case mentions("not found in this repository"):
+		return "GitHub answered " + said + ". The branch was probably deleted during the run"
 	case forbidden(err):
 		return ""
 	case f.Status == 0:

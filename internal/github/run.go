@@ -4,9 +4,7 @@ package github
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -23,6 +21,9 @@ type Run struct {
 	PullRequest *PullRequest
 	// ReadOnly names what leaves the run with a read-only token, if anything does.
 	ReadOnly string
+	// Privileged names the event, if a stranger's pull request may have started the run,
+	// yet it has the base branch's secrets, token and ref.
+	Privileged string
 }
 
 const (
@@ -44,6 +45,9 @@ type event struct {
 		Base   branch `json:"base"`
 		Head   branch `json:"head"`
 	} `json:"pull_request"`
+	WorkflowRun struct {
+		Event string `json:"event"`
+	} `json:"workflow_run"`
 }
 
 type branch struct {
@@ -69,56 +73,47 @@ func ReadRun(getenv func(string) string) (Run, error) {
 	if getenv("GITHUB_ACTOR") == "dependabot[bot]" {
 		run.ReadOnly = byDependabot
 	}
-	if !strings.HasPrefix(run.Event, "pull_request") {
+	// When a pull request is merged, its last run has the base branch's bare name.
+	if run.Ref != "" && !strings.HasPrefix(run.Ref, "refs/") {
+		run.Ref = "refs/heads/" + run.Ref
+	}
+	afterWorkflow := run.Event == "workflow_run"
+	if !isPullRequest(run.Event) && !afterWorkflow {
 		return run, nil
 	}
 
-	var e event
-	data, err := os.ReadFile(getenv("GITHUB_EVENT_PATH"))
-	if err == nil {
-		err = json.Unmarshal(data, &e)
+	e, err := readEvent(getenv("GITHUB_EVENT_PATH"))
+	switch {
+	case run.Event == "pull_request_target":
+		run.Privileged = "`pull_request_target`"
+	case afterWorkflow && (err != nil || isPullRequest(e.WorkflowRun.Event)):
+		run.Privileged = "`workflow_run` after a pull request"
 	}
 	if err != nil {
 		return run, fmt.Errorf("the event cannot be read: %w", err)
 	}
 	if pr := e.PullRequest; pr != nil && cmp.Or(pr.Number, e.Number) > 0 {
 		run.PullRequest = &PullRequest{cmp.Or(pr.Number, e.Number), cmp.Or(pr.Base.Ref, getenv("GITHUB_BASE_REF")), pr.Head.SHA}
-		if head := pr.Head.Repo.FullName; head != "" && !strings.EqualFold(head, repository) && !run.Privileged() {
+		if head := pr.Head.Repo.FullName; head != "" && !strings.EqualFold(head, repository) && run.Privileged == "" {
 			run.ReadOnly = byFork
 		}
 	}
 	return run, nil
 }
 
-// Privileged reports whether a stranger's pull request started the run, yet it has the base branch's secrets, token and ref.
-func (r Run) Privileged() bool { return r.Event == "pull_request_target" }
+func isPullRequest(event string) bool { return strings.HasPrefix(event, "pull_request") }
 
-// A Commit is what code scanning files an analysis under.
-type Commit struct{ Ref, SHA string }
-
-// ScannedCommit works out what is checked out in the workspace, which need not be what started the run.
-func (r Run) ScannedCommit(workspace fs.FS) (Commit, error) {
-	read := func(name string) string {
-		data, _ := fs.ReadFile(workspace, ".git/"+name) // without a checkout, the run's own commit is all there is
-		return strings.TrimSpace(string(data))
+func readEvent(path string) (event, error) {
+	var e event
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &e)
 	}
-	head := Commit{SHA: read("HEAD")}
-	if ref, onBranch := strings.CutPrefix(head.SHA, "ref: "); onBranch {
-		head = Commit{ref, read(ref)}
-	}
-	pr := r.PullRequest
-	switch {
-	case r.Privileged():
-		return Commit{}, errors.New("under `pull_request_target` they would replace the alerts of the base branch; use `pull_request`")
-	case head.SHA == "" || head.SHA == r.SHA || head.Ref == r.Ref:
-		return Commit{r.Ref, r.SHA}, nil
-	case pr != nil && head.SHA == pr.HeadSHA:
-		return Commit{fmt.Sprintf("refs/pull/%d/head", pr.Number), pr.HeadSHA}, nil
-	default:
-		return Commit{}, errors.New("the commit that is checked out is not the one that started the run, so they would land on the wrong branch; " +
-			"upload the `sarif-file` output with `github/codeql-action/upload-sarif`, giving it `ref` and `sha`")
-	}
+	return e, err
 }
+
+// InMergeQueue reports whether the run is on a merge queue's branch, which GitHub may delete at any moment.
+func (r Run) InMergeQueue() bool { return strings.HasPrefix(r.Ref, "refs/heads/gh-readonly-queue/") }
 
 func (r Run) page(path string) string {
 	if r.Repo == "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,48 +14,39 @@ import (
 
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/placeholder"
-	"github.com/rampart/rampart/internal/workspace"
 )
 
 const maxConfigSize = 256 << 10
 
 // A config is the repository's own settings. It may come from a stranger.
 type config struct {
-	name   string
-	values layer
+	// path is absolute, and name is how the user would reach the file.
+	path, name string
+	in         places
+	values     layer
 }
 
 func (c config) errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", c.name, line, fmt.Errorf(format, args...))
 }
 
-func readConfig(root string) (config, error) {
-	names := slices.DeleteFunc([]string{".rampart.yml", ".rampart.yaml"}, func(name string) bool {
-		_, err := os.Lstat(workspace.Abs(root, name))
-		return err != nil
-	})
-	if len(names) == 0 {
-		return config{}, nil
-	}
-	if len(names) > 1 {
-		return config{}, errors.New("there is both a .rampart.yml and a .rampart.yaml; keep one")
-	}
-	name := names[0]
-	if _, err := workspace.Confine(root, name); err != nil {
-		return config{}, err
-	}
-	if info, err := os.Stat(workspace.Abs(root, name)); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
+// readConfig reads the file at path for a user who is in folder.
+func readConfig(folder, path string, in places) (config, error) {
+	name := filepath.ToSlash(places{base: filepath.Dir(path)}.relativeTo(folder, filepath.Base(path)))
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigSize {
 		return config{}, fmt.Errorf("%s is not a file of at most %d KiB", name, maxConfigSize>>10)
 	}
-	data, err := os.ReadFile(workspace.Abs(root, name))
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return config{}, err
 	}
-	return parseConfig(name, data)
+	c, err := parseConfig(name, data)
+	c.path, c.in = path, in
+	return c, err
 }
 
 func parseConfig(name string, data []byte) (config, error) {
-	c := config{name, layer{}}
+	c := config{name: name, values: layer{}}
 	seen := map[string]int{}
 	// Reading goes on after a bad key, so that the failure can be reported under the file's category.
 	var first error
@@ -161,7 +153,7 @@ func (opt option) pairsOf(node *yaml.Node) ([]item, error) {
 		case !isNull(value):
 			text += opt.pair + value.Value
 		}
-		items = append(items, item{text: text, line: key.Line, element: true})
+		items = append(items, item{text: text, line: key.Line, element: true, literal: true})
 	}
 	return items, nil
 }

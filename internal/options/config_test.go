@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -136,5 +137,32 @@ func FuzzConfig(f *testing.F) {
 				}
 			}
 		}
+	})
+}
+
+func TestAFileOfFormat1OpensWhole(t *testing.T) {
+	frozen, err := os.ReadFile("testdata/format1/.rampart.yml")
+	equal(t, err, nil)
+	path := filepath.FromSlash
+	equal(t, mustResolve(t, Scan, string(frozen)), Options{
+		Target: Target{
+			Dockerfile: path("docker/Dockerfile"), Context: "docker", BuildTarget: "runtime",
+			BuildArgs: []Variable{{Name: "NODE_ENV", Value: "production"}},
+			Args:      []string{"--transport", "http", "--token", "{token}"},
+			Env:       []Variable{{Name: "API_TOKEN", Value: "{token}"}, {Name: "GREETING", Value: "hello # world"}},
+			Files:     []File{{Source: "config.json", Destination: "/app/config.json"}},
+			Network:   "none", Port: 8000, Paths: []string{"/mcp", "/sse"}, StartupTimeout: 5 * time.Minute,
+		},
+		Access: Access{TokenHeader: "X-API-Key", TokenPassthrough: true, Host: "mcp.example.com", CAFile: "ca.pem"},
+		Judgement: Judgement{
+			Deployment: capture.Remote, FailOn: rules.Medium, MinScore: 80, AllowIncomplete: true,
+			Baseline: path(".github/rampart-baseline.json"),
+			Ignores:  []audit.Ignore{{Rule: "RBND06", Reason: "the gateway checks Origin", Until: time.Date(2030, 6, 30, 0, 0, 0, 0, time.UTC)}},
+		},
+		Output: Output{
+			SARIFFile: path("out/rampart.sarif"), ReportFile: path("out/report.json"),
+			MarkdownFile: path("out/report.md"), CaptureFile: path("out/probe.json"),
+			Source: capture.Location{Path: ".rampart.yml", Line: 2}, Category: "api",
+		},
 	})
 }

@@ -63,7 +63,7 @@ func targetOptions() []option {
 		set: addArgs,
 	}, {
 		name: "env", value: "NAME=VALUE", list: true, pair: "=",
-		help:     "The server's environment. `{token}` here, in `args` or in `run` becomes a token that rampart invents and probes with",
+		help:     "The server's environment, as in a `.env` file. `{token}` here, in `args` or in `run` becomes a token that rampart generates and probes with",
 		commands: scans, suits: started, fileFor: contained,
 		set: each(parseVariable, func(o *Options) *[]Variable { return &o.Target.Env }),
 	}, {
@@ -153,7 +153,7 @@ func judgementOptions() []option {
 		name: "config", value: "FILE",
 		help:     "The configuration file, or `none`. By default the nearest `.rampart.yml` from here up to the repository's root",
 		commands: probes | Audit, suits: anyKind, notInFile: "it names the file",
-		set: one(parsePath, func(o *Options) *string { return &o.Config }),
+		set: func(*Options, item) error { return nil }, // findConfig has read it before any other option
 	}, {
 		name: "deployment", value: "KIND",
 		help:     "Where the server runs: `local`, `remote` or `public`. When unset, `remote` for a URL beyond loopback, else `local`",
@@ -197,22 +197,22 @@ func outputOptions() []option {
 		name: "sarif-file", value: "FILE",
 		help:     "Write SARIF here. The action's default is `rampart.sarif`",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
-		set: one(parseOutput("sarif-schema"), func(o *Options) *string { return &o.Output.SARIFFile }),
+		set: one(parseOutput(SARIFFile), func(o *Options) *string { return &o.Output.SARIFFile }),
 	}, {
 		name: "report-file", value: "FILE",
 		help:     "Write the JSON report here. The action's default is `rampart.report.json`",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
-		set: one(parseOutput(`"format":`), func(o *Options) *string { return &o.Output.ReportFile }),
+		set: one(parseOutput(ReportFile), func(o *Options) *string { return &o.Output.ReportFile }),
 	}, {
 		name: "markdown-file", value: "FILE",
 		help:     "Write the report as Markdown here",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
-		set: one(parseOutput(" rampart · "), func(o *Options) *string { return &o.Output.MarkdownFile }),
+		set: one(parseOutput(MarkdownFile), func(o *Options) *string { return &o.Output.MarkdownFile }),
 	}, {
 		name: "capture-file", value: "FILE",
 		help:     "Write the evidence here, for `rampart audit`. The action's default is `rampart.probe.json`",
 		commands: probes | Demo, suits: anyKind, fileFor: anyKind,
-		set: one(parseOutput(`"format":`), func(o *Options) *string { return &o.Output.CaptureFile }),
+		set: one(parseOutput(CaptureFile), func(o *Options) *string { return &o.Output.CaptureFile }),
 	}, {
 		name: "source", value: "FILE:LINE",
 		help:     "The line of the repository to hang alerts on",

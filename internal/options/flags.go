@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // A Binding collects what a command's flags were given.
@@ -33,19 +35,24 @@ func Bind(flags *pflag.FlagSet, command Command) *Binding {
 	return b
 }
 
-// Resolve checks the flags and fills in the rest from the environment, the workspace's config file and the defaults.
-func (b *Binding) Resolve(workspace string, getenv func(string) string) (Options, error) {
+// Resolve checks the flags and fills in the rest from the environment, the config file and the defaults.
+func (b *Binding) Resolve(folder string, getenv func(string) string) (Options, error) {
 	for _, opt := range targetOptions() {
 		// An unset shell variable must not turn into a scan of some other server.
 		if items, named := b.given[opt.name]; opt.chooses && named && len(items) == 0 {
 			return Options{}, fmt.Errorf("%s: is empty", opt.name)
 		}
 	}
-	o := Options{Workspace: workspace}
+	// Git, too, looks for the repository from where the folder really is.
+	folder, err := workspace.Real(folder)
+	if err != nil {
+		return Options{}, err
+	}
+	o := Options{Folder: folder, Workspace: folder}
 	if err := resolve(&o, b.command, b.given, getenv); err != nil {
 		return Options{}, err
 	}
-	return o, checkFilesDiffer(&o)
+	return o, checkOutputFiles(&o)
 }
 
 // flagValue only collects. It never fails, because pflag repeats a bad value, which may be a secret.

@@ -6,7 +6,7 @@ import (
 )
 
 // FromInputs reads the action's inputs. After an error, only the options that say where to report it are filled.
-func FromInputs(workspace string, input, getenv func(string) string) (Options, error) {
+func FromInputs(folder string, input, getenv func(string) string) (Options, error) {
 	given := layer{}
 	for _, opt := range optionsOf(action) {
 		// The runner passes every input, so an empty one is one that was not given.
@@ -16,23 +16,29 @@ func FromInputs(workspace string, input, getenv func(string) string) (Options, e
 	}
 	// act hands the action a developer's real token, so a rehearsal publishes only when asked to.
 	publish := getenv("ACT") == ""
-	base := Options{Workspace: workspace, InAction: true, Workflow: workflowFile(getenv), Output: Output{UploadSARIF: publish, Comment: publish}}
+	base := Options{
+		Folder: folder, Workspace: folder, InAction: true, Workflow: workflowFile(getenv),
+		Output: Output{UploadSARIF: publish, Comment: publish},
+	}
 
 	o := base
 	err := resolve(&o, action, given, getenv)
 	if err != nil {
+		base.Checkouts = o.Checkouts
 		o = base
 		o.Output = reportingOnly(base, given)
+		o.Judgement.Baseline = strings.TrimSpace(input("baseline")) // so that it is not removed as an old result
 	}
 	stem := "rampart"
 	if o.Output.Category != "" {
 		// "+" is in no category, so different categories never share a file.
 		stem += "-" + strings.ReplaceAll(o.Output.Category, "/", "+")
 	}
+	stem = places{base: folder}.relativeTo(o.Workspace, stem)
 	o.Output.SARIFFile = cmp.Or(o.Output.SARIFFile, stem+".sarif")
 	o.Output.ReportFile = cmp.Or(o.Output.ReportFile, stem+".report.json")
 	o.Output.CaptureFile = cmp.Or(o.Output.CaptureFile, stem+".probe.json")
-	return o, cmp.Or(err, checkFilesDiffer(&o))
+	return o, cmp.Or(err, checkOutputFiles(&o))
 }
 
 // workflowFile is empty for a workflow that another repository holds.
@@ -48,7 +54,7 @@ func workflowFile(getenv func(string) string) string {
 // reportingOnly reads the output options by themselves, so that a comment can say that the run failed.
 // When they are wrong too, nothing is published: it might land on another category's comment.
 func reportingOnly(o Options, given layer) Output {
-	file, _ := readConfig(o.Workspace) // a faulty file still yields its category
+	file, _ := findConfig(&o, given) // a faulty file still yields its category
 	for _, opt := range outputOptions() {
 		items := given[opt.name]
 		if len(items) == 0 && opt.name == "category" && !given.has("url") {

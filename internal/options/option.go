@@ -76,6 +76,9 @@ type item struct {
 	line int
 	// element is set for an element of a YAML sequence, which is not split further.
 	element bool
+	// literal is set for a pair of a YAML mapping, whose quotes and comment YAML has already taken off.
+	literal bool
+	in      places
 }
 
 func (it item) fromFile() bool { return it.line > 0 }

@@ -12,14 +12,17 @@ import (
 // Options is everything that a user can ask for, parsed and checked.
 // Paths are absolute or relative to Workspace.
 type Options struct {
-	// Workspace is the absolute path of the repository: the runner's workspace, or the current folder.
+	// Folder is the absolute path of where rampart was started: the runner's workspace, or the current folder.
+	Folder string
+	// Workspace is the absolute path of the server's files. It is Folder, unless a config file elsewhere describes the server.
 	Workspace string
+	// Checkouts holds the root of the Git checkout that is scanned, or each that it could be. It may be empty.
+	Checkouts []string
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
-	// Workflow is the running workflow's file, relative to Workspace. It is empty outside the action.
+	// Workflow is the running workflow's file, relative to the repository. It is empty outside the action.
 	Workflow string
-	// Config is the configuration file that was read.
-	Config string
+	Config   Config
 	// Notes say which keys of the config file were set aside, and why. They hold nobody's raw text.
 	Notes []string
 
@@ -27,6 +30,14 @@ type Options struct {
 	Access    Access
 	Judgement Judgement
 	Output    Output
+}
+
+// Config is the configuration file that was read. It is zero when there was none.
+type Config struct {
+	// Path is absolute, and Name is relative to the repository, where the file is inside it.
+	Path, Name string
+	// Settings are those of the file that took effect and that choose what is scanned. They are raw text.
+	Settings []capture.Setting
 }
 
 // Path returns the absolute path of a file that an option names.

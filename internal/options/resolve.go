@@ -16,9 +16,12 @@ func (opt option) split(text string, line int) []item {
 	if !opt.list || opt.name == "args" {
 		return single(text, line)
 	}
+	if opt.pair == "=" {
+		return splitVariables(text, line)
+	}
 	var items []item
 	for row := range strings.Lines(text) {
-		if !strings.HasPrefix(strings.TrimSpace(row), "#") {
+		if !isComment(row) {
 			items = append(items, single(row, line)...)
 		}
 		if line > 0 {
@@ -27,6 +30,8 @@ func (opt option) split(text string, line int) []item {
 	}
 	return items
 }
+
+func isComment(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "#") }
 
 func single(text string, line int) []item {
 	if text = strings.TrimSpace(text); text == "" {
@@ -72,16 +77,20 @@ func resolve(o *Options, command Command, given layer, getenv func(string) strin
 	var file config
 	if command != Demo {
 		var err error
-		if file, err = readConfig(o.Workspace); err != nil {
+		o.Checkouts = checkoutsOf(o, given)
+		if file, err = findConfig(o, given); err != nil {
 			return err
 		}
+	}
+	if command&scans != 0 && kindOf(given) == 0 {
+		given = file.chooseWorkspace(o, given)
 	}
 	if kindOf(file.values) == runLocally {
 		return file.errorAt(file.values["run"][0].line, "`run` needs an `image` in this file, which cannot start a process on your machine")
 	}
 	target := cmp.Or(map[Command]kind{Probe: deployed, Audit: recorded, Demo: recorded}[command], kindOf(given))
 	if target != 0 {
-		o.Notes = file.narrowTo(target, command, given)
+		o.Notes = append(o.Notes, file.narrowTo(target, command, given, o.Folder)...)
 	}
 	target = cmp.Or(target, kindOf(file.values), built)
 	if target == runLocally && command == action {
@@ -103,12 +112,21 @@ func resolve(o *Options, command Command, given layer, getenv func(string) strin
 		if err := opt.apply(o, items, target, file); err != nil {
 			return err
 		}
+		if len(items) > 0 && items[0].fromFile() && opt.describesServer() {
+			o.Config.Settings = append(o.Config.Settings, opt.settings(items)...)
+		}
 	}
+	o.Config.Path, o.Config.Name = file.path, file.nameIn(o.Checkouts)
 	return settleTokens(o)
 }
 
 func (opt option) apply(o *Options, items []item, target kind, file config) error {
 	for i, it := range items {
+		it.in = places{base: o.Folder, limit: o.Folder}
+		if it.fromFile() {
+			it.in = file.in
+		}
+		it.in.workspace = o.Workspace
 		var err error
 		if opt.suits&target == 0 {
 			err = fmt.Errorf("does not go with %s", target)
@@ -126,36 +144,6 @@ func (opt option) apply(o *Options, items []item, target kind, file config) erro
 		}
 	}
 	return nil
-}
-
-// narrowTo drops the keys that have no say over a target chosen elsewhere, and returns a note that names them.
-func (c config) narrowTo(target kind, command Command, given layer) []string {
-	sameText := func(a, b item) bool { return a.text == b.text }
-	another := kindOf(c.values) != 0 && slices.ContainsFunc(targetOptions(), func(opt option) bool {
-		return opt.chooses && !slices.EqualFunc(given[opt.name], c.values[opt.name], sameText)
-	})
-	among := func(options []option, name string) bool {
-		return slices.ContainsFunc(options, func(opt option) bool { return opt.name == name })
-	}
-	// What the file says of its own server is no guide to one that is deployed: then only the gate is shared.
-	ofTarget := func(name string) bool {
-		return among(targetOptions(), name) || name == "token-command" ||
-			target == deployed && (name == "deployment" || !among(judgementOptions(), name))
-	}
-	var dropped []string
-	for _, opt := range optionsOf(command) {
-		if !c.values.has(opt.name) || opt.fileFor&target != 0 && (!another || !ofTarget(opt.name)) {
-			continue
-		}
-		if !given.has(opt.name) {
-			dropped = append(dropped, "`"+opt.name+"`")
-		}
-		delete(c.values, opt.name)
-	}
-	if dropped == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("Not taken from %s, because the target was chosen elsewhere: %s.", c.name, strings.Join(dropped, ", "))}
 }
 
 func settleTokens(o *Options) error {

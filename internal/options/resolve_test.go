@@ -48,7 +48,7 @@ func mustResolve(t *testing.T, command Command, config string, args ...string) O
 	if err != nil {
 		t.Fatal(err)
 	}
-	o.Workspace = ""
+	o.Folder, o.Workspace, o.Config = "", "", Config{}
 	return o
 }
 
@@ -79,7 +79,7 @@ func TestFlagsAndInputsAgree(t *testing.T) {
 	workspace := t.TempDir()
 	write(t, workspace, "main.go", "package main\n")
 	want := Options{
-		Workspace: workspace,
+		Folder: workspace, Workspace: workspace,
 		Target: Target{
 			Image: "server:1", Args: []string{"--name", "a b", "", "$HOME", "--token={token}"},
 			Env:   []Variable{{Name: "A", Value: "1,2"}, {Name: "B", Value: ""}},
@@ -164,17 +164,6 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 		})
 	}
 	equal(t, mustResolve(t, Demo, "not: [even valid"), Options{Judgement: Judgement{FailOn: rules.High}})
-}
-
-func TestTheFileCannotOverwriteOtherFiles(t *testing.T) {
-	workspace := t.TempDir()
-	write(t, workspace, ".rampart.yml", "report-file: out.json")
-	for content, allowed := range map[string]bool{`{"name": "my-package"}`: false, "{\n  \"format\": 1": true} {
-		write(t, workspace, "out.json", content)
-		if _, err := Bind(pflag.NewFlagSet("", pflag.ContinueOnError), Scan).Resolve(workspace, func(string) string { return "" }); (err == nil) != allowed {
-			t.Errorf("over %s: %v", content, err)
-		}
-	}
 }
 
 func TestBadFlags(t *testing.T) {

@@ -17,19 +17,19 @@ import (
 	"github.com/rampart/rampart/internal/inert"
 )
 
-// A parser reads one item. It gets the workspace because some items are paths.
-type parser[T any] func(it item, workspace string) (T, error)
+// A parser reads one item.
+type parser[T any] func(it item) (T, error)
 
 func one[T any](parse parser[T], field func(*Options) *T) setter {
 	return func(o *Options, it item) (err error) {
-		*field(o), err = parse(it, o.Workspace)
+		*field(o), err = parse(it)
 		return err
 	}
 }
 
 func each[T any](parse parser[T], field func(*Options) *[]T) setter {
 	return func(o *Options, it item) error {
-		value, err := parse(it, o.Workspace)
+		value, err := parse(it)
 		*field(o) = append(*field(o), value)
 		return err
 	}
@@ -37,26 +37,37 @@ func each[T any](parse parser[T], field func(*Options) *[]T) setter {
 
 const longestQuote = 80
 
-func quote(text string) string { return inert.Quote(capture.Clip(text, longestQuote)) }
+func quote(text string) string { return inert.Quote(inert.Clip(text, longestQuote)) }
 
 // nearest returns the name that text is most likely a slip for.
 func nearest(text string, names []string) string {
-	text = strings.ToLower(capture.Clip(text, longestQuote))
-	distance := func(name string) int {
-		name = strings.ToLower(name)
-		if strings.HasPrefix(text, name) || strings.HasPrefix(name, text) {
-			return 1
-		}
-		return levenshtein.ComputeDistance(text, name)
-	}
-	return slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	return slices.MinFunc(names, func(a, b string) int { return distance(text, a) - distance(text, b) })
 }
 
+// distance counts the slips between text and a name. To stop short or to go on is one slip.
+func distance(text, name string) int {
+	text, name = strings.ToLower(inert.Clip(text, longestQuote)), strings.ToLower(name)
+	if strings.HasPrefix(text, name) || strings.HasPrefix(name, text) {
+		return 1
+	}
+	return levenshtein.ComputeDistance(text, name)
+}
+
+// farthestSlip is how many letters may differ from a name that is suggested.
+const farthestSlip = 2
+
 func choose(text string, names ...string) (string, error) {
-	if name := strings.ToLower(text); slices.Contains(names, name) {
+	name := strings.ToLower(text)
+	if slices.Contains(names, name) {
 		return name, nil
 	}
-	return "", fmt.Errorf("%s is not one of %s; did you mean `%s`?", quote(text), strings.Join(names, ", "), nearest(text, names))
+	hint := ""
+	// To suggest `none` would be to suggest turning the gate off.
+	meant := nearest(text, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "none" }))
+	if distance(text, meant) <= farthestSlip && distance(text, meant) < len(meant)-1 {
+		hint = "; did you mean `" + meant + "`?"
+	}
+	return "", fmt.Errorf("%s is not one of %s%s", quote(text), strings.Join(names, ", "), hint)
 }
 
 // madeOf reports whether text is ASCII letters, digits and the given punctuation, and not empty.
@@ -68,7 +79,7 @@ func madeOf(text, punctuation string) bool {
 
 func blank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
-func parseSwitch(it item, _ string) (bool, error) {
+func parseSwitch(it item) (bool, error) {
 	switch strings.ToLower(it.text) {
 	case "true", "yes", "on", "1":
 		return true, nil
@@ -79,14 +90,14 @@ func parseSwitch(it item, _ string) (bool, error) {
 	return false, err
 }
 
-func parseName(it item, _ string) (string, error) {
+func parseName(it item) (string, error) {
 	if strings.HasPrefix(it.text, "-") || !madeOf(it.text, "-_./:@[]") {
 		return "", fmt.Errorf("%s is not a name that Docker accepts", quote(it.text))
 	}
 	return it.text, nil
 }
 
-func parseNetwork(it item, workspace string) (string, error) {
+func parseNetwork(it item) (string, error) {
 	name := strings.ToLower(it.text)
 	switch {
 	case name == "none":
@@ -97,10 +108,10 @@ func parseNetwork(it item, workspace string) (string, error) {
 	case strings.Trim(name, "0123456789abcdef") == "":
 		return "", fmt.Errorf("%s could be the start of the host network's id; give it as a flag or an input", quote(it.text))
 	}
-	return parseName(it, workspace)
+	return parseName(it)
 }
 
-func parseScript(it item, _ string) (string, error) {
+func parseScript(it item) (string, error) {
 	return strings.ReplaceAll(it.text, "\r\n", "\n"), nil
 }
 
@@ -118,18 +129,7 @@ func addArgs(o *Options, it item) error {
 	return nil
 }
 
-func parseVariable(it item, _ string) (Variable, error) {
-	name, value, ok := strings.Cut(it.text, "=")
-	if !ok || !madeOf(strings.TrimSpace(name), "_.-") {
-		return Variable{}, errors.New("write NAME=value; no value is ever taken from rampart's own environment")
-	}
-	if trimmed := strings.TrimSpace(name); trimmed != name {
-		return Variable{Name: trimmed, Value: strings.TrimSpace(value)}, nil
-	}
-	return Variable{Name: name, Value: value}, nil
-}
-
-func parsePort(it item, _ string) (uint16, error) {
+func parsePort(it item) (uint16, error) {
 	port, err := strconv.ParseUint(strings.TrimSuffix(it.text, "/tcp"), 10, 16)
 	if err != nil || port == 0 {
 		return 0, fmt.Errorf("%s is not a port from 1 to 65535", quote(it.text))
@@ -137,14 +137,14 @@ func parsePort(it item, _ string) (uint16, error) {
 	return uint16(port), nil
 }
 
-func parseRoute(it item, _ string) (string, error) {
+func parseRoute(it item) (string, error) {
 	if strings.ContainsFunc(it.text, blank) || strings.ContainsAny(it.text, "?#") || strings.Contains(it.text, "://") {
 		return "", errors.New("write a path alone, such as /mcp, with no host, query or space")
 	}
 	return "/" + strings.TrimPrefix(it.text, "/"), nil
 }
 
-func parseURL(it item, _ string) (string, error) { return it.text, CheckURL(it.text) }
+func parseURL(it item) (string, error) { return it.text, CheckURL(it.text) }
 
 // CheckURL says why text is not an endpoint to probe, without repeating it: it may hold a password.
 func CheckURL(text string) error {
@@ -168,7 +168,7 @@ func setStartupTimeout(o *Options, it item) error {
 	return nil
 }
 
-func parseToken(it item, _ string) (string, error) {
+func parseToken(it item) (string, error) {
 	if strings.ContainsFunc(it.text, unicode.IsControl) {
 		return "", errors.New("holds a line break or a control character, which no header can carry")
 	}
@@ -182,7 +182,7 @@ func addScopes(o *Options, it item) error {
 	return nil
 }
 
-func parseHeaderName(it item, _ string) (string, error) {
+func parseHeaderName(it item) (string, error) {
 	switch name := strings.ToLower(it.text); {
 	case !madeOf(name, "!#$%&'*+-.^_`|~"):
 		return "", errors.New("write a header's name alone, such as X-API-Key")
@@ -194,17 +194,17 @@ func parseHeaderName(it item, _ string) (string, error) {
 	return it.text, nil
 }
 
-func parseHeader(it item, workspace string) (string, error) {
+func parseHeader(it item) (string, error) {
 	name, value, ok := strings.Cut(it.text, ":")
 	if name = strings.TrimSpace(name); !ok || strings.ContainsFunc(name, blank) {
 		return "", errors.New("write Name: value")
 	}
-	name, nameErr := parseHeaderName(item{text: name}, workspace)
-	value, valueErr := parseToken(item{text: strings.TrimSpace(value)}, workspace)
+	name, nameErr := parseHeaderName(item{text: name})
+	value, valueErr := parseToken(item{text: strings.TrimSpace(value)})
 	return name + ": " + value, errors.Join(nameErr, valueErr)
 }
 
-func parseHost(it item, _ string) (string, error) {
+func parseHost(it item) (string, error) {
 	if _, err := url.Parse("//" + it.text); err != nil || !madeOf(it.text, "-_.:[]") {
 		return "", errors.New("write a name with an optional port, such as mcp.example.com:8443")
 	}
@@ -225,7 +225,7 @@ func setFailOn(o *Options, it item) error {
 	return o.Judgement.FailOn.UnmarshalText([]byte(name))
 }
 
-func parseScore(it item, _ string) (int, error) {
+func parseScore(it item) (int, error) {
 	score, err := strconv.Atoi(it.text)
 	if err != nil || score < 0 || score > 100 {
 		return 0, fmt.Errorf("%s is not a whole number from 0 to 100", quote(it.text))
@@ -233,7 +233,7 @@ func parseScore(it item, _ string) (int, error) {
 	return score, nil
 }
 
-func parseCategory(it item, _ string) (string, error) {
+func parseCategory(it item) (string, error) {
 	const longest = 100
 	category := strings.Trim(it.text, "/")
 	if len(category) > longest || !madeOf(category, "-_./") {

@@ -13,57 +13,68 @@ import (
 
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/report"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
-// An output is a file that an option asks for. Its content is nil when there is to be none.
-type output struct {
-	option, name string
-	content      func(*Result) ([]byte, error)
-}
-
-func outputs(o options.Options) []output {
-	var asked []output
-	for _, file := range []output{
-		{"capture-file", o.Output.CaptureFile, func(r *Result) ([]byte, error) { return r.Capture.Encode() }},
-		{"report-file", o.Output.ReportFile, func(r *Result) ([]byte, error) { return report.JSON(r.Report) }},
-		{"markdown-file", o.Output.MarkdownFile, func(r *Result) ([]byte, error) { return []byte(report.Markdown(r.Report)), nil }},
-		{"sarif-file", o.Output.SARIFFile, func(r *Result) ([]byte, error) { return r.SARIF, nil }},
-	} {
-		if file.name != "" {
-			asked = append(asked, file)
-		}
+// content is nil when there is to be no such file.
+func (r *Result) content(kind options.FileKind) ([]byte, error) {
+	switch kind {
+	case options.CaptureFile:
+		return r.Capture.Encode()
+	case options.ReportFile:
+		return report.JSON(r.Report)
+	case options.MarkdownFile:
+		return []byte(report.Markdown(r.Report)), nil
+	default:
+		return r.SARIF, nil
 	}
-	return asked
 }
 
 // prepareFiles finds out before the scan whether its results can be kept.
-// It removes the old SARIF file, which must not be uploaded if the scan gives no new one.
 func prepareFiles(o options.Options) error {
-	for _, file := range outputs(o) {
-		path := o.Path(file.name)
-		if isDevice(o.Workspace, path) {
+	for _, file := range o.OutputFiles() {
+		if isDevice(rootOf(o), file.Path) {
 			continue
 		}
-		if info, err := os.Lstat(path); err == nil && info.IsDir() {
-			return fmt.Errorf("%s: %s is a folder; name a file", file.option, file.name)
+		if info, err := os.Lstat(file.Path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s: %s is a folder; name a file", file.Kind, file.Name)
 		}
-		if err := makeFolder(o.Workspace, filepath.Dir(path)); err != nil {
-			return fmt.Errorf("%s: %w", file.option, err)
+		if err := makeFolder(rootOf(o), filepath.Dir(file.Path)); err != nil {
+			return fmt.Errorf("%s: %w", file.Kind, err)
 		}
 	}
-	if path := o.Path(o.Output.SARIFFile); o.Output.SARIFFile != "" && !isDevice(o.Workspace, path) {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("sarif-file: %w", err)
+	return RemoveOldResults(o)
+}
+
+// RemoveOldResults keeps an earlier run's files from being taken for the results of a run that gives none.
+// It removes what rampart wrote, and any .sarif in the place of ours, which a later step might upload.
+func RemoveOldResults(o options.Options) error {
+	for _, file := range o.OutputFiles() {
+		isBaseline := o.Judgement.Baseline != "" && workspace.Same(file.Path, o.Path(o.Judgement.Baseline))
+		isSARIF := file.Kind == options.SARIFFile && strings.HasSuffix(file.Name, ".sarif")
+		if isBaseline || isDevice(rootOf(o), file.Path) || !isSARIF && !file.Kind.Wrote(file.Path) {
+			continue
+		}
+		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: %w", file.Kind, err)
 		}
 	}
 	return nil
 }
 
+// rootOf is the outermost folder that is the user's: the runner's workspace, if the server's is inside it.
+func rootOf(o options.Options) string {
+	if _, inside := workspace.Rel(o.Folder, o.Workspace); inside && o.Folder != "" {
+		return o.Folder
+	}
+	return o.Workspace
+}
+
 // refuseOverwriting protects the capture that is being read.
 func refuseOverwriting(o options.Options, input string) error {
-	for _, file := range outputs(o) {
-		if o.Path(file.name) == o.Path(input) {
-			return fmt.Errorf("%s would overwrite the capture %s; name another file", file.option, input)
+	for _, file := range o.OutputFiles() {
+		if workspace.Same(file.Path, o.Path(input)) {
+			return fmt.Errorf("%s would overwrite the capture %s; name another file", file.Kind, input)
 		}
 	}
 	return nil
@@ -71,21 +82,21 @@ func refuseOverwriting(o options.Options, input string) error {
 
 func writeFiles(o options.Options, result *Result) error {
 	var failures []error
-	for _, file := range outputs(o) {
-		content, err := file.content(result)
+	for _, file := range o.OutputFiles() {
+		content, err := result.content(file.Kind)
 		if err == nil && content != nil {
-			err = WriteFile(o.Workspace, o.Path(file.name), content)
+			err = WriteFile(rootOf(o), file.Path, content)
 		}
 		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", file.option, err))
+			failures = append(failures, fmt.Errorf("%s: %w", file.Kind, err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
 // WriteFile replaces the file whole or not at all. Inside the workspace, it belongs to the workspace's owner.
-func WriteFile(workspace, path string, content []byte) error {
-	if isDevice(workspace, path) {
+func WriteFile(root, path string, content []byte) error {
+	if isDevice(root, path) {
 		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err == nil {
 			_, err = device.Write(content)
@@ -93,7 +104,7 @@ func WriteFile(workspace, path string, content []byte) error {
 		}
 		return err
 	}
-	if err := makeFolder(workspace, filepath.Dir(path)); err != nil {
+	if err := makeFolder(root, filepath.Dir(path)); err != nil {
 		return err
 	}
 	_, absent := os.Lstat(path)
@@ -106,34 +117,37 @@ func WriteFile(workspace, path string, content []byte) error {
 			return err
 		}
 	}
-	giveToOwner(workspace, path)
+	giveToOwner(root, path)
 	return nil
 }
 
 // isDevice reports whether path is the likes of /dev/stdout or a pipe, which can be written to but not replaced.
 // Inside the workspace nothing is: a link there may be a stranger's.
-func isDevice(workspace, path string) bool {
+func isDevice(root, path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && (strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") ||
-		!info.Mode().IsRegular() && !info.IsDir() && (!inside(workspace, path) || filepath.Dir(path) == "/dev"))
+	switch {
+	case err != nil:
+		return false
+	case strings.HasPrefix(path, "/dev/std"), strings.HasPrefix(path, "/dev/fd/"):
+		return true
+	case info.Mode().IsRegular(), info.IsDir():
+		return false
+	}
+	_, inside := workspace.Rel(root, filepath.Dir(path))
+	return filepath.Dir(path) == "/dev" || !inside && !workspace.Escapes(root, path)
 }
 
-func inside(workspace, path string) bool {
-	relative, err := filepath.Rel(workspace, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func makeFolder(workspace, folder string) error {
+func makeFolder(root, folder string) error {
 	if info, err := os.Stat(folder); err == nil && info.IsDir() || folder == filepath.Dir(folder) {
 		return nil
 	}
-	if err := makeFolder(workspace, filepath.Dir(folder)); err != nil {
+	if err := makeFolder(root, filepath.Dir(folder)); err != nil {
 		return err
 	}
 	// Not Mkdir, which would fail if a scan beside this one has just made it.
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	giveToOwner(workspace, folder)
+	giveToOwner(root, folder)
 	return nil
 }

@@ -5,12 +5,15 @@ package scan
 import (
 	"os"
 	"syscall"
+
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // giveToOwner undoes what running as root does to a workspace, as the action must.
-func giveToOwner(workspace, path string) {
-	info, err := os.Stat(workspace)
-	if err != nil || os.Geteuid() != 0 || !inside(workspace, path) {
+func giveToOwner(root, path string) {
+	info, err := os.Stat(root)
+	_, inside := workspace.Rel(root, path)
+	if err != nil || os.Geteuid() != 0 || !inside {
 		return
 	}
 	if owner, ok := info.Sys().(*syscall.Stat_t); ok {

@@ -1,7 +1,8 @@
-// Package scan is the one pipeline behind the action and the CLI: target, source, audit, files.
+// Package scan is the one pipeline behind the action and the CLI: boot, source, audit, files.
 package scan
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/source"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 const maxCASize = 4 << 20
@@ -27,31 +29,35 @@ const maxCASize = 4 << 20
 type Result struct {
 	Capture *capture.Capture
 	Report  *audit.Report
-	// SARIF is nil when the audit saw too little for it to be uploaded.
+	// SARIF is nil for an incomplete audit, whose silence would close the alerts of a complete one.
 	SARIF []byte
+	// Baseline is the report that the baseline option names, or nil.
+	Baseline *audit.Report
 }
 
 // Run audits the server that the options name, and writes the files that they ask for.
 func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Result, error) {
 	return pipeline(o, func() (*capture.Capture, error) {
-		plan, err := planOf(o)
+		job := jobOf(o)
+		job.Progress = progress
+		if name := o.Access.CAFile; name != "" {
+			certificates, err := readFile(o, name, readCertificates)
+			if err != nil {
+				return nil, fmt.Errorf("ca-file: %w", err)
+			}
+			job.Plan.CA = certificates
+		}
+		// A wrong source option should not cost a build.
+		project, err := OpenSource(o)
 		if err != nil {
 			return nil, err
 		}
-		// A wrong source option should not cost a build.
-		query := source.Query{Options: o, Workflow: o.Workflow}
-		if _, err := source.Locate(query); err != nil {
+		c, err := boot.Scan(ctx, job)
+		if err != nil {
 			return nil, err
 		}
-		job := boot.Job{
-			Workspace: o.Workspace, InAction: o.InAction, Target: o.Target, Plan: plan, Progress: progress,
-			TokenCommand: o.Access.TokenCommand, Audience: o.Access.Audience, Scopes: o.Access.Scopes,
-		}
-		if query.Capture, err = boot.Scan(ctx, job); err != nil {
-			return nil, err
-		}
-		query.Capture.Source, err = source.Locate(query)
-		return query.Capture, err
+		c.Source = project.Locate(c)
+		return c, nil
 	})
 }
 
@@ -70,16 +76,27 @@ func Judge(o options.Options, obtain func() (*capture.Capture, error)) (*Result,
 		if err != nil {
 			return nil, err
 		}
-		if wanted := o.Judgement.Deployment; wanted == capture.Local && c.Deployment != capture.Local {
+		wanted := o.Judgement.Deployment
+		if wanted == capture.Local && c.Deployment != capture.Local {
 			return nil, fmt.Errorf("deployment: the capture was taken as %s, without the probes that only a local server gets; scan again as local", c.Deployment)
-		} else if wanted != "" {
-			c.Deployment = wanted
 		}
-		if at := o.Output.Source; at.Path != "" {
-			c.Source.Anchor, c.Source.Pinned = at, true
+		c.Deployment = cmp.Or(wanted, c.Deployment)
+		if o.Output.Source.Path != "" {
+			c.Source.Anchor, c.Source.Pinned = pinnedLine(o), true
 		}
 		return c, nil
 	})
+}
+
+// pinnedLine is the source option as code scanning wants it: relative to the repository's root.
+func pinnedLine(o options.Options) capture.Location {
+	at := o.Output.Source
+	for _, checkout := range o.Checkouts {
+		if path, inside := workspace.Rel(checkout, o.Path(at.Path)); inside {
+			return capture.Location{Path: path, Line: at.Line}
+		}
+	}
+	return at
 }
 
 func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Result, error) {
@@ -94,19 +111,41 @@ func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Resu
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Capture: c, Report: audit.Judge(c, policy)}
-	result.Report.Notes = append(result.Report.Notes, o.Notes...)
-	if result.Report.Gate.Decided && (o.Output.SARIFFile != "" || o.InAction) {
-		if result.SARIF, err = report.SARIF(placed(result.Report, o), o.Output.Category); err != nil {
+
+	secrets := Secrets(o)
+	secrets.Merge(keysInRoutes(c))
+	secrets.Fields(c)
+	r := audit.Judge(c, policy)
+	r.Notes = append(r.Notes, o.Notes...)
+	r.Tested.Config = redactedConfig(o.Config, secrets)
+	secrets.Fields(r)
+
+	result := &Result{Capture: c, Report: r, Baseline: policy.Baseline}
+	complete := r.Gate.Decided && len(r.Incomplete) == 0
+	if complete && (o.Output.SARIFFile != "" || o.InAction) {
+		if result.SARIF, err = report.SARIF(placed(r, o), o.Output.Category); err != nil {
 			return nil, err
 		}
 	}
 	return result, writeFiles(o, result)
 }
 
+// OpenSource opens the source of the server that the options name.
+func OpenSource(o options.Options) (*source.Project, error) {
+	t := o.Target
+	settings := source.Settings{
+		Workspace: o.Workspace, InAction: o.InAction, Workflow: o.Workflow, Pinned: o.Output.Source,
+		Builds: t.Builds(), Dockerfile: t.Dockerfile, Context: t.Context, BuildTarget: t.BuildTarget, Run: t.Run, Args: t.Args,
+	}
+	for _, argument := range t.BuildArgs {
+		settings.BuildArgs = append(settings.BuildArgs, argument.Value)
+	}
+	return source.Open(settings)
+}
+
 // placed returns the report with a file for every finding.
 func placed(r *audit.Report, o options.Options) *audit.Report {
-	copied, anyFile := *r, sync.OnceValue(func() capture.Location { return source.AnyFile(o) })
+	copied, anyFile := *r, sync.OnceValue(func() capture.Location { return anyFileOf(o) })
 	copied.Findings = slices.Clone(r.Findings)
 	for i, f := range copied.Findings {
 		if f.Location.Path == "" {
@@ -116,21 +155,33 @@ func placed(r *audit.Report, o options.Options) *audit.Report {
 	return &copied
 }
 
-func planOf(o options.Options) (probe.Plan, error) {
+func anyFileOf(o options.Options) capture.Location {
+	root := o.Workspace
+	if len(o.Checkouts) > 0 {
+		root = o.Checkouts[0]
+	}
+	project, err := source.Open(source.Settings{Workspace: root, InAction: o.InAction})
+	if err != nil {
+		return capture.Location{}
+	}
+	var written []string
+	for _, file := range o.OutputFiles() {
+		written = append(written, file.Path)
+	}
+	return project.AnyFile(written)
+}
+
+func jobOf(o options.Options) boot.Job {
 	a := o.Access
-	plan := probe.Plan{
-		Host: a.Host, Paths: o.Target.Paths, Headers: a.Headers,
-		Token: a.Token, SecondToken: a.SecondToken, TokenHeader: a.TokenHeader, Passthrough: a.TokenPassthrough,
-		Deployment: o.Judgement.Deployment, Stress: o.Judgement.Stress,
+	return boot.Job{
+		Workspace: o.Workspace, InAction: o.InAction, Target: o.Target,
+		TokenCommand: a.TokenCommand, Audience: a.Audience, Scopes: a.Scopes,
+		Plan: probe.Plan{
+			Host: a.Host, Paths: o.Target.Paths, Headers: a.Headers,
+			Token: a.Token, SecondToken: a.SecondToken, TokenHeader: a.TokenHeader, Passthrough: a.TokenPassthrough,
+			Deployment: o.Judgement.Deployment, Stress: o.Judgement.Stress,
+		},
 	}
-	if a.CAFile == "" {
-		return plan, nil
-	}
-	var err error
-	if plan.CA, err = readFile(o, a.CAFile, readCertificates); err != nil {
-		return plan, fmt.Errorf("ca-file: %w", err)
-	}
-	return plan, nil
 }
 
 func readCertificates(in io.Reader) ([]byte, error) {

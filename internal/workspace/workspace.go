@@ -94,6 +94,19 @@ func Confine(root, name string) (string, error) {
 	return relative, nil
 }
 
+// Same reports whether two absolute paths are one file, or would be once it is written.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil && infoA.Mode().IsRegular() {
+		return os.SameFile(infoA, infoB)
+	}
+	// Only the folders are resolved, since /dev/stdout and /dev/stderr may lead to one terminal.
+	dirA, errA := Real(filepath.Dir(a))
+	dirB, errB := Real(filepath.Dir(b))
+	return errA == nil && errB == nil && dirA == dirB && filepath.Base(a) == filepath.Base(b)
+}
+
 // Upwards yields dir and each folder above it.
 func Upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {

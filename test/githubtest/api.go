@@ -37,6 +37,8 @@ type State struct {
 	// Denied lists the permissions that the token has only for reading.
 	Denied         []string
 	NoCodeScanning bool
+	// DeletedRefs went while the run was under way, as a merge queue's always does.
+	DeletedRefs []string
 	// Rejection, if set, fails every upload after it was queued.
 	Rejection string
 	// Faults each take the place of the next reply to a request that they match.
@@ -226,6 +228,9 @@ func (s *State) upload(_ http.Header, r *http.Request) (int, any) {
 	form := regexp.MustCompile(`^[0-9a-f]{40} refs/(heads/.+|tags/.+|pull/\d+/(merge|head))$`)
 	if json.NewDecoder(r.Body).Decode(&request) != nil || !form.MatchString(request.SHA+" "+request.Ref) {
 		return http.StatusUnprocessableEntity, "Invalid request: commit_sha or ref"
+	}
+	if slices.Contains(s.DeletedRefs, request.Ref) || strings.HasPrefix(request.Ref, "refs/heads/gh-readonly-queue/") {
+		return http.StatusNotFound, fmt.Sprintf("ref '%s' not found in this repository", request.Ref)
 	}
 	packed, err := base64.StdEncoding.DecodeString(request.SARIF)
 	if len(packed) > 10<<20 {
