@@ -77,6 +77,11 @@ func OAuth() []Fixture {
 	}
 }
 
+// TypeChecked is a fixture whose packages include the TypeScript compiler, and the types of the others.
+func TypeChecked() Fixture {
+	return Fixture{Name: "ts-1.32-typed", SDK: "ts-1.32-typed", Program: "ts-cors", Path: "/mcp"}
+}
+
 // Named returns the fixture of that name, and panics if there is none.
 func Named(name string) Fixture {
 	all := slices.Concat(All(), OAuth())
