@@ -20,12 +20,12 @@ jobs:
     env:
       IMAGE: ghcr.io/rampart/rampart
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
-          go-version: stable
+          go-version: 1.26.x # as in the Dockerfile
           cache: false
 
       - name: Check the version and run the tests
@@ -38,8 +38,7 @@ jobs:
       - name: Build the binaries
         run: .github/release/binaries "$VERSION" "$RUNNER_TEMP/dist"
 
-      - uses: docker/setup-qemu-action@v3
-      - uses: docker/setup-buildx-action@v3
+      - uses: docker/setup-buildx-action@v4
       - name: Publish the image
         env:
           GH_TOKEN: ${{ github.token }}

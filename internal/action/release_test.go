@@ -11,6 +11,12 @@ import (
 	"github.com/rampart/rampart/test/testbed"
 )
 
+// refuseWorkflows does to a push what GitHub does when the token may not change workflows.
+const refuseWorkflows = `#!/bin/sh
+pushed=$(git rev-parse -q --verify "$3:.github/workflows") || exit 0
+test "$pushed" = "$(git rev-parse main:.github/workflows)"
+`
+
 func TestReleaseTagsACommitThatUsesTheImage(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil || runtime.GOOS != "linux" {
 		testbed.Missing(t, "the release scripts need Linux and git")
@@ -35,9 +41,15 @@ func TestReleaseTagsACommitThatUsesTheImage(t *testing.T) {
 		}
 		return out
 	}
-	sh(`git init -q --bare "$origin"; git init -q -b main; git remote add origin "$origin"
+	sh(`git init -q --bare "$origin"; mkdir -p "$origin/hooks"; git init -q -b main; git remote add origin "$origin"
 		cp "$scripts/../../action.yml" .; sed -i 's|^  image: .*|  image: Dockerfile|' action.yml
-		git add action.yml; git -c user.name=test -c user.email=test@example.com commit -qm start; git push -q origin main`)
+		mkdir -p .github/workflows; echo old >.github/workflows/ci.yml
+		git config user.name test; git config user.email test@example.com
+		git add .; git commit -qm start; git tag start
+		echo new >.github/workflows/ci.yml; git commit -qam "change a workflow"; git push -q origin main`)
+	if err := os.WriteFile(filepath.Join(origin, "hooks", "update"), []byte(refuseWorkflows), 0o755); err != nil {
+		t.Fatal(err)
+	}
 	imageAt := func(ref string) string {
 		return sh(`git -C "$origin" show ` + ref + `:action.yml | sed -n 's/^  image: //p'`)
 	}
@@ -48,7 +60,7 @@ func TestReleaseTagsACommitThatUsesTheImage(t *testing.T) {
 		{"v1.11.0-rc.1", "v1.10.0"},
 		{"v1.9.1", "v1.10.0"},
 	} {
-		sh(`git checkout -q main; "$scripts/check" ` + release.version + `; "$scripts/tag" ` + release.version + ` registry.example/rampart`)
+		sh(`git checkout -q start; "$scripts/check" ` + release.version + `; "$scripts/tag" ` + release.version + ` registry.example/rampart`)
 		for ref, want := range map[string]string{
 			release.version: "docker://registry.example/rampart:" + release.version,
 			"v1":            "docker://registry.example/rampart:" + release.major,

@@ -36,19 +36,16 @@ type Spec struct {
 type Tree struct {
 	Stdin io.WriteCloser
 
-	shell   *exec.Cmd
-	mark    string
-	output  *os.File
-	copying sync.WaitGroup
-
-	mu      sync.Mutex
-	members map[int32]*ps.Process
-	others  map[int32]bool
+	*family
+	shell    *exec.Cmd
+	watchdog *watchdog
+	output   *os.File
+	copying  sync.WaitGroup
 }
 
 // Start runs the script.
 func Start(spec Spec) (*Tree, error) {
-	t := &Tree{shell: shell(spec.Script), mark: markName + "=" + rand.Text(), members: map[int32]*ps.Process{}, others: map[int32]bool{}}
+	t := &Tree{shell: shell(spec.Script), family: newFamily(markName + "=" + rand.Text())}
 	before, err := ps.Pids()
 	if err != nil {
 		return nil, err
@@ -72,7 +69,17 @@ func Start(spec Spec) (*Tree, error) {
 		defer r.Close()
 		_, _ = io.Copy(spec.Output, r) // However it ends, there is no more to read.
 	})
-	return t, t.shell.Start()
+
+	if t.watchdog, err = startWatchdog(t.mark); err != nil {
+		return nil, err
+	}
+	if err := t.shell.Start(); err != nil {
+		t.watchdog.dismiss()
+		return nil, err
+	}
+	t.leader = t.shell.Process.Pid
+	t.watchdog.follow(t.leader)
+	return t, nil
 }
 
 // Wait returns the shell's exit code, once it has failed or all that it put in the background has ended.
@@ -83,45 +90,6 @@ func (t *Tree) Wait() int {
 		time.Sleep(10 * pollInterval)
 	}
 	return code
-}
-
-// alive lists the tree's processes. Each new process of the machine is examined once.
-func (t *Tree) alive() []*ps.Process {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	pids, _ := ps.Pids()
-	var alive []*ps.Process
-	for _, pid := range pids {
-		if t.members[pid] == nil && !t.others[pid] {
-			t.examine(pid)
-		}
-		if p := t.members[pid]; p != nil && running(p) {
-			alive = append(alive, p)
-		}
-	}
-	return alive
-}
-
-func (t *Tree) examine(pid int32) {
-	p, err := ps.NewProcess(pid)
-	if err != nil {
-		return
-	}
-	parent, _ := p.Ppid()
-	environment, _ := p.Environ()
-	switch {
-	case int(pid) == t.shell.Process.Pid, t.members[parent] != nil, inGroup(int(pid), t.shell.Process.Pid), slices.Contains(environment, t.mark):
-		t.members[pid] = p
-	case len(environment) > 0: // In the middle of an exec it reads as empty.
-		t.others[pid] = true
-	}
-}
-
-// running is false too when the id has gone to another process.
-func running(p *ps.Process) bool {
-	same, _ := p.IsRunning()
-	status, _ := p.Status()
-	return same && !slices.Contains(status, ps.Zombie)
 }
 
 // Listeners are the TCP sockets on which the tree listens.
@@ -157,20 +125,8 @@ func listening(connections []psnet.ConnectionStat) []netip.AddrPort {
 // End stops every process of the tree, and returns when their output has been delivered.
 func (t *Tree) End() {
 	t.Stdin.Close()
-	for _, p := range t.alive() {
-		_ = p.Terminate() // It may just have ended, and otherwise is killed below.
-	}
-	for began := time.Now(); time.Since(began) < 3*graceTime; time.Sleep(pollInterval) {
-		alive := t.alive()
-		if len(alive) == 0 {
-			break
-		}
-		if time.Since(began) > graceTime {
-			for _, p := range alive {
-				_ = p.Kill()
-			}
-		}
-	}
+	t.end()
+	t.watchdog.dismiss()
 	giveUp := time.AfterFunc(graceTime, func() { t.output.Close() })
 	defer giveUp.Stop()
 	t.copying.Wait()

@@ -8,12 +8,14 @@ import (
 	"syscall"
 )
 
-// shell runs in a process group of its own, so that Ctrl-C reaches rampart, which then ends the tree in order.
 func shell(script string) *exec.Cmd {
 	command := exec.Command("/bin/sh", "-ec", script)
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = ownGroup()
 	return command
 }
+
+// ownGroup keeps Ctrl-C from a process, so that it reaches only rampart, which then ends the tree in order.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 func inGroup(pid, leader int) bool {
 	group, err := syscall.Getpgid(pid)

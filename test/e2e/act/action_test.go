@@ -21,7 +21,7 @@ import (
 
 // workflow makes a job of the steps that follow the checkout.
 func workflow(steps string) string {
-	return job("steps:\n- uses: actions/checkout@v4\n" + steps)
+	return job("steps:\n- uses: actions/checkout@v7\n" + steps)
 }
 
 func job(body string) string {

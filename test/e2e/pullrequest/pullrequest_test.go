@@ -23,7 +23,7 @@ jobs:
   rampart:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ` + dockerbed.Uses + `
         with:
           upload-sarif: true

@@ -1,0 +1,2 @@
+// Package signals checks that a local server ends with rampart, however rampart ends.
+package signals
