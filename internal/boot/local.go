@@ -13,6 +13,9 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 )
 
+// Here and not in main, so that any program that can start a server, a test included, can be its watchdog.
+func init() { process.RunWatchdog() }
+
 func (s *scanner) scanProcess(ctx context.Context) (*capture.Capture, error) {
 	s.step("Starting %s", firstLine(s.target.Run))
 	values, stopIssuer, err := s.startLocalIssuer()

@@ -11,8 +11,9 @@ import (
 // watchdogName is the variable that makes this program a watchdog. It holds the mark of the processes to end.
 const watchdogName = "RAMPART_WATCHDOG"
 
-// The watchdog starts here, so that it works in any program that starts a tree, a test included.
-func init() {
+// RunWatchdog does a watchdog's job and exits, if this process was started as one. Otherwise it returns at once.
+// A program that calls [Start] must call this first.
+func RunWatchdog() {
 	if mark := os.Getenv(watchdogName); mark != "" {
 		watch(mark, os.Stdin)
 		os.Exit(0)

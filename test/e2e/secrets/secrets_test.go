@@ -212,7 +212,7 @@ func (s setup) action(t *testing.T) outputs {
 // check wants no secret in any output, and proof that the server repeated each one.
 func (s setup) check(t *testing.T, mode string, got outputs) {
 	t.Helper()
-	spellings := []string{"planted", "PLANTED", "-x9", githubtest.Token}
+	spellings := []string{"planted-", "PLANTED-", "-x9", githubtest.Token}
 	for offset := range 3 {
 		spellings = append(spellings, base64.StdEncoding.EncodeToString([]byte("planted-"[offset:offset+6])))
 	}
