@@ -49,7 +49,13 @@ type Transport struct {
 	Site
 	SDK  string `json:"sdk"`
 	Eras []Era  `json:"eras"`
-	// Around holds the nearest site of each other kind that bears on it.
+	// Routes are those of the endpoints that it serves. None means any.
+	Routes []string `json:"routes,omitempty"`
+	// Probable is set when another transport in the source could be the one that answered.
+	Probable bool `json:"probable,omitempty"`
+	// CommonJS is set when its file loads modules with require.
+	CommonJS bool `json:"commonjs,omitempty"`
+	// Around holds the sites of other roles that bear on it, the likeliest first.
 	Around []Site `json:"around,omitempty"`
 	// Packages are those of the SDK's whose version is known.
 	Packages []Package `json:"packages,omitempty"`
@@ -71,10 +77,15 @@ type Role string
 
 // The roles.
 const (
-	BuildsTransport Role = "transport"
-	GrantsCORS      Role = "cors"
-	IssuesIDs       Role = "session-ids"
-	SetsUp          Role = "setup"
+	BuildsTransport   Role = "transport"
+	GrantsCORS        Role = "cors"
+	IssuesIDs         Role = "session-ids"
+	Authenticates     Role = "authentication"
+	VerifiesTokens    Role = "token-verifier"
+	AuthorizesClients Role = "authorization-server"
+	ParsesBodies      Role = "body-parser"
+	HandlesErrors     Role = "error-handler"
+	SetsUp            Role = "setup"
 )
 
 // A Value is an argument: a loopback or wildcard host as it is written, or one of the constants.
@@ -94,10 +105,12 @@ func (v Value) Loopback() bool { return v == "127.0.0.1" || v == "localhost" || 
 // Wildcard reports whether v is a host that stands for every interface.
 func (v Value) Wildcard() bool { return v == "0.0.0.0" || v == "::" }
 
-// A Package is a dependency at the version that the repository fixes.
+// A Package is a dependency at a known version.
 type Package struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Location is where the version was read.
-	Location Location `json:"location"`
+	// Installed is set when it is the version that ran. Otherwise it is only what the repository fixes.
+	Installed bool `json:"installed,omitempty"`
+	// Location is where the repository fixes a version, if it does.
+	Location Location `json:"location,omitzero"`
 }

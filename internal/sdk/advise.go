@@ -3,10 +3,12 @@ package sdk
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
 )
 
 // A Finding is a rule that fired, and where.
@@ -28,8 +30,7 @@ type Advice struct {
 	Code, Language string
 }
 
-// A remedy is a snippet, each of which a test applies to a real server.
-// In its code, "..." stands for the arguments that are there already.
+// A remedy is a snippet, each of which a test applies to a real server as it is printed.
 type remedy struct {
 	// name is its heading in the docs.
 	name   string
@@ -39,9 +40,11 @@ type remedy struct {
 	// since is the first version of the SDK that the code runs on.
 	since     string
 	fix, code string
+	// typed takes the place of code in a TypeScript file, where that needs types.
+	typed string
+	// guard is set, in place of fix and code, for the guard that the fix command adds.
+	guard *guardUse
 }
-
-const ownNames = " Put your own names in place of the `example.com` ones, or drop them; a proxy's public name belongs with the hosts."
 
 // Advise places a finding in the source, and says why it arises there and how to fix it.
 func Advise(c *capture.Capture, f Finding) Advice {
@@ -49,7 +52,7 @@ func Advise(c *capture.Capture, f Finding) Advice {
 		f.Topic = TopicOfRule(f.Rule)
 	}
 	advice := Advice{Location: c.Source.Anchor}
-	if t, ok := first(c.Source.Transports, f.concerns); ok {
+	if t, ok := f.transportIn(c.Source); ok {
 		s := factsOf(t)
 		s.Finding = f
 		advice = s.advise()
@@ -61,80 +64,138 @@ func Advise(c *capture.Capture, f Finding) Advice {
 	return advice
 }
 
-// Describe names the SDK and its version, or is empty.
+// Describe names the SDK, its version and where that was read, or is empty.
 func Describe(source capture.Source) string {
 	var names []string
 	for _, t := range source.Transports {
-		if s := factsOf(t); s.sdk.ID != "" {
-			names = append(names, fmt.Sprintf("%s (%s)", s.release(), s.sdk.Language))
+		s := factsOf(t)
+		if s.sdk.ID == "" {
+			continue
+		}
+		details := string(s.sdk.Language)
+		if from := versionSource(s.locked(s.sdk.Package)); from != "" {
+			details += ", " + from
+		}
+		if name := fmt.Sprintf("%s (%s)", s.release(), details); !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	return strings.Join(slices.Compact(names), ", ")
+	return strings.Join(names, ", ")
 }
 
-func (f Finding) concerns(t capture.Transport) bool {
+// transportIn finds the first transport that serves one of the finding's places.
+func (f Finding) transportIn(source capture.Source) (capture.Transport, bool) {
 	if f.Topic == SDKAdvisory {
-		return len(factsOf(t).advisories()) > 0
+		return first(source.Transports, func(t capture.Transport) bool { return len(factsOf(t).advisories()) > 0 })
 	}
-	return len(f.Places) == 0 || slices.ContainsFunc(f.Places, func(p capture.Place) bool { return slices.Contains(t.Eras, p.Era) })
+	return first(source.Transports, func(t capture.Transport) bool {
+		return len(f.Places) == 0 || slices.ContainsFunc(f.Places, func(p capture.Place) bool {
+			return slices.Contains(t.Eras, p.Era) && (t.Routes == nil || slices.Contains(t.Routes, p.Route))
+		})
+	})
+}
+
+// rolesOf lists the roles of the sites that a topic's findings go to, in order of preference.
+func rolesOf(topic Topic) []capture.Role {
+	switch topic {
+	case CORS:
+		return []capture.Role{capture.GrantsCORS}
+	case SessionIDs, UnknownSessions, SessionOwner:
+		return []capture.Role{capture.IssuesIDs}
+	case Authentication:
+		return []capture.Role{capture.Authenticates}
+	case TokenValidation, Audience:
+		return []capture.Role{capture.VerifiesTokens, capture.Authenticates}
+	case AuthorizationServer:
+		return []capture.Role{capture.AuthorizesClients, capture.VerifiesTokens, capture.Authenticates}
+	case BodyParsing, BodySize:
+		return []capture.Role{capture.ParsesBodies}
+	case ErrorPages:
+		return []capture.Role{capture.HandlesErrors}
+	default:
+		return nil
+	}
+}
+
+var roleVerbs = map[capture.Role]string{
+	capture.GrantsCORS:        "sets the CORS policy",
+	capture.IssuesIDs:         "sets how session ids are made",
+	capture.Authenticates:     "is part of the check for a token",
+	capture.VerifiesTokens:    "verifies tokens",
+	capture.AuthorizesClients: "sets up the authorization server",
+	capture.ParsesBodies:      "reads request bodies",
+	capture.HandlesErrors:     "makes the replies to errors",
 }
 
 func (s facts) advise() Advice {
 	if s.Topic == SDKAdvisory {
-		newest := slices.MaxFunc(s.advisories(), byFix)
-		return Advice{Location: s.locked(newest.pkg).Location, Fix: upgrade(newest)}
+		return s.adviseUpgrades()
+	}
+	if s.Topic == Route {
+		return Advice{Location: s.Location}
 	}
 	advice := Advice{Location: s.Location}
-	if site, ok := s.inRole(capture.GrantsCORS); ok && s.about(CORS) {
-		advice.Location, advice.Explanation = site.Location, cite(site)+" sets the CORS policy."
-	}
-	if site, ok := s.inRole(capture.IssuesIDs); ok && s.about(SessionIDs, UnknownSessions, SessionOwner) {
-		advice.Location, advice.Explanation = site.Location, cite(site)+" sets how session ids are made."
+	if site, ok := s.inRole(rolesOf(s.Topic)...); ok {
+		advice.Location, advice.Explanation = site.Location, cite(site)+" "+roleVerbs[site.Role]+"."
 	}
 	if s.sdk.explain != nil {
 		advice.Explanation = cmp.Or(s.sdk.explain(s), advice.Explanation)
 	}
-
-	closing := slices.DeleteFunc(s.advisories(), func(a advisory) bool { return !s.about(a.closes...) })
-	if len(closing) > 0 {
-		a := slices.MaxFunc(closing, byFix)
-		advice.Fix = upgrade(a)
+	if a, ok := s.cause(); ok {
+		advice.Fix = s.upgrade(a.pkg)
 		advice.Explanation = cmp.Or(advice.Explanation, fmt.Sprintf("%s sets up the transport, and in %s %s %s (%s).",
 			cite(s.Site), a.pkg, s.locked(a.pkg).Version, a.defect, a.id))
 	}
-	if r, ok := first(s.sdk.remedies, func(r remedy) bool { return s.about(r.topics...) && (r.when == nil || r.when(s)) }); ok {
+	if r, ok := first(s.sdk.remedies, s.suits); ok {
+		fix, code := r.writtenFor(s)
 		if advice.Fix != "" {
 			advice.Fix += " Or, on this version: "
 		}
-		advice.Fix += r.fix + s.caveat(r)
-		advice.Code, advice.Language = r.code, s.sdk.Language.fence()
+		advice.Fix += fix + s.caveat(r)
+		advice.Code, advice.Language = code, s.fence()
+	}
+	if s.Probable {
+		doubt := "The source builds several transports, and the one that answered is probably at " + inert.Quote(s.Location.String()) + "."
+		advice.Explanation = strings.TrimSpace(doubt + " " + advice.Explanation)
 	}
 	return advice
 }
 
-func (s facts) inRole(role capture.Role) (capture.Site, bool) {
-	return first(s.Around, func(site capture.Site) bool { return site.Role == role })
+func (s facts) suits(r remedy) bool { return s.about(r.topics...) && (r.when == nil || r.when(s)) }
+
+func (r remedy) writtenFor(s facts) (fix, code string) {
+	switch {
+	case r.guard != nil:
+		return r.guard.writtenIn(s.guardLanguage())
+	case s.isTyped():
+		return r.fix, cmp.Or(r.typed, r.code)
+	}
+	return r.fix, r.code
 }
 
 func (s facts) caveat(r remedy) string {
-	const unknown = " The version of %s is unknown, since no lockfile that rampart reads fixes it"
 	switch {
 	case s.before(r.since):
-		return fmt.Sprintf(" First upgrade %s to %s or later.", s.sdk.Title, r.since)
-	case s.version() != "":
-		return ""
-	case r.since != "":
-		return fmt.Sprintf(unknown+"; this needs %s or later.", s.sdk.Title, r.since)
-	default:
-		return fmt.Sprintf(unknown+".", s.sdk.Title)
+		return fmt.Sprintf(" First upgrade %s to %s or later.", s.sdk.Title, s.upgradeTarget(s.sdk.Package))
+	case r.since != "" && s.version() == "":
+		return fmt.Sprintf(" This needs %s %s or later.", s.sdk.Title, r.since)
 	}
+	return ""
 }
 
-func upgrade(a advisory) string { return fmt.Sprintf("Upgrade `%s` to %s or later.", a.pkg, a.fixed) }
-
-func byFix(a, b advisory) int { return compare(a.fixed, b.fixed) }
+// isTyped reports whether the transport is in a TypeScript file, as opposed to a JavaScript one.
+func (s facts) isTyped() bool {
+	return slices.Contains([]string{".ts", ".mts", ".cts", ".tsx"}, path.Ext(s.Path))
+}
 
 // fence is the language's name on a Markdown code block.
+func (s facts) fence() string {
+	if s.isTyped() {
+		return "ts"
+	}
+	return s.sdk.Language.fence()
+}
+
 func (l Language) fence() string {
 	if l == TypeScript {
 		return "js"

@@ -2,13 +2,15 @@ package sdk_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -64,7 +66,7 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		}
 		c := &capture.Capture{Endpoints: []capture.Endpoint{{Place: place}}}
 		// The advice must need nothing that a saved capture loses.
-		saved, err := json.Marshal(locate(t, dir, options.Target{Run: "make"}, c))
+		saved, err := json.Marshal(locate(t, source.Settings{Workspace: dir, Run: "make"}, c))
 		must(t, err)
 		must(t, json.Unmarshal(saved, &c.Source))
 		if got := sdk.Advise(c, sdk.Finding{Topic: test.topic, Places: []capture.Place{place}}); got.Explanation != test.want || got.Location.Path == "" {
@@ -93,7 +95,11 @@ func TestAdvisoriesKeepToTheirPackageAndRange(t *testing.T) {
 		{built("go-sdk", "", goSDK, "1.4.1"), "none"},
 		{built("go-sdk", "", goSDK, "1.10.0"), "none"},
 		{built("mcp-go", "", "github.com/mark3labs/mcp-go", "1.0.0"), "none"},
-		{built("typescript-1", "", "@modelcontextprotocol/sdk", "1.9.0"), "CVE-2025-66414 CVE-2026-111768"},
+		{built("typescript-1", "", "@modelcontextprotocol/sdk", "1.9.0"), "CVE-2025-66414 CVE-2026-111768 CVE-2026-111771"},
+		{built("typescript-1", "", "@modelcontextprotocol/sdk", "1.32.0"), "none"},
+		{built("typescript-2", "", "@modelcontextprotocol/server", "2.2.0"), "CVE-2026-111768 CVE-2026-111771"},
+		{built("mcp-handler", "", "mcp-handler", "1.0.1", "@modelcontextprotocol/sdk", "1.31.0"), "CVE-2026-111768 CVE-2026-111771"},
+		{built("mcp-handler", "", "mcp-handler", "1.0.1"), "unknown"},
 		{built("npm-fastmcp", "", "fastmcp", "1.0.0"), "none"},
 		{built("python", "", "mcp", "1.30"), "none"},
 		{built("python", "", "mcp", "1.30.0rc1"), "CVE-2026-59951 CVE-2026-116684"},
@@ -121,20 +127,54 @@ func TestAdvisoriesKeepToTheirPackageAndRange(t *testing.T) {
 	}
 }
 
-func TestFixSuitsTheVersion(t *testing.T) {
+func TestUpgradesHaveOneTargetAndOnlyWhereTheSDKIsTheCause(t *testing.T) {
+	const mcpGo, npm = "github.com/mark3labs/mcp-go", "@modelcontextprotocol/sdk"
+	ownParser := built("typescript-1", "", npm, "1.29.0")
+	ownParser.Transports[0].Around = []capture.Site{{Role: capture.ParsesBodies, Name: "express.json"}}
 	for _, test := range []struct {
 		source capture.Source
 		topic  sdk.Topic
-		want   string
+		// want holds the versions that the fix names.
+		want string
 	}{
-		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Host, "First upgrade mcp to 1.10.0 or later."},
-		{built("python", "FastMCP"), sdk.Host, "The version of mcp is unknown, since no lockfile that rampart reads fixes it; this needs 1.10.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Crash, "Upgrade `mcp` to 1.10.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.SDKAdvisory, "Upgrade `mcp` to 1.30.0 or later."},
-		{built("python", "FastMCP", "mcp", "1.28.1"), sdk.BodySize, "Upgrade `mcp` to 1.29.1 or later. Or, on this version: "},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.SDKAdvisory, "1.30.0"},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Crash, "1.30.0"},
+		{built("python", "FastMCP", "mcp", "1.28.1"), sdk.BodySize, "1.30.0"},
+		{built("python", "FastMCP", "mcp", "1.9.0"), sdk.Host, ""},
+		{built("python-fastmcp", "run", "fastmcp", "2.14.3", "mcp", "1.28.1"), sdk.BodySize, ""},
+		{built("mcp-go", "NewStreamableHTTPServer", mcpGo, "0.32.0"), sdk.SDKAdvisory, "0.56.0"},
+		{built("mcp-go", "NewStreamableHTTPServer", mcpGo, "0.32.0"), sdk.UnknownSessions, "0.56.0"},
+		{built("mcp-go", "NewStreamableHTTPServer"), sdk.UnknownSessions, "0.43.1"},
+		{built("typescript-1", "", npm, "1.29.0"), sdk.BodySize, "1.32.0"},
+		{ownParser, sdk.BodySize, ""},
+		{built("typescript-1", "", npm, "1.13.3"), sdk.SDKAdvisory, "1.32.0 1.26.0"}, // which changed how servers are shared
 	} {
-		if got := sdk.Advise(&capture.Capture{Source: test.source}, sdk.Finding{Topic: test.topic}); !strings.Contains(got.Fix, test.want) {
-			t.Errorf("%s: %q lacks %q", test.topic, got.Fix, test.want)
+		fix := sdk.Advise(&capture.Capture{Source: test.source}, sdk.Finding{Topic: test.topic}).Fix
+		if got := strings.Join(regexp.MustCompile(`\d+\.\d+\.\d+`).FindAllString(fix, -1), " "); got != test.want {
+			t.Errorf("%s on %s: %q names %q, want %q", test.topic, sdk.Describe(test.source), fix, got, test.want)
+		}
+	}
+}
+
+func TestTheGuardIsShownInTheProjectsOwnLanguage(t *testing.T) {
+	for _, test := range []struct {
+		sdk, path string
+		commonJS  bool
+		want      guard.Language
+	}{
+		{"mcp-go", "main.go", false, guard.Go}, {"python-2", "a.py", false, guard.Python}, {"mcp-handler", "route.ts", false, guard.TypeScript},
+		{"typescript-1", "a.js", false, guard.ESModule}, {"typescript-1", "a.js", true, guard.CommonJS},
+	} {
+		source := built(test.sdk, "")
+		source.Transports[0].Path, source.Transports[0].CommonJS = test.path, test.commonJS
+		got, want := sdk.Advise(&capture.Capture{Source: source}, sdk.Finding{Topic: sdk.Origin}), guard.For(test.want)
+		if got.Code+"\n" != want.Source {
+			t.Errorf("%s: the guard is not in %s", test.path, test.want)
+		}
+		for _, part := range []string{"`rampart fix`", want.Path, guard.WhoNeedsListing} {
+			if !strings.Contains(got.Fix, part) {
+				t.Errorf("%s: %q lacks %q", test.path, got.Fix, part)
+			}
 		}
 	}
 }

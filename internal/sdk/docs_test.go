@@ -30,38 +30,33 @@ func TestDocsAreCurrent(t *testing.T) {
 
 func generated() string {
 	var out strings.Builder
-	out.WriteString("\n## What is recognised\n\n| SDK | Language | Transport | CORS | Session ids |\n|---|---|---|---|---|\n")
+	out.WriteString("\n## Transports that are recognised\n\n| SDK | Language | Built by |\n|---|---|---|\n")
 	for _, s := range sdk.All() {
-		fmt.Fprintf(&out, "| %s | %s |", s.Title, s.Language)
-		for _, role := range []capture.Role{capture.BuildsTransport, capture.GrantsCORS, capture.IssuesIDs} {
-			var names []string
-			for _, m := range s.Markers {
-				if m.Role == role {
-					names = append(names, "`"+m.Name+"`")
-				}
+		var names []string
+		for _, m := range s.Markers {
+			if m.Role == capture.BuildsTransport {
+				names = append(names, "`"+m.Name+"`")
 			}
-			fmt.Fprintf(&out, " %s |", strings.Join(slices.Compact(names), ", "))
 		}
-		out.WriteString("\n")
+		fmt.Fprintf(&out, "| %s | %s | %s |\n", s.Title, s.Language, strings.Join(slices.Compact(names), ", "))
 	}
 
-	out.WriteString("\n## Advisories\n\nSDK01 fires when the locked version is in one of these ranges.\n\n| Advisory | Package | From | Fixed in | Defect |\n|---|---|---|---|---|\n")
+	out.WriteString("\n## Advisories\n\nSDK01 fires when the version is in one of these ranges.\n\n| Advisory | Package | From | Fixed in | Defect |\n|---|---|---|---|---|\n")
 	for _, a := range sdk.AdvisoryRows() {
 		fmt.Fprintf(&out, "| %s | `%s` | %s | %s | %s |\n", a[0], a[1], cmp.Or(a[2], "the first"), a[3], a[4])
 	}
 
-	out.WriteString("\n## Fixes\n\nIn a snippet, `...` stands for the arguments that are there already.\n")
+	out.WriteString("\n## Fixes\n\n### Host and Origin\n\nThe report shows the guard that [`rampart fix`](fix.md) adds. To use it by hand:\n\n")
+	out.WriteString("| Server | What to do | Code |\n|---|---|---|\n")
 	for _, s := range sdk.Snippets() {
-		var topics []string
-		for _, topic := range s.Topics {
-			topics = append(topics, string(topic))
+		if s.Line != "" {
+			fmt.Fprintf(&out, "| %s | %s | `%s` |\n", strings.TrimPrefix(s.Name, "Host and Origin, "), s.Where, s.Line)
 		}
-		since := ""
-		if s.Since != "" {
-			since = " " + s.Since + " or later"
+	}
+	for _, s := range sdk.Snippets() {
+		if s.Line == "" {
+			fmt.Fprintf(&out, "\n### %s\n\nFor %s. %s\n\n```%s\n%s\n```\n", s.Name, strings.Join(s.SDKs, ", "), s.Fix, s.Language, s.Code)
 		}
-		fmt.Fprintf(&out, "\n### %s\n\nFor %s on %s%s.\n\n%s\n\n```%s\n%s\n```\n",
-			s.Name, strings.Join(topics, " and "), strings.Join(s.SDKs, " and "), since, s.Fix, s.Language, s.Code)
 	}
 	return out.String()
 }

@@ -4,22 +4,32 @@ import "slices"
 
 // A Snippet is a remedy as the tests see it.
 type Snippet struct {
-	Name, Fix, Code, Since, Language string
-	Topics                           []Topic
-	SDKs                             []string
+	Name, Fix, Code, Typed, Language string
+	// Where and Line are set, in place of Code, for a use of the guard.
+	Where, Line string
+	Topics      []Topic
+	SDKs        []string
 }
 
-// Snippets lists each remedy once, with the SDKs that it is shown for.
+// Snippets lists each remedy once, with the SDKs that it is shown for and the first version of each that it runs on.
 func Snippets() []Snippet {
 	var all []Snippet
 	for _, s := range All() {
 		for _, r := range s.remedies {
 			at := slices.IndexFunc(all, func(other Snippet) bool { return other.Name == r.name })
 			if at < 0 {
-				at, all = len(all), append(all, Snippet{r.name, r.fix, r.code, r.since, s.Language.fence(), r.topics, nil})
+				at = len(all)
+				all = append(all, Snippet{Name: r.name, Fix: r.fix, Code: r.code, Typed: r.typed, Language: s.Language.fence(), Topics: r.topics})
 			}
-			if !slices.Contains(all[at].SDKs, s.Title) {
-				all[at].SDKs = append(all[at].SDKs, s.Title)
+			if r.guard != nil {
+				all[at].Where, all[at].Line = r.guard.where, r.guard.line
+			}
+			title := s.Title
+			if r.since != "" {
+				title += " " + r.since + " or later"
+			}
+			if !slices.Contains(all[at].SDKs, title) {
+				all[at].SDKs = append(all[at].SDKs, title)
 			}
 		}
 	}

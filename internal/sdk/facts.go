@@ -38,6 +38,16 @@ func uses(names ...string) func(facts) bool {
 	}
 }
 
+// inRole finds the likeliest site that has the first of the roles that any has.
+func (s facts) inRole(roles ...capture.Role) (capture.Site, bool) {
+	for _, role := range roles {
+		if site, ok := first(s.Around, func(site capture.Site) bool { return site.Role == role }); ok {
+			return site, true
+		}
+	}
+	return capture.Site{}, false
+}
+
 func (s facts) locked(name string) capture.Package {
 	found, _ := first(s.Packages, func(p capture.Package) bool { return p.Name == name && IsVersion(p.Version) })
 	return found
@@ -45,10 +55,7 @@ func (s facts) locked(name string) capture.Package {
 
 // version is the SDK's own, or empty.
 func (s facts) version() string {
-	if s.sdk.Packages == nil {
-		return ""
-	}
-	return s.locked(s.sdk.Packages[0]).Version
+	return s.locked(s.sdk.Package).Version
 }
 
 // before reports whether the SDK is known to be older than that version.
@@ -79,3 +86,5 @@ func (s facts) because(fact string) string {
 func turnsOff(site capture.Site, setting string) string {
 	return fmt.Sprintf("%s turns the SDK's guard off with %s.", cite(site), inert.Quote(setting))
 }
+
+const ownAudience = " Put the server's own public URL in place of the example."

@@ -12,9 +12,10 @@ func goSDK() SDK {
 	settings := []string{"DisableLocalhostProtection", "Stateless"}
 	return SDK{
 		ID: "go-sdk", Title: "go-sdk", Language: Go,
-		Packages: []string{module},
-		Imports:  []string{module + "/mcp"},
-		Markers: append(goCORS(),
+		Package:   module,
+		Imports:   []string{module + "/mcp"},
+		SessionID: `^[A-Z2-7]{26}$`,
+		Markers: append(aroundGo(),
 			Marker{Role: capture.BuildsTransport, Name: "NewStreamableHTTPHandler", Eras: streamable, Settings: settings},
 			Marker{Role: capture.BuildsTransport, Name: "NewSSEHandler", Eras: sse, Settings: settings},
 			Marker{Role: capture.IssuesIDs, Name: "GetSessionID", Then: `\s*[:=]`, Eras: streamable},
@@ -27,11 +28,11 @@ func goSDK() SDK {
 			{"GHSA-q382-vc8q-7jhj", module, "", "1.4.1", "a JSON key with a NUL is honoured", []Topic{JSONKeys}},
 		},
 		explain: explainGoSDK,
-		remedies: []remedy{goGuard, goBodyLimit, {
+		remedies: []remedy{goGuard, goAudience, goBodyLimit, {
 			name: "Stateless servers", topics: []Topic{UnknownSessions},
 			when: func(s facts) bool { return s.Settings["Stateless"] == capture.On },
-			fix:  "A stateless server keeps no sessions, so have it issue no ids. Give these options to `mcp.NewServer`.",
-			code: `&mcp.ServerOptions{GetSessionID: func() string { return "" }}`,
+			fix:  "A stateless server keeps no sessions, so have it issue no ids. Add this field to the `mcp.ServerOptions` of `mcp.NewServer`.",
+			code: `GetSessionID: func() string { return "" },`,
 		}},
 	}
 }
@@ -75,9 +76,10 @@ func mcpGo() SDK {
 	const module = "github.com/mark3labs/mcp-go"
 	return SDK{
 		ID: "mcp-go", Title: "mcp-go", Language: Go,
-		Packages: []string{module},
-		Imports:  []string{module + "/server"},
-		Markers: append(goCORS(),
+		Package:   module,
+		Imports:   []string{module + "/server"},
+		SessionID: `^mcp-session-`,
+		Markers: append(aroundGo(),
 			Marker{Role: capture.BuildsTransport, Name: "NewStreamableHTTPServer", Eras: streamable},
 			Marker{Role: capture.BuildsTransport, Name: "NewSSEServer", Eras: sse},
 			Marker{Role: capture.GrantsCORS, Name: "WithStreamableHTTPCORS", Eras: streamable},
@@ -90,10 +92,11 @@ func mcpGo() SDK {
 		),
 		advisories: []advisory{{"CVE-2026-81092", module, "", "0.56.0", "Host is not checked", nil}},
 		explain:    explainMCPGo,
-		remedies: []remedy{goGuard, goBodyLimit, {
+		remedies: []remedy{goGuard, goAudience, goBodyLimit, {
 			name: "Sessions", topics: []Topic{UnknownSessions}, when: hasDefaultSessions, since: "0.43.1",
-			fix:  "Have the server remember the ids that it issues. With several replicas, that needs sticky sessions.",
-			code: `server.NewStreamableHTTPServer(..., server.WithStateful(true))`,
+			fix: "Have the server remember the ids that it issues: put this first among the options of `NewStreamableHTTPServer`." +
+				" With several replicas, it needs sticky sessions.",
+			code: `server.WithStateful(true)`,
 		}},
 	}
 }
@@ -118,35 +121,30 @@ func explainMCPGo(s facts) string {
 	return ""
 }
 
-func goCORS() []Marker {
-	return []Marker{
+func aroundGo() []Marker {
+	return slices.Concat([]Marker{
 		{Role: capture.GrantsCORS, Name: "cors", Then: `\.(New|Default|AllowAll|Handler)\(`, Anywhere: true},
 		{Role: capture.GrantsCORS, Name: "CORS", Anywhere: true},
 		corsHeader,
-	}
+		{Role: capture.VerifiesTokens, Name: "oidc.Config", Then: `\{`, Anywhere: true},
+		{Role: capture.VerifiesTokens, Name: "jwt", Then: `\.(Parse|ParseWithClaims|ParseSigned|NewParser)\(`, Anywhere: true},
+		{Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Anywhere: true},
+		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Anywhere: true},
+	}, calls(capture.Authenticates, "RequireBearerToken"), ownAuthentication(`(Header\.Get|GetHeader)\("`))
 }
 
-var goGuard = remedy{
-	name: "Host and Origin in Go", topics: guardTopics,
-	fix: "Serve `guard(handler)` in place of the SDK's handler, on every MCP route and from your own `http.Server`." + ownNames,
-	code: `func guard(next http.Handler) http.Handler {
-	hosts := []string{"localhost", "127.0.0.1", "::1", "mcp.example.com"}
-	origins := []string{"https://app.example.com"}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host, origin := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Origin")
-		if !slices.Contains(hosts, host) || origin != "" && !slices.Contains(origins, origin) {
-			http.Error(w, "Forbidden", http.StatusForbidden)
-			return
-		}
-		r = r.Clone(r.Context())
-		r.Host = "localhost" // checked above; the SDK would refuse a local proxy's name
-		next.ServeHTTP(w, r)
-	})
-}`,
+var goGuard = guardRemedy("in Go", nil, guardUse{
+	where: "wrap the handler of the whole listener", line: "http.ListenAndServe(addr, hostguard.Wrap(mux))",
+})
+
+var goAudience = remedy{
+	name: "Audience, with go-oidc", topics: []Topic{Audience}, when: uses("oidc.Config"),
+	fix:  "Give the verifier this configuration, without `SkipClientIDCheck`." + ownAudience,
+	code: `&oidc.Config{ClientID: "https://mcp.example.com/mcp"}`,
 }
 
 var goBodyLimit = remedy{
 	name: "Body size in Go", topics: []Topic{BodySize},
-	fix:  "Wrap the SDK's handler in a limit.",
-	code: `http.MaxBytesHandler(handler, 4<<20)`,
+	fix:  "Serve this in place of the handler.",
+	code: "import \"net/http\"\n\nhttp.MaxBytesHandler(handler, 4<<20)",
 }

@@ -10,43 +10,27 @@ import (
 const (
 	securitySettings = "TransportSecuritySettings"
 	guardSwitch      = "enable_dns_rebinding_protection"
+	ownVersion       = "_mcp_server.version"
 )
 
 func pythonSDK() SDK {
 	direct := []string{"security_settings"}
 	return SDK{
 		ID: "python", Title: "mcp", Language: Python,
-		Packages: []string{"mcp"},
-		Imports:  []string{"mcp.server"},
+		Package: "mcp",
+		Imports: []string{"mcp.server"},
 		Markers: append(aroundASGI(),
 			Marker{Role: capture.BuildsTransport, Name: "SseServerTransport", Eras: sse, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPSessionManager", Eras: streamable, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPServerTransport", Eras: streamable, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "FastMCP", Settings: []string{"host", "transport_security"}},
+			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPSessionManager", Eras: sessions, Settings: direct},
+			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPServerTransport", Eras: sessions, Settings: direct},
+			Marker{Role: capture.BuildsTransport, Name: "FastMCP", Eras: sessionsAndSSE, Settings: []string{"host", "transport_security", "version"}},
 		),
 		advisories: pythonAdvisories(),
 		explain:    explainPythonSDK,
 		remedies: []remedy{
-			securityFor("FastMCP", "mcp = FastMCP(..., transport_security=security)"),
-			securityFor("SseServerTransport", "sse = SseServerTransport(..., security_settings=security)"),
-			securityFor("StreamableHTTPSessionManager", "manager = StreamableHTTPSessionManager(..., security_settings=security)"),
-			starletteCORS, asgiBodyLimit,
+			guardRemedy("with either FastMCP", uses("FastMCP"), fastMCPGuard),
+			asgiGuard, pythonAudience, starletteCORS, asgiBodyLimit,
 		},
-	}
-}
-
-func securityFor(name, call string) remedy {
-	return remedy{
-		name: "Host and Origin, with `" + name + "`", topics: guardTopics, when: uses(name), since: "1.10.0",
-		fix: "Pass settings that name the hosts and origins, in place of any that are there." + ownNames,
-		code: `from mcp.server.transport_security import TransportSecuritySettings
-
-hosts = ["localhost", "127.0.0.1", "[::1]", "mcp.example.com"]
-security = TransportSecuritySettings(
-    allowed_hosts=hosts + [f"{host}:*" for host in hosts],
-    allowed_origins=["https://app.example.com"],
-)
-` + call,
 	}
 }
 
@@ -77,23 +61,24 @@ func explainPythonSDK(s facts) string {
 	return ""
 }
 
-// pythonSDK2 has no snippet, since the test bed has no 2.x to prove one on.
+// pythonSDK2 has no snippet that depends on the SDK, since the test bed has no 2.x to prove one on.
 func pythonSDK2() SDK {
 	return SDK{
 		ID: "python-2", Title: "mcp", Language: Python,
-		Packages: []string{"mcp"},
-		Imports:  []string{"mcp.server.mcpserver", "import MCPServer"},
+		Package: "mcp",
+		Imports: []string{"mcp.server.mcpserver", "import MCPServer"},
 		Markers: slices.Concat(aroundASGI(), runs("run"), []Marker{
 			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
 			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
 			{Role: capture.BuildsTransport, Name: "MCPServer"},
 		}),
 		advisories: pythonAdvisories(),
+		remedies:   []remedy{asgiGuard, pythonAudience, starletteCORS},
 	}
 }
 
 func pythonAdvisories() []advisory {
-	const bodies, sessions = "a body is read whatever its size", "sessions have no expiry or limit"
+	const bodies, endless = "a body is read whatever its size", "sessions have no expiry or limit"
 	const audience = "a token's audience is not checked"
 	return []advisory{
 		{"CVE-2025-53366", "mcp", "", "1.9.4", "one invalid request stops the server", []Topic{Crash}},
@@ -102,19 +87,18 @@ func pythonAdvisories() []advisory {
 		{"CVE-2026-52869", "mcp", "", "1.27.2", "a session is not tied to its caller", []Topic{SessionOwner}},
 		{"CVE-2026-109527", "mcp", "", "1.29.1", bodies, []Topic{BodySize}},
 		{"CVE-2026-109527", "mcp", "2.0.0a1", "2.1.0", bodies, []Topic{BodySize}},
-		{"CVE-2026-59951", "mcp", "1.8.0", "1.30.0", sessions, nil},
-		{"CVE-2026-59951", "mcp", "2.0.0a1", "2.2.0", sessions, nil},
+		{"CVE-2026-59951", "mcp", "1.8.0", "1.30.0", endless, nil},
+		{"CVE-2026-59951", "mcp", "2.0.0a1", "2.2.0", endless, nil},
 		{"CVE-2026-116684", "mcp", "1.10.0", "1.30.0", audience, nil},
 		{"CVE-2026-116684", "mcp", "2.0.0", "2.2.0", audience, nil},
 	}
 }
 
 func pythonFastMCP() SDK {
-	const orApp = " `http_app` takes the same `middleware`."
 	return SDK{
 		ID: "python-fastmcp", Title: "fastmcp", Language: Python,
-		Packages: []string{"fastmcp", "mcp"},
-		Imports:  []string{"from fastmcp", "import fastmcp"},
+		Package: "fastmcp", base: func(string) string { return "mcp" },
+		Imports: []string{"from fastmcp", "import fastmcp"},
 		Markers: slices.Concat(aroundASGI(), []Marker{
 			{Role: capture.BuildsTransport, Name: "http_app", Anywhere: true},
 			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
@@ -134,34 +118,26 @@ func pythonFastMCP() SDK {
 				return s.because("checks neither Host nor Origin unless `host_origin_protection` is set")
 			}
 		},
-		remedies: []remedy{{
-			name: "Host and Origin, with Python fastmcp", topics: guardTopics, since: "2.3.2",
-			fix: "Check both headers in a middleware." + orApp + ownNames,
-			code: `import re
-from starlette.datastructures import Headers
-from starlette.middleware import Middleware
-from starlette.responses import Response
+		remedies: []remedy{guardRemedy("with either FastMCP", nil, fastMCPGuard), {
+			name: "Audience, with fastmcp's `JWTVerifier`", topics: []Topic{Audience}, when: uses("JWTVerifier"),
+			fix:  "Give the verifier this argument." + ownAudience,
+			code: `audience="https://mcp.example.com/mcp",`,
+		}, {
+			name: "Audience, with fastmcp's introspection", topics: []Topic{Audience}, when: uses("IntrospectionTokenVerifier"),
+			fix: "`IntrospectionTokenVerifier` never checks the audience, so use this class in its place." + ownAudience,
+			code: `from fastmcp.server.auth.providers.introspection import IntrospectionTokenVerifier
 
-def guard(app):
-    hosts = {"localhost", "127.0.0.1", "[::1]", "mcp.example.com"}
-    origins = {None, "https://app.example.com"}  # only browsers send an Origin
-
-    async def guarded(scope, receive, send):
-        if scope["type"] == "http":
-            headers = Headers(scope=scope)
-            host = re.sub(r":\d+$", "", headers.get("host", ""))
-            if host not in hosts or headers.get("origin") not in origins:
-                return await Response(status_code=403)(scope, receive, send)
-        await app(scope, receive, send)
-
-    return guarded
-
-mcp.run(..., middleware=[Middleware(guard)])`,
+class AudienceVerifier(IntrospectionTokenVerifier):
+    async def verify_token(self, token):
+        access = await super().verify_token(token)
+        audience = access.claims.get("aud") if access else None
+        audiences = audience if isinstance(audience, list) else [audience]
+        return access if "https://mcp.example.com/mcp" in audiences else None`,
 		}, {
 			name: "Body size, with Python fastmcp", topics: []Topic{BodySize}, since: "2.3.2",
-			fix:  "Read each body up to a limit in a middleware." + orApp,
-			code: "from starlette.middleware import Middleware\n" + limitBody + "mcp.run(..., middleware=[Middleware(limit_body)])",
-		}, starletteCORS},
+			fix:  "Read each body up to a limit: add `body_limit` to the `middleware` list of `run` or `http_app`.",
+			code: "from starlette.middleware import Middleware\n" + limitBody + "body_limit = Middleware(limit_body)",
+		}, pythonAudience, starletteCORS},
 	}
 }
 
@@ -177,11 +153,48 @@ func runs(name string) []Marker {
 }
 
 func aroundASGI() []Marker {
-	return []Marker{
+	return slices.Concat([]Marker{
 		{Role: capture.GrantsCORS, Name: "CORSMiddleware", Then: `\s*[,(]`, Anywhere: true},
 		corsHeader,
 		{Role: capture.SetsUp, Name: securitySettings, Settings: []string{guardSwitch}},
+		{Role: capture.SetsUp, Name: ownVersion, Then: `\s*=`, Anywhere: true},
+	},
+		calls(capture.VerifiesTokens, "JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier", "jwt.decode"),
+		calls(capture.AuthorizesClients, "OAuthProxy", "OIDCProxy", "InMemoryOAuthProvider"),
+		calls(capture.Authenticates, "AuthSettings", "JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier", "OAuthProxy", "OIDCProxy"),
+		ownAuthentication(`headers(\.get\(|\[)b?["']`),
+		[]Marker{
+			{Role: capture.VerifiesTokens, Name: "verify_token", After: `def\s+`, Anywhere: true},
+			{Role: capture.VerifiesTokens, Name: "OIDCProxy", Anywhere: true},
+			{Role: capture.AuthorizesClients, Name: "auth_server_provider", Then: `\s*=`},
+			{Role: capture.ParsesBodies, Name: "request.body", Anywhere: true},
+			{Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`, Anywhere: true},
+			{Role: capture.HandlesErrors, Name: "exception_handler", With: `^\s*(Exception|500)\b`, Anywhere: true},
+		})
+}
+
+// WithStatedVersion takes the version in a server's serverInfo as the SDK's, where the SDK puts its own there.
+func WithStatedVersion(t capture.Transport, stated string) capture.Transport {
+	s := factsOf(t)
+	_, versioned := s.Settings["version"]
+	overridden := versioned || s.Spread || uses(ownVersion)(s)
+	if s.sdk.ID != "python" || s.Name != "FastMCP" || overridden || !older("1.1", stated) || !older(stated, "2.0.0a1") {
+		return t
 	}
+	t.Packages = []capture.Package{{Name: "mcp", Version: stated, Installed: true, Location: s.locked("mcp").Location}}
+	return t
+}
+
+var fastMCPGuard = guardUse{export: "guard_server", where: "guard the server before it runs or builds an app", line: "guard_server(mcp)"}
+
+var asgiGuard = guardRemedy("with an ASGI app", nil, guardUse{where: "wrap the outermost app", line: "app = HostGuard(app)"})
+
+var pythonAudience = remedy{
+	name: "Audience, with your own `verify_token`", topics: []Topic{Audience}, when: uses("verify_token"),
+	fix: "In `verify_token`, check the token's claims, or the introspection reply, before accepting it." + ownAudience,
+	code: `audience = claims.get("aud")
+if "https://mcp.example.com/mcp" not in (audience if isinstance(audience, list) else [audience]):
+    return None`,
 }
 
 var starletteCORS = remedy{

@@ -15,18 +15,30 @@ type SDK struct {
 	ID       string
 	Title    string
 	Language Language
-	// Packages are its own name in a lockfile, then those of the SDKs that it is built on.
-	Packages []string
+	// Package is its name in a lockfile.
+	Package string
 	// Imports are the words of which one shows that a file uses it.
 	Imports []string
 	// Markers that build a transport are in order of preference.
 	Markers []Marker
+	// SessionID is a regular expression for the ids that it issues by default, if no other SDK's look alike.
+	SessionID string
 
+	// base names, for a version, the package of the SDK that it is built on. It is nil if there is none.
+	base       func(version string) string
 	advisories []advisory
 	// explain may return nothing, when the source does not account for the finding.
 	explain func(facts) string
 	// remedies are tried in order.
 	remedies []remedy
+}
+
+// Base is the package of the SDK that a version is built on, or empty. The version may be empty too.
+func (s SDK) Base(version string) string {
+	if s.base == nil {
+		return ""
+	}
+	return s.base(version)
 }
 
 // Language is what an SDK is used from.
@@ -50,6 +62,8 @@ type Marker struct {
 	InString bool
 	// Then is a regular expression for what follows the name; empty means a call's opening bracket.
 	Then string
+	// After is one for what must come before it. With none, it must not be a declaration.
+	After string
 	// With and Without are regular expressions that a call's arguments must and must not match.
 	With, Without string
 	// Eras are those that it bears on; none means all.
@@ -66,15 +80,36 @@ func (m Marker) Serves(era capture.Era) bool { return m.Eras == nil || slices.Co
 var (
 	sse        = []capture.Era{capture.SSE}
 	streamable = []capture.Era{capture.Streamable, capture.Modern}
+	// These are for SDKs that do not know the newest era.
+	sessions       = []capture.Era{capture.Streamable}
+	sessionsAndSSE = []capture.Era{capture.Streamable, capture.SSE}
 )
 
 var corsHeader = Marker{Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`, Anywhere: true}
+
+// calls describes calls that have a role in any file of the server.
+func calls(role capture.Role, names ...string) []Marker {
+	var markers []Marker
+	for _, name := range names {
+		markers = append(markers, Marker{Role: role, Name: name, Anywhere: true})
+	}
+	return markers
+}
+
+// ownAuthentication describes a token check that is written by hand. A request's header is read after the given text.
+func ownAuthentication(reads string) []Marker {
+	return []Marker{
+		{Role: capture.Authenticates, Name: "Authorization", InString: true, After: reads, Then: `["']`, Anywhere: true},
+		{Role: capture.Authenticates, Name: "authorization", InString: true, After: reads, Then: `["']`, Anywhere: true},
+		{Role: capture.Authenticates, Name: "WWW-Authenticate", InString: true, After: `["']`, Then: `["']`, Anywhere: true},
+	}
+}
 
 // All returns the table. Where two SDKs claim one site, the earlier has it.
 var All = sync.OnceValue(func() []SDK {
 	return []SDK{
 		goSDK(), mcpGo(),
-		typeScript2(), typeScript1(), npmFastMCP(),
+		mcpHandler(), typeScript2(), typeScript1(), npmFastMCP(),
 		pythonFastMCP(), pythonSDK(), pythonSDK2(),
 		rustSDK(), javaSDK(), cSharpSDK(),
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/source"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -34,7 +34,7 @@ func BenchmarkLocate(b *testing.B) {
 			}
 			repository.write(b, dir)
 			for b.Loop() {
-				if got := locate(b, dir, options.Target{}, probed("echo", capture.Streamable)).Anchor; got.String() != "server.mjs:24" {
+				if got := locate(b, dir, source.Settings{Builds: true}, probed("echo", capture.Streamable)).Anchor; got.String() != "server.mjs:24" {
 					b.Fatal("found", got)
 				}
 			}

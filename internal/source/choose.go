@@ -3,11 +3,16 @@ package source
 import (
 	"cmp"
 	"math"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -16,148 +21,162 @@ type candidate struct {
 	site
 	// pkg is the folder of its package.
 	pkg string
-	// fit says how well it matches the leads. Earlier elements count for more than all later ones.
-	fit []int
 }
 
-// transports picks the construction that serves each era.
-func (s *survey) transports(eras []capture.Era) []capture.Transport {
+// transports picks the construction that serves each route in each era.
+func (s *server) transports(c *capture.Capture) []capture.Transport {
 	all := s.candidates()
 	var chosen []capture.Transport
-	for _, era := range eras {
-		best, ok := pick(all, era)
-		if !ok {
+	for _, seen := range observationsOf(c) {
+		handled := s.handling(seen)
+		rivals := seen.consistent(all)
+		best, probable, found := s.pick(rivals, handled)
+		if !found {
 			continue
 		}
-		if at := slices.IndexFunc(chosen, func(t capture.Transport) bool { return t.Location == best.Location }); at >= 0 {
-			chosen[at].Eras = append(chosen[at].Eras, era)
-			continue
+		at := slices.IndexFunc(chosen, func(t capture.Transport) bool { return t.Location == best.Location })
+		if at < 0 {
+			at = len(chosen)
+			chosen = append(chosen, capture.Transport{
+				Site: best.Site, SDK: best.sdk.ID, Probable: probable, CommonJS: s.isCommonJS(best.Path),
+				Around: s.around(best, all, seen.era, handled),
+			})
+			chosen[at].Packages = s.versions(best, c.Server)
+			chosen[at] = sdk.WithStatedVersion(chosen[at], seen.serverVersion)
 		}
-		chosen = append(chosen, capture.Transport{
-			Site: best.Site, SDK: best.sdk.ID, Eras: []capture.Era{era},
-			Around: around(best, all, era), Packages: s.repo.versions(best.pkg, best.sdk),
-		})
+		t := &chosen[at]
+		if !slices.Contains(t.Eras, seen.era) {
+			t.Eras = append(t.Eras, seen.era)
+		}
+		if seen.route != "" && !slices.Contains(t.Routes, seen.route) {
+			t.Routes = append(t.Routes, seen.route)
+		}
 	}
 	return chosen
 }
 
-func (s *survey) candidates() []candidate {
+func (s *server) candidates() []candidate {
 	type use struct{ pkg, sdk string }
-	used, named := map[use]bool{}, map[string]bool{}
+	used := map[use]bool{}
 	for _, f := range s.files {
-		pkg := s.packageOf(path.Dir(f.path))
-		named[pkg] = named[pkg] || f.namesServer
 		for _, id := range f.imports {
-			used[use{pkg, id}] = true
+			used[use{s.packageOf(path.Dir(f.path)), id}] = true
 		}
 	}
 	var all []candidate
 	for _, f := range s.files {
 		pkg := s.packageOf(path.Dir(f.path))
-		sites := slices.DeleteFunc(slices.Clone(f.sites), func(found site) bool {
-			// A file that imports some SDK is no loose part of another.
-			return !slices.Contains(f.imports, found.sdk.ID) && (f.imports != nil && found.Role == capture.BuildsTransport || !used[use{pkg, found.sdk.ID}])
+		sites := keep(f.sites, func(found site) bool {
+			// A file that imports some SDK builds no other's transport.
+			inOthersFile := f.imports != nil && found.Role == capture.BuildsTransport
+			return slices.Contains(f.imports, found.sdk.ID) || used[use{pkg, found.sdk.ID}] && !inOthersFile
 		})
-		if len(sites) == 0 {
+		if len(sites) == 0 || !s.mayHold(f.path) {
 			continue
 		}
-		isNamed := named[pkg] || s.leads.namedIn(s.manifest(pkg))
-		if !s.couldBeServer(f.path, pkg, isNamed) {
-			continue
-		}
-		fit := s.fit(f, pkg, isNamed)
 		for i, found := range sites {
 			claimed := found.Role == capture.BuildsTransport && slices.ContainsFunc(sites[:i], func(earlier site) bool {
-				return earlier.Line == found.Line && earlier.Name == found.Name
+				return earlier.Role == found.Role && earlier.offset == found.offset
 			})
 			if !claimed {
-				all = append(all, candidate{found, pkg, fit})
+				all = append(all, candidate{found, pkg})
 			}
 		}
 	}
 	return all
 }
 
-func (s *survey) manifest(pkg string) []byte {
-	data, _ := s.repo.text(s.manifests[pkg], maxSourceSize)
-	return data
-}
-
-func (s *survey) couldBeServer(name, pkg string, named bool) bool {
-	l, home := s.leads, s.packageOf(s.leads.home)
-	switch {
-	case l.pinned.Path != "":
-		return pkg == home
-	case l.unproven:
-		return named
-	case l.recipe == nil:
-		return true
-	case len(l.recipe.copied) == 0:
-		return false // the image installs a published release
-	case pkg == home:
-		return true
-	case !s.copied(name):
-		return false
+func (s *server) isCommonJS(name string) bool {
+	if extension := path.Ext(name); extension != ".js" {
+		return extension == ".cjs"
 	}
-	// A package with a Dockerfile of its own is served by a sibling only if it depends on it.
-	return within(pkg, home) || named || syntax.Mentions(s.manifest(home), path.Base(pkg)) || pkg == "."
+	return !syntax.Pattern(`(?m)^(import|export)\s`).Match(s.index.File(name).Bare)
 }
 
-func (s *survey) copied(name string) bool {
-	return s.leads.recipe != nil && s.leads.recipe.copies(strings.TrimPrefix(name, s.leads.scope+"/"))
+// A handling is the code that a request to one route runs, as far as names show it. It is worked out when needed.
+type handling struct {
+	handlers, middleware func() code.References
 }
 
-func (s *survey) fit(f file, pkg string, named bool) []int {
-	l, dir := s.leads, path.Dir(f.path)
-	home := s.packageOf(l.home)
-	return []int{
-		score(f.path == l.pinned.Path),
-		score(l.home != l.scope && within(dir, l.home)),
-		score(home != l.scope && pkg == home),
-		score(s.copied(f.path)),
-		l.start.count(dir),
-		score(named),
-		l.built.count(dir),
-		score(pkg == home),
-		score(l.starts(f.path)),
+func (s *server) handling(seen observation) handling {
+	method := http.MethodPost
+	if seen.era == capture.SSE {
+		method = http.MethodGet
+	}
+	referencesFrom := func(part func(routes.Route) []code.Span) func() code.References {
+		return sync.OnceValue(func() code.References {
+			var start []code.Span
+			for _, r := range routes.Serving(s.ownRoutes(), method, seen.route) {
+				start = append(start, part(r)...)
+			}
+			return s.index.ReferencesFrom(start)
+		})
+	}
+	return handling{
+		handlers:   referencesFrom(func(r routes.Route) []code.Span { return r.Handlers }),
+		middleware: referencesFrom(func(r routes.Route) []code.Span { return r.Middleware }),
 	}
 }
 
-func score(met bool) int {
-	if met {
-		return 1
+// nearness is zero for a site that the references do not lead to, and larger the more directly they do.
+func nearness(references code.References, c candidate) int {
+	hops, reached := references.Hops(c.Path, c.offset)
+	if !reached {
+		return 0
 	}
-	return 0
+	return math.MaxInt32 - hops
 }
 
-// pick finds nothing when the leads fit two packages equally, since a guess would blame the wrong one half the time.
+// pick finds nothing when the hints fit two packages equally, since a guess would blame the wrong one half the time.
 // Ties within a package go by path and line, which unrelated edits do not reorder.
-func pick(all []candidate, era capture.Era) (candidate, bool) {
-	serving := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.Role != capture.BuildsTransport || !c.serves(era) })
-	if len(serving) == 0 {
-		return candidate{}, false
+func (s *server) pick(rivals []candidate, handled handling) (best candidate, probable, found bool) {
+	likeliest := fittest(rivals, func(c candidate) fit { return s.fit(c.Path) })
+	if len(likeliest) == 0 || slices.ContainsFunc(likeliest, func(c candidate) bool { return c.pkg != likeliest[0].pkg }) {
+		return candidate{}, false, false
 	}
-	best := slices.MinFunc(serving, func(a, b candidate) int {
-		return cmp.Or(slices.Compare(b.fit, a.fit), a.marker-b.marker,
-			strings.Count(a.Path, "/")-strings.Count(b.Path, "/"), cmp.Compare(a.Path, b.Path), a.Line-b.Line)
+	possible := keep(rivals, func(c candidate) bool { return c.pkg == likeliest[0].pkg })
+	possible = fittest(possible, func(c candidate) fit {
+		return append(s.firmFit(c.Path), score(nearness(handled.handlers(), c) > 0))
 	})
-	return best, !slices.ContainsFunc(serving, func(c candidate) bool { return c.pkg != best.pkg && slices.Equal(c.fit, best.fit) })
+	likeliest = fittest(possible, func(c candidate) fit {
+		return append(s.looseFit(c.Path), nearness(handled.handlers(), c), -c.marker, -strings.Count(c.Path, "/"))
+	})
+	best = slices.MinFunc(likeliest, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+
+	// An SDK's other markers may be other steps in building the same transport.
+	probable = slices.ContainsFunc(possible, func(c candidate) bool {
+		return c.Location != best.Location && (c.sdk != best.sdk || c.marker == best.marker)
+	})
+	return best, probable, true
 }
 
-// around lists the sites that belong with a transport, the nearest first and one of each name.
-func around(transport candidate, all []candidate, era capture.Era) []capture.Site {
-	rivals := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.Role != capture.BuildsTransport || !c.serves(era) })
-	near := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
-		return c.Role == capture.BuildsTransport || c.sdk != transport.sdk || c.pkg != transport.pkg || !c.serves(era)
-	})
-	slices.SortStableFunc(near, func(a, b candidate) int {
-		return cmp.Or(closeness(b.Path, transport.Path)-closeness(a.Path, transport.Path),
-			cmp.Compare(a.Path, b.Path), a.marker-b.marker, distance(a, transport)-distance(b, transport))
-	})
+// around lists the sites that belong with a transport, the likeliest first and one of each name.
+func (s *server) around(transport candidate, all []candidate, era capture.Era, handled handling) []capture.Site {
+	all = keep(all, func(c candidate) bool { return c.pkg == transport.pkg && c.serves(era) })
+	rivals := keep(all, func(c candidate) bool { return c.Role == capture.BuildsTransport })
+	type ranked struct {
+		capture.Site
+		fit fit
+	}
+	var near []ranked
+	for _, c := range all {
+		if c.Role == capture.BuildsTransport || c.sdk != transport.sdk {
+			continue
+		}
+		inHandlers, inMiddleware := nearness(handled.handlers(), c), nearness(handled.middleware(), c)
+		closerToRival := slices.ContainsFunc(rivals, func(rival candidate) bool {
+			return rival.marker == transport.marker && closeness(c.Path, rival.Path) > closeness(c.Path, transport.Path)
+		})
+		unused := s.imported()[transport.Path] && !s.imported()[c.Path]
+		if inHandlers+inMiddleware > 0 || !closerToRival && !unused {
+			inRequest := max(inHandlers, inMiddleware)
+			near = append(near, ranked{c.Site, fit{inRequest, closeness(c.Path, transport.Path), -c.marker, -distance(c, transport)}})
+		}
+	}
+	slices.SortStableFunc(near, func(a, b ranked) int { return slices.Compare(b.fit, a.fit) })
 	var sites []capture.Site
 	for _, c := range near {
-		if !slices.ContainsFunc(sites, func(s capture.Site) bool { return s.Name == c.Name }) &&
-			!slices.ContainsFunc(rivals, func(r candidate) bool { return closeness(c.Path, r.Path) > closeness(c.Path, transport.Path) }) {
+		if !slices.ContainsFunc(sites, func(other capture.Site) bool { return other.Name == c.Name && other.Role == c.Role }) {
 			sites = append(sites, c.Site)
 		}
 	}
@@ -178,7 +197,7 @@ func closeness(a, b string) int {
 
 func distance(c, transport candidate) int {
 	if c.Path != transport.Path {
-		return c.Line
+		return 0
 	}
 	return max(c.Line-transport.Line, transport.Line-c.Line)
 }

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"slices"
-
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -18,8 +16,11 @@ type File struct {
 
 // Files lists them in order of path, after the repository's root.
 func (p *Project) Files() (root string, files []File) {
-	for _, name := range slices.Sorted(slices.Values(surveyOf(p.repo, p.leads).paths)) {
-		files = append(files, File{Path: name, Language: syntax.LanguageOf(name)})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := serverOf(p.survey(p.hints), p.hints)
+	for _, name := range s.paths {
+		files = append(files, File{Path: name, Language: syntax.LanguageOf(name), Imported: s.imported()[name]})
 	}
 	return string(p.repo), files
 }

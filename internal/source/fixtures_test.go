@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -20,11 +20,11 @@ func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 		"ts-express": 22, "ts-cors": 24, "ts-createapp": 21, "ts-v2-express": 14, "ts-v2-node": 14, "ts-node": 10, "ts-v2-fetch": 4,
 	}
 	releases := map[string]string{
-		"go-sdk-1.3.1": "go-sdk 1.3.1 (Go)", "go-sdk-1.4.0": "go-sdk 1.4.0 (Go)", "go-sdk-1.4.1": "go-sdk 1.4.1 (Go)",
-		"go-sdk-1.9.1": "go-sdk 1.9.1 (Go)", "mcp-go-1.10.0": "mcp-go 1.10.0 (Go)", "npm-fastmcp": "fastmcp 4.20.16 (TypeScript)",
-		"py-fastmcp-3.1": "fastmcp 3.1.0 (Python)", "py-mcp-1.19": "mcp 1.19.0 (Python)", "py-mcp-1.28": "mcp 1.28.1 (Python)",
-		"ts-1.23": "@modelcontextprotocol/sdk 1.23.0 (TypeScript)", "ts-1.32": "@modelcontextprotocol/sdk 1.32.3 (TypeScript)",
-		"ts-v2": "@modelcontextprotocol/server 2.6.0 (TypeScript)",
+		"go-sdk-1.3.1": "go-sdk 1.3.1 (Go, according to ", "go-sdk-1.4.0": "go-sdk 1.4.0 (Go, according to ", "go-sdk-1.4.1": "go-sdk 1.4.1 (Go, according to ",
+		"go-sdk-1.9.1": "go-sdk 1.9.1 (Go, according to ", "mcp-go-1.10.0": "mcp-go 1.10.0 (Go, according to ", "npm-fastmcp": "fastmcp 4.20.16 (TypeScript, according to ",
+		"py-fastmcp-3.1": "fastmcp 3.1.0 (Python, according to ", "py-mcp-1.19": "mcp 1.19.0 (Python, according to ", "py-mcp-1.28": "mcp 1.28.1 (Python, according to ",
+		"ts-1.23": "@modelcontextprotocol/sdk 1.23.0 (TypeScript, according to ", "ts-1.32": "@modelcontextprotocol/sdk 1.32.3 (TypeScript, according to ",
+		"ts-v2": "@modelcontextprotocol/server 2.6.0 (TypeScript, according to ",
 	}
 	for _, f := range testbed.All() {
 		name, era := string(f.Runtime()), capture.Streamable
@@ -33,9 +33,9 @@ func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 		}
 		check := func(t *testing.T, root string, want capture.Location) {
 			t.Helper()
-			for _, target := range []options.Target{started, {URL: "http://localhost/"}} {
+			for _, target := range []source.Settings{started, {}} {
 				got := locate(t, root, target, probed("echo", era))
-				if got.Anchor != want || sdk.Describe(got) != releases[f.SDK] {
+				if got.Anchor != want || !strings.HasPrefix(sdk.Describe(got), releases[f.SDK]) {
 					t.Errorf("%q at %v, want %q at %v", sdk.Describe(got), got.Anchor, releases[f.SDK], want)
 				}
 			}

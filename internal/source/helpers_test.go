@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/source"
 )
 
@@ -55,14 +54,20 @@ func probed(name string, eras ...capture.Era) *capture.Capture {
 	return c
 }
 
-func locate(t testing.TB, dir string, target options.Target, c *capture.Capture) capture.Source {
+func open(t testing.TB, dir string, settings source.Settings) *source.Project {
 	t.Helper()
-	found, err := source.Locate(source.Query{Options: options.Options{Workspace: dir, Target: target}, Capture: c})
+	settings.Workspace = dir
+	project, err := source.Open(settings)
 	must(t, err)
-	return found
+	return project
 }
 
-var started = options.Target{Run: "make"}
+func locate(t testing.TB, dir string, settings source.Settings, c *capture.Capture) capture.Source {
+	t.Helper()
+	return open(t, dir, settings).Locate(c)
+}
+
+var started = source.Settings{Run: "make"}
 
 func must(t testing.TB, err error) {
 	t.Helper()

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source"
 )
@@ -63,32 +62,33 @@ func TestTheServerThatWasStartedIsChosen(t *testing.T) {
 		more["packages/b/package.json"], more["packages/b/src/http.ts"] = `{"name":"b"}`, b
 		return more
 	}
-	own := options.Target{Dockerfile: "apps/c/Dockerfile"}
+	built := source.Settings{Builds: true}
+	own := source.Settings{Builds: true, Dockerfile: "apps/c/Dockerfile"}
 	for name, test := range map[string]struct {
 		files  tree
-		target options.Target
+		target source.Settings
 	}{
 		"by the Dockerfile's folder": {
 			two(tsServer, wanted(tsServer), tree{"packages/b/Dockerfile": copyAll + `CMD ["node", "dist/index.js"]`}),
-			options.Target{Dockerfile: "packages/b/Dockerfile"},
+			source.Settings{Builds: true, Dockerfile: "packages/b/Dockerfile"},
 		},
-		"by the context":    {two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll}), options.Target{Context: "packages/b"}},
-		"by what is copied": {files: two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM a\ncopy --chown=1 [\"packages/b\", \"/app\"]"})},
-		"by the start line": {files: two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll + "RUN ls packages/a\nCMD node \\\n # a\n packages/b/dist/http.js"})},
-		"by the run option": {two(tsServer, wanted(tsServer), tree{}), options.Target{Run: "pnpm --filter b start"}},
+		"by the context":    {two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll}), source.Settings{Builds: true, Context: "packages/b"}},
+		"by what is copied": {target: built, files: two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM a\ncopy --chown=1 [\"packages/b\", \"/app\"]"})},
+		"by the start line": {target: built, files: two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll + "RUN ls packages/a\nCMD node \\\n # a\n packages/b/dist/http.js"})},
+		"by the run option": {two(tsServer, wanted(tsServer), tree{}), source.Settings{Run: "pnpm --filter b start"}},
 		"by its own name":   {two(tsServer, wanted(tsServer)+"const name = 'echo'", tree{}), started},
 		"by the build target": {
 			two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM x AS one\nCOPY packages/a .\nFROM x AS two\nCOPY packages/b .\n" +
 				"FROM x AS last\nCOPY --from=two / /\nFROM one\n"}),
-			options.Target{BuildTarget: "last"},
+			source.Settings{Builds: true, BuildTarget: "last"},
 		},
-		"by the Go package that is built": {files: tree{
+		"by the Go package that is built": {target: built, files: tree{
 			"go.mod": "", "cmd/a/main.go": goServer, "cmd/b/main.go": wanted(goServer),
 			"Dockerfile": "FROM go AS build\nRUN --mount=type=bind,target=. go build -o /s ./cmd/b\nFROM scratch\nCOPY --from=build /s /s\nCMD [\"/s\"]",
 		}},
-		"by the file that is run": {tree{"a.py": pyServer, "b.py": wanted(pyServer)}, options.Target{Run: "python -m b"}},
-		"an example that is run":  {tree{"a.py": pyServer, "examples/b.py": wanted(pyServer)}, options.Target{Run: "python examples/b.py"}},
-		"not tests that the build runs": {files: tree{
+		"by the file that is run": {tree{"a.py": pyServer, "b.py": wanted(pyServer)}, source.Settings{Run: "python -m b"}},
+		"an example that is run":  {tree{"a.py": pyServer, "examples/b.py": wanted(pyServer)}, source.Settings{Run: "python examples/b.py"}},
+		"not tests that the build runs": {target: built, files: tree{
 			"z.py": wanted(pyServer), "tests/unit/a.py": pyServer, "examples/a.py": pyServer,
 			"Dockerfile": copyAll + "COPY examples/ e\nRUN pytest tests/unit",
 		}},
@@ -99,15 +99,14 @@ func TestTheServerThatWasStartedIsChosen(t *testing.T) {
 			"packages/other/package.json": "{}", "packages/other/a.ts": tsServer,
 			"apps/c/package.json": "{}", "apps/c/Dockerfile": copyAll + "CMD start" + here,
 		}, own},
-		"neither of two that fit alike": {files: two(tsServer, tsServer, tree{"Dockerfile": copyAll + "ENTRYPOINT x\nCMD start" + here + "USER 1"})},
-		"no source for a published release": {files: tree{
+		"neither of two that fit alike": {target: built, files: two(tsServer, tsServer, tree{"Dockerfile": copyAll + "ENTRYPOINT x\nCMD start" + here + "USER 1"})},
+		"no source for a published release": {target: built, files: tree{
 			"a.ts": tsServer, "Dockerfile": "FROM a" + here + "RUN <<EOF\ncopy . .\ncmd x\nEOF\nRUN npm i -g server",
 		}},
-		"a URL that gives this repository's name": {tree{"go.mod": "", "a.go": wanted(goServer), "b.go": `const name = "echo"`}, options.Target{URL: "http://a"}},
-		"not for a URL with another name":         {tree{"go.mod": "", "a.go": goServer + `const name = "echoes"`}, options.Target{URL: "http://a"}},
-		"not for any image":                       {tree{"go.mod": "", "a.go": goServer, "Dockerfile": copyAll}, options.Target{Image: "a"}},
-		"not for any container":                   {tree{"go.mod": "", "a.go": goServer}, options.Target{Container: "a"}},
-		"not from a folder of projects":           {tree{"a/go.mod": "", "a/a.go": goServer + `const name = "echo"`}, options.Target{URL: "http://a"}},
+		"a URL that gives this repository's name": {tree{"go.mod": "", "a.go": wanted(goServer), "b.go": `const name = "echo"`}, source.Settings{}},
+		"not for a URL with another name":         {tree{"go.mod": "", "a.go": goServer + `const name = "echoes"`}, source.Settings{}},
+		"not for any image":                       {tree{"go.mod": "", "a.go": goServer, "Dockerfile": copyAll}, source.Settings{}},
+		"not from a folder of projects":           {tree{"a/go.mod": "", "a/a.go": goServer + `const name = "echo"`}, source.Settings{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := locate(t, test.files.write(t, t.TempDir()), test.target, probed("echo", capture.Streamable)); got.Anchor != test.files.marked() {
@@ -157,13 +156,13 @@ func TestUnrelatedEditsDoNotMoveTheFile(t *testing.T) {
 
 func TestPathsAreFromTheRepositorysRoot(t *testing.T) {
 	root := tree{"co/.git/HEAD": "", "co/a/a.py": pyServer, "co/b/a.py": pyServer, "co/b/Dockerfile": "FROM a\nCOPY . ."}.write(t, t.TempDir())
-	for name, o := range map[string]options.Options{
-		"from a subfolder":           {Workspace: filepath.Join(root, "co/b")},
-		"with the source option":     {Workspace: filepath.Join(root, "co/b"), Output: options.Output{Source: capture.Location{Path: "a.py", Line: 2}}},
-		"checked out in a subfolder": {Workspace: root, InAction: true, Target: options.Target{Context: "co/b"}},
+	for name, settings := range map[string]source.Settings{
+		"from a subfolder":           {Workspace: filepath.Join(root, "co/b"), Builds: true},
+		"with the source option":     {Workspace: filepath.Join(root, "co/b"), Pinned: capture.Location{Path: "a.py", Line: 2}},
+		"checked out in a subfolder": {Workspace: root, InAction: true, Builds: true, Context: "co/b"},
 	} {
-		if got, err := source.Locate(source.Query{Options: o, Capture: probed("")}); err != nil || got.Anchor.String() != "b/a.py:2" {
-			t.Errorf("%s: found %v, error %v", name, got.Anchor, err)
+		if got := locate(t, settings.Workspace, settings, probed("")); got.Anchor.String() != "b/a.py:2" {
+			t.Errorf("%s: found %v", name, got.Anchor)
 		}
 	}
 }
@@ -173,32 +172,31 @@ func TestTheWorkflowIsTheLastResort(t *testing.T) {
 		".gitignore": "Dockerfile", "Dockerfile": "FROM a", ".github/workflows/a.yml": "steps:\n  - uses: ./",
 		".github/workflows/ci.yml": "steps:\n  - uses: actions/checkout@v5\n  - uses: acme/rampart@v1" + here,
 	}
-	o := options.Options{Workspace: files.write(t, t.TempDir()), InAction: true}
+	dir := files.write(t, t.TempDir())
 	for workflow, want := range map[string]capture.Location{
 		".github/workflows/ci.yml": files.marked(), ".github/workflows/a.yml": {Path: ".github/workflows/a.yml", Line: 1},
 		"": files.marked(), ".github/workflows/gone.yml": files.marked(), "../ci.yml": files.marked(),
 	} {
-		if got, err := source.Locate(source.Query{Options: o, Capture: probed(""), Workflow: workflow}); err != nil || got.Anchor != want {
-			t.Errorf("%s: found %v, error %v", workflow, got.Anchor, err)
+		settings := source.Settings{InAction: true, Builds: true, Workflow: workflow}
+		if got := locate(t, dir, settings, probed("")); got.Anchor != want {
+			t.Errorf("%s: found %v", workflow, got.Anchor)
 		}
 	}
 }
 
 func TestSourceOption(t *testing.T) {
 	dir := tree{".gitignore": "dist", "dist/a.js": "a", "a.py": pyServer, "b.txt": "one\ntwo\n"}.write(t, t.TempDir())
-	query := func(path string, line int) source.Query {
-		output := options.Output{Source: capture.Location{Path: path, Line: line}}
-		return source.Query{Options: options.Options{Workspace: dir, Target: options.Target{URL: "http://a"}, Output: output}, Capture: probed("")}
+	query := func(path string, line int) source.Settings {
+		return source.Settings{Workspace: dir, Pinned: capture.Location{Path: path, Line: line}}
 	}
-	found, err := source.Locate(query("b.txt", 2))
-	must(t, err)
+	found := locate(t, dir, query("b.txt", 2), probed(""))
 	if advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Topic: sdk.Host}); advice.Location.String() != "b.txt:2" || advice.Code == "" {
 		t.Errorf("advice = %+v", advice)
 	}
-	for want, q := range map[string]source.Query{
+	for want, q := range map[string]source.Settings{
 		"ends at line 2": query("b.txt", 3), "ignored by git": query("dist/a.js", 1), "missing": query("c.txt", 1), "not in a file of the repository": query("../a", 1),
 	} {
-		if _, err := source.Locate(q); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := source.Open(q); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -215,7 +213,7 @@ func TestLinksAreNotFollowedOut(t *testing.T) {
 	if got := locate(t, dir, started, probed("")); got.Anchor.Path != "z.py" || sdk.Describe(got) != "mcp (Python)" {
 		t.Errorf("found %q at %v", sdk.Describe(got), got.Anchor)
 	}
-	if got := locate(t, dir, options.Target{}, probed("")); got.Anchor.Path != "" {
+	if got := locate(t, dir, source.Settings{Builds: true}, probed("")); got.Anchor.Path != "" {
 		t.Errorf("found %v", got.Anchor)
 	}
 }
@@ -243,7 +241,7 @@ func FuzzLocate(f *testing.F) {
 			files[name] = text
 		}
 		files.write(t, dir)
-		for _, target := range []options.Target{{}, started} {
+		for _, target := range []source.Settings{{Builds: true}, started} {
 			if got := locate(t, dir, target, probed("")).Anchor; got.Line > 1+strings.Count(text, "\n") {
 				t.Errorf("%v is past the end", got)
 			}

@@ -1,19 +1,22 @@
 package source
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
-	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 // Larger files are not read: they are bundles or data.
@@ -28,51 +31,29 @@ type repository string
 
 // repositoryOf finds the root above the workspace, or else the one between it and the
 // server's folder, as when a job checks out into a subfolder. With no .git, it is the workspace.
-func repositoryOf(workspace, serverDir string, inAction bool) repository {
-	for dir := range upwards(workspace) {
-		if hasGit(dir) {
-			return repository(dir)
-		}
-		if inAction {
-			break
+func repositoryOf(workDir, serverDir string) repository {
+	if root, found := workspace.Checkout(workDir); found {
+		return repository(root)
+	}
+	if root, found := workspace.Checkout(serverDir); found {
+		if _, inside := workspace.Rel(workDir, root); inside {
+			return repository(root)
 		}
 	}
-	for dir := range upwards(serverDir) {
-		if _, inside := repository(workspace).name(dir); inside && hasGit(dir) {
-			return repository(dir)
-		}
-	}
-	return repository(workspace)
-}
-
-// upwards yields dir and each folder above it.
-func upwards(dir string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for yield(filepath.ToSlash(dir)) && filepath.Dir(dir) != dir {
-			dir = filepath.Dir(dir)
-		}
-	}
-}
-
-func hasGit(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
+	return repository(workDir)
 }
 
 // resolve follows the links of a path that is absolute or relative to base.
 func resolve(base, name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(base, name)
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+	absolute := workspace.Abs(base, name)
+	if resolved, err := workspace.Real(absolute); err == nil {
 		return resolved
 	}
-	return name
+	return absolute
 }
 
 func (r repository) name(absolute string) (name string, inside bool) {
-	name, err := filepath.Rel(string(r), absolute)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+	return workspace.Rel(string(r), absolute)
 }
 
 func (r repository) path(name string) string { return filepath.Join(string(r), name) }
@@ -96,62 +77,6 @@ func (r repository) text(name string, limit int64) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop)))
 }
 
-// ignores are the .gitignore rules that hold in a folder.
-type ignores []ignore
-
-type ignore struct {
-	gitignore.Pattern
-	// literal is in every name that the rule matches, which rules most out at a fraction of the cost.
-	literal string
-}
-
-func ignoreOf(line string, domain []string) ignore {
-	last := path.Base(strings.TrimSpace(strings.TrimPrefix(line, "!")))
-	start, end := strings.IndexAny(last, `*?[\`), strings.LastIndexAny(last, `*?]\`)
-	return ignore{gitignore.ParsePattern(line, domain), cmp.Or(last[end+1:], last[:max(0, start)])}
-}
-
-// match judges an entry of a folder that is not itself ignored.
-func (i ignores) match(name string, isDir bool) bool {
-	parts := strings.Split(name, "/")
-	for _, rule := range slices.Backward(i) {
-		if strings.Contains(parts[len(parts)-1], rule.literal) {
-			if result := rule.Match(parts, isDir); result != gitignore.NoMatch {
-				return result == gitignore.Exclude
-			}
-		}
-	}
-	return false
-}
-
-// withIgnoresOf adds the rules of dir's own .gitignore to those from above.
-func (r repository) withIgnoresOf(dir string, above ignores) ignores {
-	data, _ := r.text(path.Join(dir, ".gitignore"), maxIgnoreSize)
-	var domain []string
-	if dir != "." {
-		domain = strings.Split(dir, "/")
-	}
-	all := slices.Clip(above)
-	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			all = append(all, ignoreOf(line, domain))
-		}
-	}
-	return all
-}
-
-// descend returns the rules that hold in dir, or false if dir is no part of the repository.
-func (r repository) descend(dir string) (ignores, bool) {
-	if dir == "." {
-		return r.withIgnoresOf(dir, nil), true
-	}
-	above, ok := r.descend(path.Dir(dir))
-	if !ok || path.Base(dir) == ".git" || above.match(dir, true) || hasGit(r.path(dir)) {
-		return nil, false
-	}
-	return r.withIgnoresOf(dir, above), true
-}
-
 // holds names a resolved path, if it is a plain file that is neither ignored nor in another repository.
 func (r repository) holds(absolute string) (string, bool) {
 	name, inside := r.name(absolute)
@@ -165,4 +90,39 @@ func (r repository) holds(absolute string) (string, bool) {
 // within reports whether name is dir or is below it.
 func within(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// content is empty for a file that cannot be read, or is too large to be source.
+func (r repository) content(name string) []byte {
+	data, _ := r.text(name, maxSourceSize)
+	return data
+}
+
+// line checks that the repository has such a line.
+func (r repository) line(absolute string, line int) (capture.Location, error) {
+	name, held := r.holds(absolute)
+	if !held {
+		return capture.Location{}, errors.New("is not in a file of the repository: it is missing, ignored by git, or in another checkout")
+	}
+	data, err := r.text(name, maxLockfileSize)
+	if err != nil {
+		return capture.Location{}, fmt.Errorf("cannot be read: %w", err)
+	}
+	if last := syntax.LineAt(data, len(bytes.TrimSuffix(data, []byte("\n")))); line < 1 || line > last {
+		return capture.Location{}, fmt.Errorf("is not a line of the file, which ends at line %d", last)
+	}
+	return capture.Location{Path: name, Line: line}, nil
+}
+
+// folder names a folder of the repository; for any other, that is the root.
+func (r repository) folder(absolute string) string {
+	if name, inside := r.name(absolute); inside {
+		return name
+	}
+	return "."
+}
+
+func (r repository) isProject() bool {
+	entries, _ := os.ReadDir(string(r))
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" || isManifest(e.Name()) })
 }

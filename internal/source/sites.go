@@ -3,13 +3,13 @@ package source
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -26,8 +26,10 @@ type file struct {
 	// imports holds the ids of the SDKs that it uses.
 	imports []string
 	sites   []site
-	// namesServer is set when it holds the name that the server gave itself.
-	namesServer bool
+	// mayRoute is set when it could register routes.
+	mayRoute bool
+	// variables are the names in it that look like OAuth settings.
+	variables []string
 }
 
 // A site is a marker's match. Whether its SDK is in use may depend on other files.
@@ -35,12 +37,13 @@ type site struct {
 	capture.Site
 	sdk    *sdk.SDK
 	marker int
+	offset int
 }
 
 func (s site) serves(era capture.Era) bool { return s.sdk.Markers[s.marker].Serves(era) }
 
-// clues holds, for each language, the words without which a file need not be parsed.
-var clues = sync.OnceValue(func() map[sdk.Language][]string {
+// keywords holds, for each language, the words without which a file need not be parsed.
+var keywords = sync.OnceValue(func() map[sdk.Language][]string {
 	words := map[sdk.Language][]string{}
 	for _, s := range sdk.All() {
 		all := slices.Concat(words[s.Language], s.Imports)
@@ -56,8 +59,9 @@ var clues = sync.OnceValue(func() map[sdk.Language][]string {
 })
 
 func examine(path string, data []byte) file {
-	f, language := file{path: path}, syntax.LanguageOf(path)
-	if !syntax.Mentions(data, clues()[language]...) {
+	language := syntax.LanguageOf(path)
+	f := file{path: path, mayRoute: routes.MayRegister(path, data), variables: variablesInSource(language, data)}
+	if !syntax.Mentions(data, keywords()[language]...) {
 		return f
 	}
 	t, all := text{syntax.Parse(language, data)}, sdk.All()
@@ -73,8 +77,8 @@ func examine(path string, data []byte) file {
 		for rank, m := range s.Markers {
 			if imported || m.Anywhere {
 				for _, found := range t.find(m) {
-					found.Path = path
-					f.sites = append(f.sites, site{found, s, rank})
+					found.Path, found.sdk, found.marker = path, s, rank
+					f.sites = append(f.sites, found)
 				}
 			}
 		}
@@ -82,23 +86,27 @@ func examine(path string, data []byte) file {
 	return f
 }
 
-func (t text) find(m sdk.Marker) []capture.Site {
+// A text is a file, or the arguments of one call.
+type text struct{ syntax.Text }
+
+func (t text) find(m sdk.Marker) []site {
 	view := t.Bare
 	if m.InString {
 		view = t.Code
 	}
-	var found []capture.Site
+	var found []site
 	names := []string{m.Name}
 	for i, uses := 0, 0; i < len(names); i++ {
 		for at := range syntax.Occurrences(view, names[i]) {
-			if uses++; uses > maxUsesOfName {
+			uses++
+			if uses > maxUsesOfName {
 				return found
 			}
 			end := at + len(names[i])
-			if alias := pattern(`^\s+as\s+(\w+)`).FindSubmatch(t.following(end)); alias != nil && !slices.Contains(names, string(alias[1])) {
+			if alias := syntax.Pattern(`^\s+as\s+(\w+)`).FindSubmatch(t.following(end)); alias != nil && !slices.Contains(names, string(alias[1])) {
 				names = append(names, string(alias[1]))
 			} else if s, ok := t.match(m, at, end); ok {
-				found = append(found, s)
+				found = append(found, site{Site: s, offset: at})
 			}
 		}
 	}
@@ -118,7 +126,7 @@ var spreads = map[sdk.Language]string{
 }
 
 func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
-	then := pattern(`^(?:` + cmp.Or(m.Then, call) + `)`).Find(t.following(end))
+	then := syntax.Pattern(`^(?:` + cmp.Or(m.Then, call) + `)`).Find(t.following(end))
 	if then == nil {
 		return capture.Site{}, false
 	}
@@ -127,8 +135,11 @@ func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
 		limit := syntax.Closing(t.Bare[:min(len(t.Bare), open+maxArguments)], open)
 		arguments = text{syntax.Text{Language: t.Language, Code: t.Code[open+1 : limit], Bare: t.Bare[open+1 : limit]}}
 	}
-	if !pattern(m.With).Match(arguments.Code) || m.Without != "" && pattern(m.Without).Match(arguments.Code) ||
-		pattern(declaration).Match(t.Bare[max(0, at-maxLookAround):at]) {
+	if !syntax.Pattern(m.With).Match(arguments.Code) || m.Without != "" && syntax.Pattern(m.Without).Match(arguments.Code) {
+		return capture.Site{}, false
+	}
+	before := t.Code[max(0, at-maxLookAround):at]
+	if m.After == "" && syntax.Pattern(declaration).Match(before) || m.After != "" && !syntax.Pattern(`(?:`+m.After+`)$`).Match(before) {
 		return capture.Site{}, false
 	}
 	s := capture.Site{Location: capture.Location{Line: syntax.LineAt(t.Code, at)}, Role: m.Role, Name: m.Name}
@@ -141,7 +152,7 @@ func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
 		}
 	}
 	if spread, ok := spreads[t.Language]; ok && m.Settings != nil {
-		s.Spread = pattern(spread).Match(arguments.Bare)
+		s.Spread = syntax.Pattern(spread).Match(arguments.Bare)
 	}
 	return s, true
 }
@@ -154,7 +165,7 @@ func (t text) setting(name string) (capture.Value, bool) {
 		if before := syntax.LastByte(t.Bare[:at]); before != 0 && before != ',' && before != '{' && before != '(' {
 			continue
 		}
-		match := pattern(`^\s*(?:[:=]\s*([^,)}\n]*)|[,}])`).FindSubmatch(t.following(at + len(name)))
+		match := syntax.Pattern(`^\s*(?:[:=]\s*([^,)}\n]*)|[,}])`).FindSubmatch(t.following(at + len(name)))
 		if match == nil {
 			continue
 		}
@@ -173,16 +184,3 @@ func (t text) setting(name string) (capture.Value, bool) {
 	}
 	return "", false
 }
-
-var patterns sync.Map
-
-// pattern compiles an expression when it is first needed, which most never are.
-func pattern(expression string) *regexp.Regexp {
-	compiled, ok := patterns.Load(expression)
-	if !ok {
-		compiled, _ = patterns.LoadOrStore(expression, regexp.MustCompile(expression))
-	}
-	return compiled.(*regexp.Regexp)
-}
-
-type text struct{ syntax.Text }

@@ -187,7 +187,7 @@ func Occurrences(data []byte, word string) iter.Seq[int] {
 			}
 			at += next
 			joins := func(inside byte, outside int) bool {
-				return inName(inside) && outside >= 0 && outside < len(data) && inName(data[outside])
+				return InName(inside) && outside >= 0 && outside < len(data) && InName(data[outside])
 			}
 			if !joins(word[0], at-1) && !joins(word[len(word)-1], at+len(word)) && !yield(at) {
 				return
@@ -206,7 +206,8 @@ func Mentions(data []byte, words ...string) bool {
 	return false
 }
 
-func inName(b byte) bool {
+// InName reports whether an identifier can hold the byte.
+func InName(b byte) bool {
 	return b == '_' || b == '$' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 

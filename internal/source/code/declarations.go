@@ -1,0 +1,169 @@
+package code
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// A Declaration gives a name a value.
+type Declaration struct {
+	Kind Kind
+	Name Span
+	// Value is what is assigned, the whole of a function, or a parameter with its type.
+	Value Span
+	// Function is the one that is declared, or whose parameter this is.
+	Function *Function
+
+	// scope is where the name can be used. It is empty when the name is declared elsewhere.
+	scope Span
+}
+
+// Kind is a way to declare a name.
+type Kind int
+
+// The kinds. A Field is given its value after a dot, or in a literal.
+const (
+	Variable Kind = iota
+	Field
+	Callable
+	Parameter
+)
+
+// declared lists a name's declarations and assignments, in every scope of the file.
+func (f *File) declared(name string) []Declaration {
+	if found, ok := f.declarations[name]; ok {
+		return found
+	}
+	if f.declarations == nil {
+		f.declarations = map[string][]Declaration{}
+		f.readSignatures()
+	}
+	found := f.signatures[name]
+	for _, use := range f.Uses(name) {
+		if d, ok := f.assignment(use); ok {
+			found = append(found, d)
+		}
+	}
+	f.declarations[name] = found
+	return found
+}
+
+func (f *File) readSignatures() {
+	f.signatures = map[string][]Declaration{}
+	add := func(d Declaration) { f.signatures[d.Name.String()] = append(f.signatures[d.Name.String()], d) }
+	for _, function := range f.allFunctions() {
+		if !function.Name.Empty() {
+			d := Declaration{Kind: Callable, Name: function.Name, Value: function.Span, Function: function}
+			if function.receiver.Empty() {
+				d.scope = f.scopeAround(f.At(min(function.Span.Start, function.Name.Start) - 1))
+			}
+			add(d)
+		}
+		for _, parameter := range slices.Concat(function.Parameters, function.receiver.Split(",")) {
+			add(Declaration{Kind: Parameter, Name: f.wordAt(parameter.Start), Value: parameter, Function: function, scope: function.Span})
+		}
+	}
+}
+
+func (f *File) scopeAround(place Span) Span {
+	if f.Language == sdk.Python {
+		if function := f.functionAround(place); function != nil {
+			return function.Span
+		}
+		return f.Whole()
+	}
+	scope, opener := f.enclosing(place.Start + 1)
+	if opener == '(' { // as in Go's const (...)
+		scope, _ = f.enclosing(scope.Start - 1)
+	}
+	return scope
+}
+
+// assignments match what comes between a name and the value that it is given.
+var assignments = map[sdk.Language]string{
+	sdk.Go:         `^(?:(?:, *\w+)*| +[\w.*\[\]]+) *:?=`,
+	sdk.TypeScript: `^\s*(?::[^=;\n(),]*)?=`,
+	sdk.Python:     `^ *(?::[^=\n]*)?=`,
+}
+
+func (f *File) assignment(name Span) (Declaration, bool) {
+	if strings.IndexByte("(.)", f.byteAt(name.End)) >= 0 {
+		return Declaration{}, false
+	}
+	d := Declaration{Name: name}
+	_, opener := f.enclosing(name.Start)
+	operator := syntax.Pattern(assignments[f.Language]).Find(name.Following())
+	next := f.byteAt(name.End + len(operator))
+	assigns := operator != nil && next != '=' && next != '>'
+	if assigns {
+		d.Value = f.expressionAt(name.End + len(operator))
+	}
+
+	keyword := f.wordBefore(name.Start).String()
+	inLiteral := opener == '{' && (name.Before() == '{' || name.Before() == ',')
+	switch {
+	case f.byteAt(name.Start-1) == '.':
+		d.Kind = Field
+		return d, assigns
+	case f.Language == sdk.Python:
+		d.scope = f.scopeAround(name)
+		return d, assigns && opener == 0
+	case inLiteral && f.byteAt(name.End) == ':' && !assigns:
+		d.Kind, d.Value = Field, f.expressionAt(name.End+1)
+		return d, true
+	case keyword == "const" || keyword == "let" || keyword == "var" || assigns && strings.HasSuffix(string(operator), ":="):
+		d.scope = f.scopeAround(name)
+		return d, true
+	case f.Language == sdk.Go && opener == '(':
+		d.scope = f.scopeAround(name)
+	}
+	return d, assigns
+}
+
+// visible lists what a name may hold at a place, the nearest before the place first.
+func (f *File) visible(name string, place Span) []Declaration {
+	var found []Declaration
+	innermost := f.Whole()
+	for _, d := range f.declared(name) {
+		isMember := d.Kind == Field || d.Kind == Callable && d.scope.Empty()
+		inOwnValue := d.Kind == Variable && d.Value.Contains(place)
+		if isMember || inOwnValue || !d.scope.Empty() && !d.scope.Contains(place) {
+			continue
+		}
+		found = append(found, d)
+		if !d.scope.Empty() && d.scope.Len() < innermost.Len() {
+			innermost = d.scope
+		}
+	}
+	found = slices.DeleteFunc(found, func(d Declaration) bool { return !innermost.Contains(d.Name) || d.Value.Empty() })
+	distance := func(d Declaration) int {
+		if d.Name.Start > place.Start {
+			return d.Name.Start
+		}
+		return place.Start - d.Name.Start
+	}
+	slices.SortStableFunc(found, func(a, b Declaration) int { return cmp.Compare(distance(a), distance(b)) })
+	return found
+}
+
+// topLevel lists what a name holds outside every function.
+func (f *File) topLevel(name string) []Declaration {
+	return slices.DeleteFunc(slices.Clone(f.declared(name)), func(d Declaration) bool {
+		return d.scope != f.Whole() || d.Kind == Parameter || d.Value.Empty()
+	})
+}
+
+// members lists the fields, methods and class attributes of that name.
+func (f *File) members(name string) []Declaration {
+	return slices.DeleteFunc(slices.Clone(f.declared(name)), func(d Declaration) bool {
+		if d.Kind != Variable {
+			return d.Kind == Parameter
+		}
+		around := f.functionAround(d.Name)
+		return around == nil || !around.isClass || d.Value.Empty()
+	})
+}

@@ -1,0 +1,195 @@
+package code
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// A Function is a function, method or class.
+type Function struct {
+	// Name is empty for one that is anonymous.
+	Name Span
+	// Span runs from its signature to its end.
+	Span       Span
+	Parameters []Span
+	// receiver is a Go method's.
+	receiver Span
+	isClass  bool
+}
+
+// allFunctions lists them by where they start.
+func (f *File) allFunctions() []*Function {
+	if f.functions != nil {
+		return f.functions
+	}
+	f.functions = []*Function{}
+	switch f.Language {
+	case sdk.Go:
+		for _, keyword := range f.Uses("func") {
+			f.addGoFunction(keyword)
+		}
+	case sdk.Python:
+		f.addPythonBlocks()
+	case sdk.TypeScript:
+		f.addScriptFunctions()
+	}
+	slices.SortStableFunc(f.functions, func(a, b *Function) int { return a.Span.Start - b.Span.Start })
+	return f.functions
+}
+
+func (f *File) addGoFunction(keyword Span) {
+	function, at := &Function{}, f.skipSpace(keyword.End)
+	if topLevel := f.byteAt(keyword.Start-1) == '\n' || keyword.Start == 0; topLevel {
+		if f.byteAt(at) == '(' {
+			function.receiver, at = f.inside(at).trimmed(), f.past(at)
+		}
+		function.Name = f.wordAt(at)
+		at = function.Name.End
+	}
+	if f.byteAt(at) == '[' {
+		at = f.past(at)
+	}
+	if f.byteAt(at) != '(' {
+		return
+	}
+	results := syntax.Pattern(`^(?:\([^{}]*\)|interface\{\}|[^{}(),\n])*\{`).Find(f.At(f.past(at)).Following())
+	if results == nil {
+		return
+	}
+	function.Parameters = f.inside(at).Split(",")
+	function.Span = f.span(keyword.Start, f.past(f.past(at)+len(results)-1))
+	f.functions = append(f.functions, function)
+}
+
+// addPythonBlocks ends each def and class at the next line that is indented no further.
+func (f *File) addPythonBlocks() {
+	type block struct {
+		function *Function
+		indent   int
+	}
+	var open []block
+	for at := f.skipSpace(0); at < len(f.Bare); at = f.skipSpace(f.logicalLineEnd(at)) {
+		indent := at - (bytes.LastIndexByte(f.Bare[:at], '\n') + 1)
+		for len(open) > 0 && open[len(open)-1].indent >= indent {
+			open[len(open)-1].function.Span.End = at - indent
+			open = open[:len(open)-1]
+		}
+		keyword := f.wordAt(at)
+		if keyword.String() == "async" {
+			keyword = f.wordAt(keyword.End)
+		}
+		if keyword.String() != "def" && keyword.String() != "class" {
+			continue
+		}
+		function := &Function{Name: f.wordAt(keyword.End), Span: f.span(at, len(f.Bare)), isClass: keyword.String() == "class"}
+		if call := function.Name.Selector(); call.Called && !function.isClass {
+			function.Parameters = call.Arguments.Split(",")
+		}
+		f.functions = append(f.functions, function)
+		open = append(open, block{function, indent})
+	}
+}
+
+func (f *File) logicalLineEnd(at int) int {
+	for at < len(f.Bare) && f.Bare[at] != '\n' {
+		if isOpener(f.Bare[at]) {
+			at = f.past(at)
+		} else {
+			at++
+		}
+	}
+	return at
+}
+
+func (f *File) addScriptFunctions() {
+	for _, pair := range f.pairs() {
+		if f.Bare[pair.open] == '(' {
+			f.addScriptFunction(pair.open)
+		}
+	}
+	for arrow := range syntax.Occurrences(f.Bare, "=>") {
+		if parameter := f.wordBefore(arrow); !parameter.Empty() && parameter.Before() != ':' {
+			f.addArrowFunction(parameter.Start, []Span{parameter}, arrow+len("=>"))
+		}
+	}
+	for _, keyword := range f.Uses("class") {
+		if header := syntax.Pattern(`^\s+\w[^{}();]*\{`).Find(keyword.Following()); header != nil {
+			end := f.past(keyword.End + len(header) - 1)
+			f.functions = append(f.functions, &Function{Name: f.wordAt(keyword.End), Span: f.span(keyword.Start, end), isClass: true})
+		}
+	}
+}
+
+// addScriptFunction adds the function whose parameters start at open, if that is what they are.
+func (f *File) addScriptFunction(open int) {
+	after := f.skipSpace(f.past(open))
+	if b := f.byteAt(after); b != '{' && b != '=' && b != ':' {
+		return
+	}
+	const returnType = `(?::\s*[\w.]+(?:<[^()=]*?>)?[\w\s|\[\]]*)?`
+	header := syntax.Pattern(`^` + returnType + `(?:=>|\{)`).Find(f.Bare[after:min(len(f.Bare), after+maxLookAround)])
+	if header == nil {
+		return
+	}
+	body, parameters := after+len(header), f.inside(open).Split(",")
+	if f.Bare[body-1] != '{' {
+		f.addArrowFunction(open, parameters, body)
+		return
+	}
+	name := f.wordBefore(f.beforeTypeArguments(open))
+	function := &Function{Name: name, Span: f.span(name.Start, f.past(body-1)), Parameters: parameters}
+	switch name.String() {
+	case "if", "for", "await", "while", "switch", "catch", "with":
+		return
+	case "function":
+		function.Name = Span{}
+	}
+	f.functions = append(f.functions, function)
+}
+
+func (f *File) addArrowFunction(start int, parameters []Span, body int) {
+	function := &Function{Span: f.span(start, f.expressionAt(body).End), Parameters: parameters}
+	if before := f.wordBefore(start); before.String() == "async" {
+		start = before.Start
+	}
+	if f.At(start).Before() == '=' {
+		function.Name = f.wordBefore(f.skipSpaceBack(start) - 1)
+	}
+	f.functions = append(f.functions, function)
+}
+
+// functionAround is the innermost function or class around a place, or nil.
+func (f *File) functionAround(place Span) *Function {
+	functions := f.allFunctions()
+	next, _ := slices.BinarySearchFunc(functions, place.Start+1, func(fn *Function, at int) int { return fn.Span.Start - at })
+	for _, function := range slices.Backward(functions[:next]) {
+		if function.Span.Contains(place) {
+			return function
+		}
+	}
+	return nil
+}
+
+// Decorated is the function that follows a Python decorator.
+func (s Span) Decorated() Span {
+	functions := s.File.allFunctions()
+	next, _ := slices.BinarySearchFunc(functions, s.End, func(fn *Function, at int) int { return fn.Span.Start - at })
+	if next == len(functions) {
+		return Span{}
+	}
+	return functions[next].Span
+}
+
+// Returned lists the expressions after each return in the span.
+func (s Span) Returned() []Span {
+	var values []Span
+	for word := range s.words() {
+		if word.String() == "return" {
+			values = append(values, s.File.expressionAt(word.End))
+		}
+	}
+	return values
+}

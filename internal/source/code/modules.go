@@ -1,0 +1,148 @@
+package code
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// filesOf lists the files that a module's name stands for in a file. There are none for a third party's.
+func (x *Index) filesOf(from *File, module string) []string {
+	dir := path.Dir(from.Path)
+	switch from.Language {
+	case sdk.Go:
+		if folder, ok := x.packageFolder(module); ok {
+			return x.goPackages[folder]
+		}
+	case sdk.Python:
+		return x.pythonModule(dir, module)
+	case sdk.TypeScript:
+		return x.scriptModule(dir, module)
+	}
+	return nil
+}
+
+// packageFolder finds the folder that an import path leads to in one of the project's own packages.
+func (x *Index) packageFolder(module string) (string, bool) {
+	for name := module; name != "." && name != "/"; name = path.Dir(name) {
+		if folder, ok := x.packages[name]; ok {
+			return path.Join(folder, strings.TrimPrefix(module, name)), true
+		}
+	}
+	return "", false
+}
+
+func (x *Index) pythonModule(dir, module string) []string {
+	name := strings.TrimLeft(module, ".")
+	file := strings.ReplaceAll(name, ".", "/")
+	endings := []string{".py", "/__init__.py"}
+	if dots := len(module) - len(name); dots > 0 {
+		return x.firstOf(path.Join(dir, strings.Repeat("../", dots-1), file), endings)
+	}
+	for root := range Upwards(dir) {
+		if len(x.firstOf(root, []string{"/__init__.py"})) > 0 && root != "." {
+			continue // a package's own modules are not top-level ones
+		}
+		for _, stem := range []string{path.Join(root, file), path.Join(root, "src", file)} {
+			if found := x.firstOf(stem, endings); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+var scriptEndings = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js", "/src/index.ts", "/src/index.js"}
+
+func (x *Index) scriptModule(dir, module string) []string {
+	if syntax.LanguageOf(module) == sdk.TypeScript {
+		module = strings.TrimSuffix(module, path.Ext(module))
+	}
+	if strings.HasPrefix(module, ".") {
+		return x.firstOf(path.Join(dir, module), scriptEndings)
+	}
+	if folder, ok := x.packageFolder(module); ok {
+		return x.firstOf(folder, scriptEndings)
+	}
+	// The usual aliases stand for a package's root, or its src.
+	alias := syntax.Pattern(`^(?:[@~#]/|#|src/)`).FindString(module)
+	if alias == "" {
+		return nil
+	}
+	for root := range Upwards(dir) {
+		if found := x.firstOf(path.Join(root, module[len(alias):]), scriptEndings); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// firstOf returns the first file that there is of a stem with each ending.
+func (x *Index) firstOf(stem string, endings []string) []string {
+	for _, ending := range endings {
+		name := path.Clean(stem + ending)
+		if _, exists := x.files[name]; exists {
+			return []string{name}
+		}
+	}
+	return nil
+}
+
+// submodule is the file that Python's "from a import b" loads when b is a module.
+func (x *Index) submodule(from *File, d dependency) []string {
+	if from.Language != sdk.Python || d.remote == "" {
+		return nil
+	}
+	if strings.HasSuffix(d.module, ".") {
+		return x.filesOf(from, d.module+d.remote)
+	}
+	return x.filesOf(from, d.module+"."+d.remote)
+}
+
+// Imported is the set of the entry points and all the files that they import, directly or not.
+func (x *Index) Imported(entries []string) map[string]bool {
+	seen := map[string]bool{}
+	for queue := slices.Clone(entries); len(queue) > 0; queue = queue[1:] {
+		if seen[queue[0]] {
+			continue
+		}
+		seen[queue[0]] = true
+		f := x.File(queue[0])
+		next := map[string]bool{}
+		for _, d := range f.dependencies() {
+			for _, name := range slices.Concat(x.filesOf(f, d.module), x.submodule(f, d)) {
+				next[name] = true
+			}
+		}
+		for _, name := range x.loadedWith(f) {
+			next[name] = true
+		}
+		maps.DeleteFunc(next, func(name string, _ bool) bool { return seen[name] })
+		queue = slices.AppendSeq(queue, maps.Keys(next))
+	}
+	return seen
+}
+
+// loadedWith lists the files that need no import to come with a file.
+func (x *Index) loadedWith(f *File) []string {
+	switch f.Language {
+	case sdk.Go:
+		return x.goPackages[path.Dir(f.Path)]
+	case sdk.Python:
+		return x.firstOf(path.Dir(f.Path), []string{"/__init__.py"})
+	}
+	return nil
+}
+
+// Upwards yields a folder that is named with forward slashes, and each one above it.
+func Upwards(dir string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		for at := dir; yield(at) && path.Dir(at) != at; {
+			at = path.Dir(at)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// An observation is what the replies on one route, in one era, show of the code behind it.
+type observation struct {
+	route string
+	era   capture.Era
+	// modern is set when the route also serves the newest era.
+	modern bool
+	// language and sessionID are empty when the replies do not show them.
+	language  sdk.Language
+	sessionID string
+	// serverVersion is the one in serverInfo.
+	serverVersion string
+}
+
+// eras is in a fixed order, so that an alert's file does not depend on which answered first.
+var eras = []capture.Era{capture.Streamable, capture.Modern, capture.SSE}
+
+// observationsOf has one for each era when nothing answered.
+func observationsOf(c *capture.Capture) []observation {
+	var all []observation
+	for _, era := range eras {
+		if !c.Answered() {
+			all = append(all, observation{era: era})
+		}
+		for _, endpoint := range c.Endpoints {
+			listed := slices.ContainsFunc(all, func(o observation) bool { return o.era == era && o.route == endpoint.Route })
+			if endpoint.Era == era && !listed {
+				all = append(all, observationOf(endpoint, c))
+			}
+		}
+	}
+	return all
+}
+
+func observationOf(endpoint capture.Endpoint, c *capture.Capture) observation {
+	o := observation{route: endpoint.Route, era: endpoint.Era}
+	o.modern = slices.ContainsFunc(c.Endpoints, func(other capture.Endpoint) bool {
+		gotResult := slices.ContainsFunc(other.Exchanges, func(x capture.Exchange) bool { return x.Reply.Answer == capture.Result })
+		return gotResult && other.Era == capture.Modern && other.Route == o.route && other.Address == endpoint.Address
+	})
+	for _, exchange := range endpoint.Exchanges {
+		header := exchange.Reply.Header
+		o.language = cmp.Or(o.language, languageBehind(header))
+		o.sessionID = cmp.Or(o.sessionID, header.Get("Mcp-Session-Id"))
+		if stated := syntax.Pattern(`"serverInfo":\{[^{}]*"version":"([^"]*)"`).FindStringSubmatch(exchange.Reply.Body); stated != nil {
+			o.serverVersion = stated[1]
+		}
+	}
+	return o
+}
+
+func languageBehind(header capture.Header) sdk.Language {
+	server, poweredBy := strings.ToLower(header.Get("Server")), header.Get("X-Powered-By")
+	switch {
+	case strings.HasPrefix(server, "uvicorn") || strings.HasPrefix(server, "hypercorn"):
+		return sdk.Python
+	case poweredBy == "Express" || poweredBy == "Next.js" || poweredBy == "Hono":
+		return sdk.TypeScript
+	case server == "kestrel":
+		return sdk.CSharp
+	}
+	return ""
+}
+
+// consistent lists the transports that could have given the replies.
+func (o observation) consistent(all []candidate) []candidate {
+	issuer := ""
+	for _, s := range sdk.All() {
+		if s.SessionID != "" && syntax.Pattern(s.SessionID).MatchString(o.sessionID) {
+			issuer = s.ID
+		}
+	}
+	transports := keep(all, func(c candidate) bool {
+		if c.Role != capture.BuildsTransport || o.language != "" && o.language != c.sdk.Language {
+			return false
+		}
+		return issuer == "" || issuer == c.sdk.ID || slices.ContainsFunc(all, func(other candidate) bool {
+			return other.Role == capture.IssuesIDs && other.sdk == c.sdk && other.pkg == c.pkg
+		})
+	})
+	if o.modern && !slices.ContainsFunc(transports, func(c candidate) bool { return c.serves(capture.Modern) }) {
+		return nil
+	}
+	return keep(transports, func(c candidate) bool { return c.serves(o.era) })
+}

@@ -1,0 +1,61 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/routes"
+)
+
+// Routes lists the routes that the server's source registers, in order of path. It needs no running server.
+func (p *Project) Routes() []capture.SourceRoute {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := serverOf(p.survey(p.hints), p.hints)
+
+	alike := map[string][]capture.SourceRoute{}
+	for _, r := range s.ownRoutes() {
+		if r.Known() {
+			key := r.Path + " " + strings.Join(r.Methods, ",") + strings.Repeat(" WebSocket", score(r.WebSocket))
+			alike[key] = append(alike[key], r.SourceRoute)
+		}
+	}
+	var listed []capture.SourceRoute
+	for _, key := range slices.Sorted(maps.Keys(alike)) {
+		likeliest := fittest(alike[key], func(r capture.SourceRoute) fit { return s.fit(r.Location.Path) })
+		listed = append(listed, slices.MinFunc(likeliest, func(a, b capture.SourceRoute) int {
+			return cmp.Or(cmp.Compare(a.Location.Path, b.Location.Path), a.Location.Line-b.Location.Line)
+		}))
+	}
+	return listed
+}
+
+func (s *survey) findRoutes() []routes.Route {
+	var files, nextApps []string
+	for _, f := range s.files {
+		if f.mayRoute {
+			files = append(files, f.path)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(s.manifests)) {
+		if s.repo.packageJSON(dir).requires("next") != "" {
+			nextApps = append(nextApps, dir)
+		}
+	}
+	return routes.Find(s.index, files, nextApps)
+}
+
+// ownRoutes leaves out those of the repository's other programs.
+func (s *server) ownRoutes() []routes.Route {
+	runs := map[string]bool{}
+	return keep(s.routes(), func(r routes.Route) bool {
+		name := r.Location.Path
+		if _, known := runs[name]; !known {
+			runs[name] = s.mayRun(name)
+		}
+		return runs[name]
+	})
+}

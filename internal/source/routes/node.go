@@ -1,0 +1,129 @@
+package routes
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// readScript reads Express, Hono, Fastify and plain Node.
+func (f *finder) readScript(file *code.File) {
+	for _, c := range methodCallsOf(file, "get post put patch delete head options all ws") {
+		f.addScriptRoute(c, c.arguments, methodsIn(c.Name.String()))
+	}
+	for _, c := range methodCallsOf(file, "on") {
+		if methods := methodsIn(c.argument(0).String()); methods != nil && len(c.arguments) > 2 {
+			f.addScriptRoute(c, c.arguments[1:], methods)
+		}
+	}
+	for _, c := range methodCallsOf(file, "route") {
+		if url := c.Option("url", "path"); !url.Empty() && len(c.arguments) == 1 {
+			f.addScriptRoute(c, []code.Span{url, c.Arguments}, methodsIn(c.Option("method").String()))
+		}
+	}
+	for _, c := range methodCallsOf(file, "use route mount register") {
+		f.addScriptMount(c)
+	}
+	for _, c := range callsOf(file, "WebSocketServer") {
+		if at := f.Constant(c.Option("path")); strings.HasPrefix(at, "/") {
+			f.register(registration{at: c.Name, router: router{origin: c.Name}, path: at, webSocket: true})
+		}
+	}
+	if syntax.Mentions(file.Bare, "createServer", "IncomingMessage", "Bun.serve", "Deno.serve", "async fetch") {
+		f.addComparisons(file, "pathname", ``)
+		f.addComparisons(file, "url", `\b(req|request)\.$`)
+	}
+}
+
+func (f *finder) addScriptRoute(c call, arguments []code.Span, methods []string) {
+	if len(arguments) == 0 {
+		return
+	}
+	paths, handlers := f.Constants(arguments[0]), arguments[1:]
+	// In app.route("/a").get(handler), the path came before.
+	if slices.ContainsFunc(c.receiver, func(s code.Selector) bool { return s.Name.String() == "route" && len(s.Positional()) == 1 }) {
+		paths, handlers = []string{""}, arguments
+	}
+	if len(handlers) == 0 {
+		return
+	}
+	r, last := f.routerOf(c.receiver), handlers[len(handlers)-1]
+	if !r.evident && !(isFunction(last) && strings.HasPrefix(paths[0], "/")) {
+		return
+	}
+	upgrades := slices.ContainsFunc(handlers, func(h code.Span) bool { return strings.HasPrefix(h.String(), "upgradeWebSocket") })
+	webSocket := upgrades || c.Name.String() == "ws" || c.Option("websocket").String() == "true"
+	for _, at := range paths {
+		if isPath(at) {
+			f.register(registration{at: c.Name, router: r, path: at, methods: methods, handlers: handlers, webSocket: webSocket})
+		}
+	}
+}
+
+func (f *finder) addScriptMount(c call) {
+	name, parent := c.Name.String(), f.routerOf(c.receiver)
+	if len(c.arguments) == 0 || !parent.evident || name == "route" && len(c.arguments) == 1 {
+		return
+	}
+	prefixes, handlers := []string{""}, c.arguments
+	if prefix := c.Option("prefix"); name == "register" && !prefix.Empty() {
+		prefixes, handlers = f.Constants(prefix), c.arguments[:1]
+	} else if first := f.Constants(c.arguments[0]); len(c.arguments) > 1 && isPath(first[0]) && first[0] != code.Unknown {
+		prefixes, handlers = first, c.arguments[1:]
+	}
+	if name == "use" {
+		f.middleware[parent.origin] = append(f.middleware[parent.origin], handlers...)
+	}
+	for _, prefix := range prefixes {
+		// With a wildcard it is Hono's middleware, which serves nothing by itself.
+		if !strings.HasSuffix(prefix, "*") {
+			f.mount(mount{at: c.Name, parent: parent, prefix: prefix, handlers: handlers})
+		}
+	}
+}
+
+func isNextRoute(name string) bool {
+	return strings.HasPrefix(path.Base(name), "route.") || strings.Contains("/"+name, "/pages/api/")
+}
+
+// readNext reads a file whose own path is its route.
+func (f *finder) readNext(file *code.File, apps []string) {
+	if !isNextRoute(file.Path) {
+		return
+	}
+	for _, app := range apps {
+		name, inside := strings.CutPrefix(file.Path, app+"/")
+		parts := syntax.Pattern(`^(?:src/)?(?:app((?:/.*)?)/route|pages(/api(?:/.*?)??)(?:/index)?)\.\w+$`).FindStringSubmatch(name)
+		if parts == nil || !inside && app != "." {
+			continue
+		}
+		const groups = `/\([^/]*\)|/@[^/]*`
+		at := syntax.Pattern(groups).ReplaceAllString(parts[1]+parts[2], "")
+		paths := []string{at}
+		if base, ok := strings.CutSuffix(at, "[transport]"); ok { // mcp-handler's convention
+			paths = []string{base + "mcp", base + "sse"}
+		}
+		for _, at := range paths {
+			f.register(nextRegistration(file, at))
+		}
+	}
+}
+
+func nextRegistration(file *code.File, at string) registration {
+	r := registration{path: at, handlers: []code.Span{file.Whole()}}
+	exported := file.Uses("default")
+	for _, method := range httpMethods {
+		if uses := file.Uses(method); len(uses) > 0 {
+			r.methods, exported = append(r.methods, method), append(exported, uses[0])
+		}
+	}
+	r.at = file.At(0)
+	if len(exported) > 0 {
+		r.at = slices.MinFunc(exported, func(a, b code.Span) int { return a.Start - b.Start })
+	}
+	r.router = router{origin: r.at}
+	return r
+}

@@ -1,0 +1,190 @@
+// Package routes finds the HTTP routes that a project's source registers, with their whole paths.
+package routes
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// maxRoutes is far more than a scan probes, so a scan still sees that there were too many.
+const maxRoutes = 10_000
+
+// A Route is a registration under one of its prefixes.
+type Route struct {
+	capture.SourceRoute
+	// Handlers is the code that it hands a request to.
+	Handlers []code.Span
+	// Middleware is the code that its router runs for every route.
+	Middleware []code.Span
+	// unknownStart is set when something that the source does not fix comes before Path.
+	unknownStart bool
+}
+
+// A registration is a call that adds a route to a router.
+type registration struct {
+	at       code.Span
+	router   router
+	path     string
+	methods  []string
+	handlers []code.Span
+
+	webSocket, subtree bool
+}
+
+// A finder gathers the registrations and mounts of a project.
+type finder struct {
+	*code.Index
+	files         []*code.File
+	registrations []registration
+	mounts        []*mount
+	// middleware and prefixes are kept by a router's origin.
+	middleware map[code.Span][]code.Span
+	prefixes   map[code.Span][]string
+}
+
+var frameworks = map[sdk.Language][]string{
+	sdk.Go:         {"Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path"},
+	sdk.TypeScript: {"express", "hono", "fastify", "pathname", "req.url", "WebSocketServer"},
+	sdk.Python:     {"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "_app("},
+}
+
+// MayRegister is a quick test of a file's bytes. [Find] needs only the files that pass it.
+func MayRegister(name string, data []byte) bool {
+	words, supported := frameworks[syntax.LanguageOf(name)]
+	if !supported {
+		return false
+	}
+	mentioned := func(word string) bool { return bytes.Contains(data, []byte(word)) }
+	return isNextRoute(name) || passesPath(data) || slices.ContainsFunc(words, mentioned)
+}
+
+// passesPath reports whether some call's first argument is a string that starts with a slash.
+func passesPath(data []byte) bool {
+	for at := range syntax.Occurrences(data, "/") {
+		if at > 0 && strings.IndexByte("\"'`", data[at-1]) >= 0 && syntax.LastByte(data[:at-1]) == '(' {
+			return true
+		}
+	}
+	return false
+}
+
+// Find lists the routes that the files register. The folders in nextApps hold Next.js applications.
+func Find(index *code.Index, files, nextApps []string) []Route {
+	f := &finder{Index: index, middleware: map[code.Span][]code.Span{}, prefixes: map[code.Span][]string{}}
+	for _, name := range files {
+		f.files = append(f.files, index.File(name))
+	}
+	for _, file := range f.files {
+		switch file.Language {
+		case sdk.Go:
+			f.readGo(file)
+		case sdk.TypeScript:
+			f.readScript(file)
+			f.readNext(file, nextApps)
+		case sdk.Python:
+			f.readPython(file)
+		}
+	}
+	f.addMountedHandlers()
+
+	var routes []Route
+	for _, r := range f.registrations {
+		for _, prefix := range f.prefixesOf(r.router) {
+			if len(routes) < maxRoutes {
+				routes = append(routes, f.routeOf(r, prefix))
+			}
+		}
+	}
+	return routes
+}
+
+func (f *finder) routeOf(r registration, prefix string) Route {
+	whole := join(prefix, r.path)
+	if r.path == "/" && r.at.File.Language == sdk.TypeScript {
+		whole = join(prefix, "") // Node's routers drop the slash
+	}
+	return Route{
+		SourceRoute: capture.SourceRoute{
+			Path: normalised(whole), Methods: r.methods, WebSocket: r.webSocket, Subtree: r.subtree, Location: r.at.Location(),
+		},
+		Handlers: r.handlers, Middleware: f.middleware[r.router.origin], unknownStart: strings.HasPrefix(whole, code.Unknown),
+	}
+}
+
+func (f *finder) register(r registration) {
+	if len(f.registrations) < maxRoutes {
+		f.registrations = append(f.registrations, r)
+	}
+}
+
+// A call is a use of a function or method.
+type call struct {
+	code.Selector
+	receiver  code.Chain
+	arguments []code.Span
+}
+
+// argument is empty when the call has too few.
+func (c call) argument(position int) code.Span {
+	if position >= len(c.arguments) {
+		return code.Span{}
+	}
+	return c.arguments[position]
+}
+
+// callsOf lists a file's calls of each of the names, which are separated by spaces.
+func callsOf(file *code.File, names string) []call {
+	var calls []call
+	for name := range strings.FieldsSeq(names) {
+		for _, use := range file.Uses(name) {
+			if selector := use.Selector(); selector.Called && len(calls) < maxRoutes {
+				calls = append(calls, call{selector, use.Receiver(), selector.Positional()})
+			}
+		}
+	}
+	return calls
+}
+
+// methodCallsOf is [callsOf] for those that have a receiver.
+func methodCallsOf(file *code.File, names string) []call {
+	return slices.DeleteFunc(callsOf(file, names), func(c call) bool { return len(c.receiver) == 0 })
+}
+
+var httpMethods = []string{"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"}
+
+// methodsIn lists the HTTP methods that a text names, as "get", "POST /a" and "http.MethodPut" do.
+func methodsIn(text string) []string {
+	words := syntax.Pattern(`[A-Z]+`).FindAllString(strings.ToUpper(strings.ReplaceAll(text, "Method", " ")), -1)
+	var methods []string
+	for _, method := range httpMethods {
+		if slices.Contains(words, method) {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
+// addComparisons finds the routes of a server with no router, which compares the request's path with each.
+func (f *finder) addComparisons(file *code.File, field, owner string) {
+	for _, use := range file.Uses(field) {
+		operator := syntax.Pattern(`^\s*[=!]==?`).Find(use.Following())
+		if operator == nil || !syntax.Pattern(owner).Match(use.Preceding()) {
+			continue
+		}
+		operand := syntax.Pattern(`^\s*("[^"\n]*"|'[^'\n]*'|[\w.]+)`).FindSubmatchIndex(use.Following()[len(operator):])
+		if operand == nil {
+			continue
+		}
+		start := use.End + len(operator)
+		path := f.Constant(code.Span{File: file, Start: start + operand[2], End: start + operand[3]})
+		if strings.HasPrefix(path, "/") {
+			f.register(registration{at: use, router: router{origin: use}, path: path})
+		}
+	}
+}

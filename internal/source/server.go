@@ -1,0 +1,145 @@
+package source
+
+import (
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
+
+// A server is a survey as seen with the hints: it says how likely each file is to be part of the one that runs.
+type server struct {
+	*survey
+	hints hints
+	// imported is the set of files that the entry point reaches. It is empty when that is not known.
+	imported func() map[string]bool
+	// importedPackages holds the folders of their packages.
+	importedPackages func() map[string]bool
+	// naming says, of each package that was read for it, whether it holds the server's name.
+	naming map[string]bool
+}
+
+func serverOf(s *survey, h hints) *server {
+	found := &server{survey: s, hints: h, naming: map[string]bool{}}
+	found.imported = sync.OnceValue(func() map[string]bool { return s.index.Imported(found.entryPoints()) })
+	found.importedPackages = sync.OnceValue(func() map[string]bool {
+		packages := map[string]bool{}
+		for name := range found.imported() {
+			packages[s.packageOf(path.Dir(name))] = true
+		}
+		return packages
+	})
+	return found
+}
+
+// mayRun is mayHold, less the files that the entry point rules out.
+func (s *server) mayRun(name string) bool {
+	pkg := s.packageOf(path.Dir(name))
+	switch {
+	case !s.mayHold(name):
+		return false
+	case syntax.LanguageOf(name) == sdk.Go:
+		return len(s.imported()) == 0 || s.imported()[name]
+	}
+	// In the other languages, a package may load its own files with no import.
+	return pkg == s.packageOf(s.hints.home) || len(s.imported()) == 0 || s.importedPackages()[pkg]
+}
+
+// mayHold reports whether a file could be the server's.
+func (s *server) mayHold(name string) bool {
+	h, home, pkg := s.hints, s.packageOf(s.hints.home), s.packageOf(path.Dir(name))
+	switch {
+	case h.pinned.Path != "":
+		return pkg == home
+	case h.unproven:
+		return h.name == "" || s.named(pkg)
+	case h.build == nil:
+		return true
+	case len(h.build.Sources) == 0:
+		return false // the image installs a published release
+	case pkg == home:
+		return true
+	case !h.copies(name):
+		return false
+	}
+	// A package with a Dockerfile of its own is served by a sibling only if it depends on it.
+	return within(pkg, home) || pkg == "." || syntax.Mentions(s.repo.content(s.manifests[home]), path.Base(pkg)) || s.named(pkg)
+}
+
+// named reports whether the name that the server gave itself is a whole string in a package.
+func (s *server) named(pkg string) bool {
+	name := s.hints.name
+	if found, known := s.naming[pkg]; known || name == "" {
+		return found
+	}
+	holdsName := func(file string) bool {
+		inPackage := within(file, pkg) && s.packageOf(path.Dir(file)) == pkg
+		return inPackage && syntax.Mentions(s.repo.content(file), `"`+name+`"`, "'"+name+"'", "`"+name+"`")
+	}
+	s.naming[pkg] = holdsName(s.manifests[pkg]) || slices.ContainsFunc(s.paths, holdsName)
+	return s.naming[pkg]
+}
+
+// A fit says how well something matches the evidence. Each element counts for more than all later ones.
+type fit []int
+
+// firmFit weighs what shows that a file runs.
+func (s *server) firmFit(name string) fit {
+	h, dir := s.hints, path.Dir(name)
+	home := s.packageOf(h.home)
+	return fit{
+		score(name == h.pinned.Path),
+		score(h.home != h.scope && within(dir, h.home)),
+		score(home != h.scope && s.packageOf(dir) == home),
+		score(h.copies(name)),
+		score(s.imported()[name]),
+	}
+}
+
+// looseFit weighs the names that a file's path has in common with the commands and the server.
+func (s *server) looseFit(name string) fit {
+	h, dir := s.hints, path.Dir(name)
+	pkg := s.packageOf(dir)
+	return fit{
+		h.start.count(dir),
+		score(len(s.manifests) > 1 && s.named(pkg)),
+		h.built.count(dir),
+		score(pkg == s.packageOf(h.home)),
+		score(h.starts(name)),
+	}
+}
+
+func (s *server) fit(name string) fit { return append(s.firmFit(name), s.looseFit(name)...) }
+
+func score(met bool) int {
+	if met {
+		return 1
+	}
+	return 0
+}
+
+// fittest returns the elements with the best fit, in their order. It weighs none when there is no choice.
+func fittest[T any](all []T, fitOf func(T) fit) []T {
+	if len(all) < 2 {
+		return all
+	}
+	var best []T
+	var bestFit fit
+	for _, element := range all {
+		f := fitOf(element)
+		switch order := slices.Compare(f, bestFit); {
+		case order > 0:
+			best, bestFit = []T{element}, f
+		case order == 0:
+			best = append(best, element)
+		}
+	}
+	return best
+}
+
+// keep returns the elements that meet a condition, in a new slice.
+func keep[T any](all []T, met func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(element T) bool { return !met(element) })
+}
