@@ -97,7 +97,7 @@ func (a *app) paintDiff(diff string) string {
 	colours := map[byte]color.Attribute{'+': color.FgGreen, '-': color.FgRed, '@': color.FgCyan}
 	var painted strings.Builder
 	for line := range strings.Lines(diff) {
-		text := inert.Lines(strings.TrimRight(line, "\r\n"))
+		text := inert.Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
 		if attribute, has := colours[line[0]]; has && a.colour() {
 			paint := color.New(attribute)
 			paint.EnableColor()

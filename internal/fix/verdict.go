@@ -111,5 +111,6 @@ func ids(findings []audit.Finding) string {
 	for _, f := range findings {
 		names = append(names, string(f.Rule))
 	}
+	slices.Sort(names)
 	return strings.Join(names, ", ")
 }

@@ -122,18 +122,19 @@ func (f *file) reindent(text, unit string) string {
 
 // insertImport adds a line below the last import before the guarded code, or else above the first code.
 func (f *file) insertImport(imports []span, line string) {
+	// Edits at one offset keep their order, and the import must come first.
+	planned := f.edits
+	f.edits = nil
 	first := slices.Min(f.sites)
-	for _, s := range slices.Backward(imports) {
-		if s.end < first {
-			f.insertAfterLine(s.end, line)
-			return
-		}
+	above := slices.DeleteFunc(imports, func(s span) bool { return s.end >= first })
+	if len(above) > 0 {
+		f.insertAfterLine(above[len(above)-1].end, line)
+	} else {
+		// A shebang and "use strict" count only at the very top.
+		top := pattern(`^(#!.*\n)?\s*(["']use strict["'];?\s*)?`).Find(f.Code)
+		f.insert(f.lineStart(len(top)), strings.TrimPrefix(line, "\n")+"\n\n")
 	}
-	// A shebang and "use strict" count only at the very top.
-	top := pattern(`^(#!.*\n)?\s*(["']use strict["'];?\s*)?`).Find(f.Code)
-	// It goes before any edit that starts at the same offset.
-	at := f.lineStart(len(top))
-	f.edits = slices.Insert(f.edits, 0, udiff.Edit{Start: at, End: at, New: f.withLineEndings(line + "\n\n")})
+	f.edits = append(f.edits, planned...)
 }
 
 var patterns sync.Map

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"go/ast"
-	"go/token"
 	"path"
 	"slices"
 	"strconv"
@@ -42,40 +41,72 @@ func importPathOf(spec *ast.ImportSpec) string {
 	return unquoted
 }
 
-// addImports puts each package beside the import that is most like it. gofmt then sorts the group.
+// An importGroup is one of the groups into which goimports sorts, in their order.
+type importGroup int
+
+const (
+	standard importGroup = iota
+	thirdParty
+	own
+)
+
+func groupOf(importPath, module string) importGroup {
+	first, _, _ := strings.Cut(importPath, "/")
+	switch {
+	case strings.HasPrefix(importPath+"/", module+"/"):
+		return own
+	case strings.Contains(first, "."):
+		return thirdParty
+	default:
+		return standard
+	}
+}
+
+// addImports adds packages of one group beside the file's last import of that group, or as a new group.
+// gofmt sorts them afterwards.
 func (g *goFile) addImports(packages []string, module string) {
-	kind := func(importPath string) string {
-		first, _, _ := strings.Cut(importPath, "/")
-		switch {
-		case strings.HasPrefix(importPath+"/", module+"/"):
-			return "own"
-		case strings.Contains(first, "."):
-			return "third party"
-		default:
-			return "standard"
+	var lines []string
+	for _, importPath := range packages {
+		isImported := func(spec *ast.ImportSpec) bool { return importPathOf(spec) == importPath }
+		if !slices.ContainsFunc(g.tree.Imports, isImported) {
+			lines = append(lines, strconv.Quote(importPath))
 		}
 	}
-	blocks := slices.DeleteFunc(nodes[*ast.GenDecl](g.tree), func(d *ast.GenDecl) bool {
-		return d.Tok != token.IMPORT || len(d.Specs) == 0 || g.lineStart(g.offset(d.Rparen)) <= g.span(d).start
-	})
-	for _, added := range packages {
-		quoted := strconv.Quote(added)
-		isImported := func(spec *ast.ImportSpec) bool { return importPathOf(spec) == added }
-		switch {
-		case slices.ContainsFunc(g.tree.Imports, isImported):
-		case len(blocks) == 0:
-			g.insertAfterLine(g.offset(g.tree.Name.End()), "\nimport "+quoted)
-		default:
-			specs := nodes[*ast.ImportSpec](blocks[0])
-			alike := slices.DeleteFunc(slices.Clone(specs), func(s *ast.ImportSpec) bool {
-				return kind(importPathOf(s)) != kind(added)
-			})
-			neighbour, gap := specs[len(specs)-1], "\n"
-			if len(alike) > 0 {
-				neighbour, gap = alike[len(alike)-1], ""
-			}
-			s := g.span(neighbour)
-			g.insertAfterLine(s.end, gap+g.indentAt(s.start)+quoted)
+	if len(lines) == 0 {
+		return
+	}
+	specs := g.importBlock()
+	if len(specs) == 0 {
+		g.insertAfterLine(g.offset(g.tree.Name.End()), "\n"+indented(strings.Join(lines, "\n"), "import "))
+		return
+	}
+	first, last := g.span(specs[0]), g.span(specs[len(specs)-1])
+	text, group := indented(strings.Join(lines, "\n"), g.indentAt(first.start)), groupOf(packages[0], module)
+	for _, spec := range slices.Backward(specs) {
+		if groupOf(importPathOf(spec), module) == group {
+			g.insertAfterLine(g.span(spec).end, text)
+			return
 		}
 	}
+	if group == standard {
+		g.insert(g.lineStart(first.start), text+"\n\n")
+	} else {
+		g.insertAfterLine(last.end, "\n"+text)
+	}
+}
+
+// importBlock lists the imports of the first declaration that has its brackets on lines of their own.
+func (g *goFile) importBlock() []*ast.ImportSpec {
+	for _, declaration := range nodes[*ast.GenDecl](g.tree) {
+		specs := nodes[*ast.ImportSpec](declaration)
+		if len(specs) == 0 {
+			continue
+		}
+		opensAbove := g.lineStart(g.span(specs[0]).start) > g.offset(declaration.Lparen)
+		closesBelow := g.lineStart(g.offset(declaration.Rparen)) > g.span(specs[len(specs)-1]).end
+		if opensAbove && closesBelow {
+			return specs
+		}
+	}
+	return nil
 }

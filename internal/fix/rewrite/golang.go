@@ -44,7 +44,8 @@ func (r Repository) proposeGo(f *file, level Level) (Proposal, error) {
 	}
 	file := guard.For(guard.Go)
 	module := modfile.ModulePath([]byte(strings.TrimPrefix(string(goMod), byteOrderMark)))
-	g.addImports(append(g.needs, path.Join(module, path.Dir(file.Path))), module)
+	g.addImports(g.needs, module)
+	g.addImports([]string{path.Join(module, path.Dir(file.Path))}, module)
 	// A file that gofmt would change anyway is left as its author has it.
 	if g.gofmt(f.text) == f.text {
 		f.format = g.gofmt

@@ -40,16 +40,16 @@ func (r Repository) proposeNext(route *file, root string) (Proposal, error) {
 		}
 	}
 	m := r.moduleOf(route)
-	function, parameter, extension := nextFunction(m.manifest), "request", ".js"
+	function, parameter, extension := nextFunction(m.manifest), "req", ".js"
 	if strings.Contains(m.extension(), "ts") {
-		parameter, extension = "request: Request", ".ts"
+		parameter, extension = "req: Request", ".ts"
 	}
 	// The new file is written in the route's style.
 	created := *route
 	created.path = path.Join(root, function+extension)
 	m.file = &created
 	code := fmt.Sprintf("import { refusal } from \"./host-guard\";\n\nexport function %s(%s) {\n%s\n  return undefined;\n}\n",
-		function, parameter, indented(fmt.Sprintf(nextCheck, "request"), "  "))
+		function, parameter, indented(fmt.Sprintf(nextCheck, "req"), "  "))
 	m.sites = []int{0}
 	m.replace(span{0, len(m.text)}, m.restyle(code))
 	m.original = ""

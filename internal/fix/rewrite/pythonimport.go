@@ -32,10 +32,8 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 	default:
 		statement = from("")
 	}
-	if len(pythonImports(f)) > 0 {
-		statement = "\n" + statement // The project's own imports are a group of their own.
-	}
-	return f.reindent(statement, pythonIndent)
+	// A blank line sets the project's imports apart from the libraries'.
+	return "\n" + f.reindent(statement, pythonIndent)
 }
 
 // neighbourPrefix is what the file writes before the name of a module in its own folder.
