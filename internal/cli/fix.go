@@ -13,6 +13,7 @@ import (
 
 	"github.com/rampart/rampart/internal/fix"
 	"github.com/rampart/rampart/internal/fix/patch"
+	"github.com/rampart/rampart/internal/fix/rewrite"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
 )
@@ -65,11 +66,11 @@ func (a *app) printPatch(result *fix.Result) error {
 	return errors.Join(err, printSummary(a.Stderr, result))
 }
 
-// printFix shows the edits. A new file is only named, so that the verdict stays on the screen with them.
+// printFix shows the edits. The guard is only named, so that the verdict stays on the screen with them.
 func (a *app) printFix(result *fix.Result) error {
 	var text strings.Builder
 	for _, file := range result.Patch {
-		if file.IsNew() {
+		if rewrite.IsGuard(file.Path) {
 			fmt.Fprintf(&text, "\nAdded %s (%d lines)\n", inert.Line(file.Path), strings.Count(file.After, "\n"))
 		} else {
 			text.WriteString("\n" + a.paintDiff(patch.Patch{file}.Diff()))

@@ -24,13 +24,14 @@ func (a Allowlist) listsHosts() bool { return strings.Contains(strings.ToLower(a
 func (a Allowlist) isVariable() bool { return !strings.HasPrefix(a.Name, "--") }
 
 var (
-	// allowlistName matches a variable that is read, or a flag that is declared.
+	// allowlistName matches a variable that is read, a flag that is declared, or a field of pydantic's settings.
 	allowlistName = sync.OnceValue(func() *regexp.Regexp {
 		const (
-			variable = `[A-Z_]*(?:(?:ALLOWED|TRUSTED)_(?:HOSTS|ORIGINS)|(?:HOST|ORIGIN)_ALLOWLIST)`
-			flag     = `(?:allow|allowed|trusted)-(?:hosts?|origins?)`
+			variable = `(?:["']|\benv\.)([A-Z_]*(?:(?:ALLOWED|TRUSTED)_(?:HOSTS|ORIGINS)|(?:HOST|ORIGIN)_ALLOWLIST))\b`
+			flag     = `["'](?:-\w, )?(?:--)?((?:allow|allowed|trusted)-(?:hosts?|origins?))["' ]`
+			field    = `(?m:^[ \t]+((?i:allowed_hosts)):)`
 		)
-		return regexp.MustCompile(`(?:["']|\benv\.)(` + variable + `)\b|["'](?:-\w, )?(?:--)?(` + flag + `)["' ]`)
+		return regexp.MustCompile(variable + "|" + flag + "|" + field)
 	})
 	// otherPurpose matches a list of places that the server calls, or one for CORS, which does not stop rebinding.
 	otherPurpose = sync.OnceValue(func() *regexp.Regexp {
@@ -51,18 +52,21 @@ func (p *project) allowlists() []Allowlist {
 }
 
 func allowlistsIn(name string, data []byte) []Allowlist {
-	const most = 20
+	const most, helpLength = 20, 200
 	code := syntax.Parse(syntax.LanguageOf(name), data).Code
 	var found []Allowlist
 	for _, match := range allowlistName().FindAllSubmatchIndex(code, most) {
-		a := Allowlist{Location: capture.Location{Path: name, Line: syntax.LineAt(code, match[0])}}
-		if variable := match[2:4]; variable[0] >= 0 {
-			a.Name = string(code[variable[0]:variable[1]])
-		} else {
-			a.Name = "--" + string(code[match[4]:match[5]])
-		}
-		if !otherPurpose().MatchString(a.Name) {
-			found = append(found, a)
+		group := func(n int) string { return string(code[max(0, match[2*n]):max(0, match[2*n+1])]) }
+		variable, flag, field := group(1), group(2), group(3)
+		at := capture.Location{Path: name, Line: syntax.LineAt(code, match[0])}
+		help := code[match[1]:min(len(code), match[1]+helpLength)]
+		switch {
+		case variable != "" && !otherPurpose().MatchString(variable):
+			found = append(found, Allowlist{variable, at})
+		case strings.Contains(flag, "host") || flag != "" && !syntax.Mentions(help, "CORS"):
+			found = append(found, Allowlist{"--" + flag, at})
+		case field != "" && syntax.Mentions(code, "BaseSettings"):
+			found = append(found, Allowlist{field, at})
 		}
 	}
 	return found

@@ -112,8 +112,10 @@ func (f *file) indentAt(at int) string {
 // reindent turns text whose levels are indented by unit into the file's own indentation.
 func (f *file) reindent(text, unit string) string {
 	var own string
-	if first := pattern(`[:{][ \t]*\r?\n([ \t]+)\S`).FindSubmatch(f.Bare); first != nil {
-		own = string(first[1])
+	for _, match := range pattern(`[:{(][ \t]*\r?\n([ \t]+)\S`).FindAllSubmatch(f.Bare, -1) {
+		if own == "" || len(match[1]) < len(own) {
+			own = string(match[1])
+		}
 	}
 	return pattern(`(?m)^ +`).ReplaceAllStringFunc(text, func(indent string) string {
 		return strings.ReplaceAll(indent, unit, cmp.Or(own, unit))

@@ -6,7 +6,13 @@ import (
 	"github.com/rampart/rampart/internal/fix/rewrite"
 )
 
-const nextRoute = "import { createMcpHandler } from \"mcp-handler\";\n"
+const nextRoute = `import { createMcpHandler } from "mcp-handler";
+export const POST = createMcpHandler(
+  (server) => {
+    register(server);
+  },
+);
+`
 
 const nextCheck = `  const forbidden = refusal(
     req.headers.get("host"),
