@@ -13,11 +13,7 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/versions"
 	"github.com/testcontainers/testcontainers-go"
-
-	"github.com/rampart/rampart/internal/boot/engine/quickinit"
 )
-
-func init() { quickinit.Undo() }
 
 // A Session is one scan's use of the engine. Its first container must be a [Session.Prober]
 // that stays until [Session.Close]: that is how other scans tell that this one is alive.
