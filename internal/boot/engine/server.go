@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"archive/tar"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
@@ -69,15 +68,12 @@ func (c *Container) LookUp(ctx context.Context, name string) (uid, gid int, err 
 
 // smallFile reads the beginning of a file. One that cannot be read is empty.
 func (c *Container) smallFile(ctx context.Context, path string) io.Reader {
-	var text strings.Builder
-	if copied, err := c.session.api.CopyFromContainer(ctx, c.ID(), client.CopyFromContainerOptions{SourcePath: path}); err == nil {
-		defer copied.Content.Close()
-		archive := tar.NewReader(copied.Content)
-		if _, err := archive.Next(); err == nil {
-			_, _ = io.CopyN(&text, archive, 1<<20)
-		}
+	var text bytes.Buffer
+	if file, err := c.made.CopyFileFromContainer(ctx, path); err == nil {
+		defer file.Close()
+		_, _ = io.CopyN(&text, file, 1<<20)
 	}
-	return strings.NewReader(text.String())
+	return &text
 }
 
 // An Exit is how a container ended.
