@@ -61,7 +61,7 @@ func (s *scanner) stepProber(ctx context.Context, session *engine.Session) (prob
 func (s *scanner) awaitURL(ctx context.Context, from prober, name string) (*capture.Capture, error) {
 	deadline := time.Now().Add(s.target.StartupTimeout)
 	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
-		c, err := from.Probe(ctx, s.Plan)
+		c, err := probeForgivingSlash(ctx, from, s.Plan)
 		if err != nil || ready(c) || !c.Answered() && !starting(c) || time.Now().After(deadline) {
 			return c, err
 		}
@@ -74,6 +74,27 @@ func (s *scanner) awaitURL(ctx context.Context, from prober, name string) (*capt
 		case <-time.After(min(retry, time.Until(deadline))):
 		}
 	}
+}
+
+// probeForgivingSlash probes, and when nothing answers at paths that end with a slash, tries them without it.
+func probeForgivingSlash(ctx context.Context, from prober, plan probe.Plan) (*capture.Capture, error) {
+	asTyped, err := from.Probe(ctx, plan)
+	if err != nil || asTyped.Answered() || starting(asTyped) {
+		return asTyped, err
+	}
+	var trimmed []string
+	for _, path := range plan.Paths {
+		trimmed = append(trimmed, cmp.Or(strings.TrimRight(path, "/"), "/"))
+	}
+	if slices.Equal(trimmed, plan.Paths) {
+		return asTyped, nil
+	}
+	plan.Paths = trimmed
+	c, err := from.Probe(ctx, plan)
+	if err == nil && !c.Answered() {
+		return asTyped, nil
+	}
+	return c, err
 }
 
 // starting reports whether every miss is what a server, or the proxy before it, gives until it is up.

@@ -62,10 +62,10 @@ func TestAURLsPasswordAndQueryAreSentAndNeverShown(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	for path, admitted := range map[string]bool{"/mcp": true, "/x/y": false} {
+	for path, served := range map[string]bool{"/mcp": true, "/x/y": false} {
 		c := scanURL(t, strings.Replace(server.URL, "//", "//me:hunter2-password@", 1)+path+"?key=hunter2-query", time.Hour)
-		if c.Served() != admitted || c.Server.Name != server.URL+path {
-			t.Errorf("%s: admitted %t, as %s", path, c.Served(), c.Server.Name)
+		if c.Served() != served || c.Server.Name != server.URL+path {
+			t.Errorf("%s: served %t, as %s", path, c.Served(), c.Server.Name)
 		}
 		if saved, _ := c.Encode(); strings.Contains(string(saved), "hunter2") || !strings.Contains(string(saved), "/login?") {
 			t.Errorf("%s: the capture holds a secret, or not the reply that echoed it", path)
@@ -90,5 +90,26 @@ func TestAURLIsWaitedForOnlyWithAStartupTimeout(t *testing.T) {
 	}
 	if !scanURL(t, server.URL+"/mcp", time.Hour).Served() {
 		t.Error("it was not waited for")
+	}
+}
+
+func TestAStrayLastSlashIsForgiven(t *testing.T) {
+	mcp := refserver.New(refserver.Policy{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/plain" && r.URL.Path != "/slashed/" {
+			http.NotFound(w, r)
+			return
+		}
+		r.URL.Path = "/mcp"
+		mcp.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	for typed, want := range map[string]string{"/plain/": "/plain", "/plain//?a=b": "/plain", "/slashed/": "/slashed/"} {
+		if c := scanURL(t, server.URL+typed, 0); !c.Served() || c.Endpoints[0].Route != want {
+			t.Errorf("%s: the endpoints are %d", typed, len(c.Endpoints))
+		}
+	}
+	if c := scanURL(t, server.URL+"/absent/", 0); c.Answered() || c.Misses[0].Route != "/absent/" {
+		t.Errorf("the misses are %+v", c.Misses)
 	}
 }

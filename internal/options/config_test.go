@@ -31,6 +31,7 @@ func TestConfigReadsAsPeopleWriteIt(t *testing.T) {
 		"clean":   clean,
 		"windows": "\ufeff" + strings.NewReplacer("\n", "\r\n", "docker/", `.\docker\`).Replace(clean),
 		"utf-16":  utf16,
+		"pasted":  strings.Replace(clean, "[--port, '80']", "--port\u00a080", 1),
 		"markers": "---\n# rampart\n" + clean + "port:\n---\n",
 		"scalars": "dockerfile: docker/Dockerfile\nargs: --port 80\nenv: KEY={token}\nFail-On: Medium\nignore: 'rbnd06: the gateway checks (until 2030-06-30)'",
 		"blocks":  "dockerfile: docker/Dockerfile\nargs: |\n  --port\n  80\nenv: |\n  KEY = {token}\nfail-on: medium\nignore: |\n  # why\n  RBND06: the gateway checks, until 2030-06-30\n",

@@ -121,7 +121,8 @@ func addArgs(o *Options, it item) error {
 		return nil
 	}
 	var splitter shellwords.Parser
-	words, err := splitter.Parse(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(it.text))
+	// A command that was copied from a web page may have no-break spaces.
+	words, err := splitter.Parse(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\u00a0", " ").Replace(it.text))
 	if err != nil || splitter.Position >= 0 {
 		return errors.New("a quote is left open, or one of ; & | < > ( ) is not quoted; no shell reads these words")
 	}
