@@ -2,10 +2,8 @@ package fix
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/options"
@@ -23,20 +21,13 @@ func (a Allowlist) listsHosts() bool { return strings.Contains(strings.ToLower(a
 
 func (a Allowlist) isVariable() bool { return !strings.HasPrefix(a.Name, "--") }
 
-var (
+const (
 	// allowlistName matches a variable that is read, a flag that is declared, or a field of pydantic's settings.
-	allowlistName = sync.OnceValue(func() *regexp.Regexp {
-		const (
-			variable = `(?:["']|\benv\.)([A-Z_]*(?:(?:ALLOWED|TRUSTED)_(?:HOSTS|ORIGINS)|(?:HOST|ORIGIN)_ALLOWLIST))\b`
-			flag     = `["'](?:-\w, )?(?:--)?((?:allow|allowed|trusted)-(?:hosts?|origins?))["' ]`
-			field    = `(?m:^[ \t]+((?i:allowed_hosts)):)`
-		)
-		return regexp.MustCompile(variable + "|" + flag + "|" + field)
-	})
+	allowlistName = `(?:["']|\benv\.)([A-Z_]*(?:(?:ALLOWED|TRUSTED)_(?:HOSTS|ORIGINS)|(?:HOST|ORIGIN)_ALLOWLIST))\b` +
+		`|["'](?:-\w, )?(?:--)?((?:allow|allowed|trusted)-(?:hosts?|origins?))["' ]` +
+		`|(?m:^[ \t]+((?i:allowed_hosts)):)`
 	// otherPurpose matches a list of places that the server calls, or one for CORS, which does not stop rebinding.
-	otherPurpose = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`CORS|FETCH|OUTBOUND|EGRESS|UPSTREAM|REDIRECT|DOWNLOAD|WEBHOOK|SSRF|URL`)
-	})
+	otherPurpose = `CORS|FETCH|OUTBOUND|EGRESS|UPSTREAM|REDIRECT|DOWNLOAD|WEBHOOK|SSRF|URL`
 )
 
 func (p *project) allowlists() []Allowlist {
@@ -55,13 +46,13 @@ func allowlistsIn(name string, data []byte) []Allowlist {
 	const most, helpLength = 20, 200
 	code := syntax.Parse(syntax.LanguageOf(name), data).Code
 	var found []Allowlist
-	for _, match := range allowlistName().FindAllSubmatchIndex(code, most) {
+	for _, match := range syntax.Pattern(allowlistName).FindAllSubmatchIndex(code, most) {
 		group := func(n int) string { return string(code[max(0, match[2*n]):max(0, match[2*n+1])]) }
 		variable, flag, field := group(1), group(2), group(3)
 		at := capture.Location{Path: name, Line: syntax.LineAt(code, match[0])}
 		help := code[match[1]:min(len(code), match[1]+helpLength)]
 		switch {
-		case variable != "" && !otherPurpose().MatchString(variable):
+		case variable != "" && !syntax.Pattern(otherPurpose).MatchString(variable):
 			found = append(found, Allowlist{variable, at})
 		case strings.Contains(flag, "host") || flag != "" && !syntax.Mentions(help, "CORS"):
 			found = append(found, Allowlist{"--" + flag, at})

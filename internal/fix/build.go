@@ -9,10 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/rampart/rampart/internal/fix/rewrite"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/scan"
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 	"github.com/rampart/rampart/internal/workspace"
@@ -67,22 +66,15 @@ func (b *builder) buildNode(ctx context.Context, edited string) error {
 	return b.runBuildScript(ctx, folder)
 }
 
-var (
-	runsSource = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`)
-	})
-	runsOutput = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`)
-	})
-)
-
 // startsBuiltOutput goes by the command and the package's scripts that it names.
 func startsBuiltOutput(command string, manifest rewrite.Manifest, edited string) bool {
 	for _, word := range strings.Fields(command) {
 		command += " " + manifest.Scripts[word]
 	}
 	isTypeScript := strings.Contains(filepath.Ext(edited), "ts")
-	needsBuild := runsOutput().MatchString(command) || isTypeScript && !runsSource().MatchString(command)
+	runsOutput := syntax.Pattern(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`).MatchString(command)
+	runsSource := syntax.Pattern(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`).MatchString(command)
+	needsBuild := runsOutput || isTypeScript && !runsSource
 	return needsBuild && manifest.Scripts["build"] != ""
 }
 
@@ -135,7 +127,7 @@ func (b *builder) buildGo(ctx context.Context) (options.Options, error) {
 }
 
 func replaceWord(command, word, replacement string) string {
-	return regexp.MustCompile(`\S+`).ReplaceAllStringFunc(command, func(each string) string {
+	return syntax.Pattern(`\S+`).ReplaceAllStringFunc(command, func(each string) string {
 		if each == word {
 			return replacement
 		}
@@ -146,8 +138,11 @@ func replaceWord(command, word, replacement string) string {
 func (b *builder) execute(ctx context.Context, dir, program string, arguments ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
 	defer cancel()
-	line := inert.CommandLine(append([]string{program}, arguments...))
-	log := b.Progress.Log("Running " + line)
+	redactor := scan.Secrets(b.Options).Redactor()
+	line := redactor.Text(inert.CommandLine(append([]string{program}, arguments...)))
+	shown := b.Progress.Log("Running " + line)
+	defer shown.Close()
+	log := inert.NewLineWriter(func(line string) { _, _ = fmt.Fprintln(shown, redactor.Text(line)) })
 	defer log.Close()
 
 	cmd := exec.CommandContext(ctx, program, arguments...)

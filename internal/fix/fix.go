@@ -78,6 +78,9 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, errors.New("fix must start the server from its source, to prove the change: " +
 			"use --dockerfile or --run, and not --container or --image alone")
 	}
+	if err := scan.RemoveOldResults(job.Options); err != nil {
+		return nil, err
+	}
 	result, err := job.run(ctx)
 	if err != nil {
 		return nil, err
@@ -122,7 +125,7 @@ func (j Job) run(ctx context.Context) (*Result, error) {
 
 // scan writes no file, since the source that it sees may not stay.
 func (j Job) scan(ctx context.Context, o options.Options, env ...options.Variable) (*scan.Result, error) {
-	o.Output = options.Output{Source: o.Output.Source}
+	o = o.WithoutOutputFiles()
 	o.Target.Env = slices.Concat(o.Target.Env, env)
 	return scan.Run(ctx, o, j.Progress)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
+	"github.com/rampart/rampart/internal/scan"
 	"github.com/rampart/rampart/internal/source"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -34,7 +35,7 @@ type project struct {
 }
 
 func openProject(o options.Options, c *capture.Capture) (*project, error) {
-	opened, err := openSource(o)
+	opened, err := scan.OpenSource(o)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func openProject(o options.Options, c *capture.Capture) (*project, error) {
 		Command: strings.Join(slices.Concat(c.Server.Command, o.Target.Args, []string{o.Target.Run}), " "),
 		Build:   rewrite.Build{Target: o.Target.BuildTarget},
 	}
-	p.Build.Dockerfile, p.Build.Context = dockerfileOf(o)
+	p.Build.Dockerfile, p.Build.Context = opened.Dockerfile()
 	if syntax.LanguageOf(c.Source.Anchor.Path) != "" {
 		p.transport = c.Source.Anchor.Path
 	}

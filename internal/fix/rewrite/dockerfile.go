@@ -34,7 +34,7 @@ func (r Repository) copyGuard(p patch.Patch, importer string) patch.Patch {
 	if err != nil {
 		return p
 	}
-	return append(p, patch.File{Path: f.path, Before: f.original, After: after})
+	return append(p, patch.File{Path: f.Path, Before: f.original, After: after})
 }
 
 // copyBeside copies a file wherever its importer is copied, to the same place relative to it.

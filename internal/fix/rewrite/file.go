@@ -5,15 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -21,8 +20,8 @@ const byteOrderMark = "\ufeff"
 
 // A file is a source file and the edits that are planned for it. Every other byte stays as it is.
 type file struct {
-	syntax.Text
-	path, original string
+	*code.File
+	original string
 	// text is what offsets refer to: the original, less its byte order mark.
 	text  string
 	edits []udiff.Edit
@@ -38,14 +37,12 @@ func (r Repository) open(name string) (*file, error) {
 		return nil, err
 	}
 	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
-	parsed := syntax.Parse(syntax.LanguageOf(name), text)
-	return &file{Text: parsed, path: name, original: string(data), text: string(text)}, nil
+	parsed := code.NewIndex([]string{name}, nil, func(string) []byte { return text }).File(name)
+	return &file{File: parsed, original: string(data), text: string(text)}, nil
 }
 
 // A span is a range of a file's text.
 type span struct{ start, end int }
-
-func (f *file) code(s span) string { return string(f.Code[s.start:s.end]) }
 
 func (f *file) replace(s span, text string) {
 	f.edits = append(f.edits, udiff.Edit{Start: s.start, End: s.end, New: f.withLineEndings(text)})
@@ -81,7 +78,7 @@ func (f *file) result() (string, error) {
 	}
 	edited, err := udiff.Apply(f.text, f.edits)
 	if err != nil {
-		return "", fmt.Errorf("%s has one server inside another: %w", inert.Quote(f.path), err)
+		return "", fmt.Errorf("%s has one server inside another: %w", inert.Quote(f.Path), err)
 	}
 	if f.format != nil {
 		edited = f.format(edited)
@@ -90,7 +87,7 @@ func (f *file) result() (string, error) {
 }
 
 func (f *file) firstSite() capture.Location {
-	return capture.Location{Path: f.path, Line: syntax.LineAt(f.Code, slices.Min(f.sites))}
+	return capture.Location{Path: f.Path, Line: syntax.LineAt(f.Code, slices.Min(f.sites))}
 }
 
 // withLineEndings gives new text the line ending that most of the file has.
@@ -112,12 +109,12 @@ func (f *file) indentAt(at int) string {
 // reindent turns text whose levels are indented by unit into the file's own indentation.
 func (f *file) reindent(text, unit string) string {
 	var own string
-	for _, match := range pattern(`[:{(][ \t]*\r?\n([ \t]+)\S`).FindAllSubmatch(f.Bare, -1) {
+	for _, match := range syntax.Pattern(`[:{(][ \t]*\r?\n([ \t]+)\S`).FindAllSubmatch(f.Bare, -1) {
 		if own == "" || len(match[1]) < len(own) {
 			own = string(match[1])
 		}
 	}
-	return pattern(`(?m)^ +`).ReplaceAllStringFunc(text, func(indent string) string {
+	return syntax.Pattern(`(?m)^ +`).ReplaceAllStringFunc(text, func(indent string) string {
 		return strings.ReplaceAll(indent, unit, cmp.Or(own, unit))
 	})
 }
@@ -133,20 +130,8 @@ func (f *file) insertImport(imports []span, line string) {
 		f.insertAfterLine(above[len(above)-1].end, line)
 	} else {
 		// A shebang and "use strict" count only at the very top.
-		top := pattern(`^(#!.*\n)?\s*(["']use strict["'];?\s*)?`).Find(f.Code)
+		top := syntax.Pattern(`^(#!.*\n)?\s*(["']use strict["'];?\s*)?`).Find(f.Code)
 		f.insert(f.lineStart(len(top)), strings.TrimPrefix(line, "\n")+"\n\n")
 	}
 	f.edits = append(f.edits, planned...)
-}
-
-var patterns sync.Map
-
-// pattern compiles an expression when it is first needed.
-func pattern(expression string) *regexp.Regexp {
-	if compiled, ok := patterns.Load(expression); ok {
-		return compiled.(*regexp.Regexp)
-	}
-	compiled := regexp.MustCompile(expression)
-	patterns.Store(expression, compiled)
-	return compiled
 }

@@ -5,6 +5,8 @@ import (
 	"go/ast"
 	"regexp"
 	"strings"
+
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 const (
@@ -22,7 +24,7 @@ func (g *goFile) replaceGinRun(moduleUsesGin bool) {
 			continue
 		}
 		// An engine that another file makes is known only by its name.
-		namedLikeOne := len(c.Args) > 0 && pattern(`(?i)(^r|router|engine)$`).MatchString(engine)
+		namedLikeOne := len(c.Args) > 0 && syntax.Pattern(`(?i)(^r|router|engine)$`).MatchString(engine)
 		if !namedLikeOne && !g.declares(engine, gin, "Engine|New|Default") {
 			continue
 		}
@@ -78,7 +80,7 @@ func (g *goFile) statementOf(node ast.Node) (start int, found bool) {
 func (g *goFile) declares(expression, packageName, typesAndConstructors string) bool {
 	name := regexp.QuoteMeta(expression[strings.LastIndexByte(expression, '.')+1:])
 	declaration := fmt.Sprintf(`\b%s[ \t]*(:?=|:)?[ \t]*\*?%s\.(%s)\b`, name, packageName, typesAndConstructors)
-	return name != "" && packageName != notImported && pattern(declaration).Match(g.Bare)
+	return name != "" && packageName != notImported && syntax.Pattern(declaration).Match(g.Bare)
 }
 
 // The options that give mcp-go's Start a guarded http.Server, so that Shutdown still works.
@@ -108,7 +110,7 @@ func withSSEHostGuard() %[1]s.SSEOption {
 func (g *goFile) guardMCPGo(level Level) {
 	server := g.importName(mcpGoPath)
 	// A server with an http.Server of its own is guarded there, and one with OAuth metadata has a second route.
-	if pattern(`\.With((Streamable)?HTTPServer|ProtectedResourceMetadata)\(`).Match(g.Bare) {
+	if syntax.Pattern(`\.With((Streamable)?HTTPServer|ProtectedResourceMetadata)\(`).Match(g.Bare) {
 		return
 	}
 	for _, kind := range []struct{ constructor, option, declaration string }{

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // use returns the name by which the edits can refer to a package of the standard library.
@@ -25,7 +27,7 @@ const notImported = "-"
 // importName is what the file calls a package, in any of its major versions.
 func (g *goFile) importName(importPath string) string {
 	for _, spec := range g.tree.Imports {
-		if pattern(`/v\d+$`).ReplaceAllString(importPathOf(spec), "") != importPath {
+		if syntax.Pattern(`/v\d+$`).ReplaceAllString(importPathOf(spec), "") != importPath {
 			continue
 		}
 		if spec.Name != nil {

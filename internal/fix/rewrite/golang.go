@@ -27,8 +27,8 @@ type goFile struct {
 }
 
 func (r Repository) proposeGo(f *file, level Level) (Proposal, error) {
-	tree, err := parser.ParseFile(token.NewFileSet(), f.path, f.text, parser.SkipObjectResolution)
-	moduleRoot, goMod, inModule := r.nearest(path.Dir(f.path), "go.mod")
+	tree, err := parser.ParseFile(token.NewFileSet(), f.Path, f.text, parser.SkipObjectResolution)
+	moduleRoot, goMod, inModule := r.nearest(path.Dir(f.Path), "go.mod")
 	if err != nil || !inModule {
 		return Proposal{}, ErrNoServer
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/guard"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A module is a TypeScript or JavaScript file, and the style in which it is written.
@@ -38,14 +39,14 @@ func (r Repository) Manifest(name string) Manifest {
 }
 
 func (r Repository) moduleOf(f *file) module {
-	return module{f, nodeLanguage(f), r.Manifest(f.path)}
+	return module{f, nodeLanguage(f), r.Manifest(f.Path)}
 }
 
 func nodeLanguage(f *file) guard.Language {
-	switch extension := path.Ext(f.path); {
+	switch extension := path.Ext(f.Path); {
 	case strings.Contains(extension, "ts"):
 		return guard.TypeScript
-	case extension == ".mjs" || pattern(`(?m)^(import|export)[ {]`).Match(f.Bare):
+	case extension == ".mjs" || syntax.Pattern(`(?m)^(import|export)[ {]`).Match(f.Bare):
 		return guard.ESModule
 	default:
 		return guard.CommonJS
@@ -53,7 +54,7 @@ func nodeLanguage(f *file) guard.Language {
 }
 
 // extension is that of the guard's file, which makes it the same kind of module.
-func (m module) extension() string { return strings.TrimSuffix(path.Ext(m.path), "x") }
+func (m module) extension() string { return strings.TrimSuffix(path.Ext(m.Path), "x") }
 
 // imports lists the statements at the top level that import or require a module.
 func (m module) imports() []span {
@@ -66,7 +67,7 @@ func (m module) imports() []span {
 // specifiers lists the modules that the file imports, at any level.
 func (m module) specifiers() []string {
 	var names []string
-	for _, match := range pattern(`\b(?:from|import|require)[ (]*["']([^"'\n]+)["']`).FindAllSubmatch(m.Code, -1) {
+	for _, match := range syntax.Pattern(`\b(?:from|import|require)[ (]*["']([^"'\n]+)["']`).FindAllSubmatch(m.Code, -1) {
 		names = append(names, string(match[1]))
 	}
 	return names
@@ -108,8 +109,8 @@ func (m module) restyle(code string) string {
 	if strings.Count(bare, `'`) > strings.Count(bare, `"`) {
 		code = strings.ReplaceAll(code, `"`, `'`)
 	}
-	if !pattern(`(?m);[ \r]*$`).MatchString(bare) {
-		code = pattern(`(?m);$`).ReplaceAllString(code, "")
+	if !syntax.Pattern(`(?m);[ \r]*$`).MatchString(bare) {
+		code = syntax.Pattern(`(?m);$`).ReplaceAllString(code, "")
 	}
 	return m.reindent(code, "  ")
 }

@@ -44,21 +44,18 @@ func (r Repository) proposeNext(route *file, root string) (Proposal, error) {
 	if strings.Contains(m.extension(), "ts") {
 		parameter, extension = "req: Request", ".ts"
 	}
-	// The new file is written in the route's style.
-	created := *route
-	created.path = path.Join(root, function+extension)
-	m.file = &created
-	code := fmt.Sprintf("import { refusal } from \"./host-guard\";\n\nexport function %s(%s) {\n%s\n  return undefined;\n}\n",
+	// The new file replaces a copy of the route, and so gets its style.
+	m.Path, m.original = path.Join(root, function+extension), ""
+	text := fmt.Sprintf("import { refusal } from \"./host-guard\";\n\nexport function %s(%s) {\n%s\n  return undefined;\n}\n",
 		function, parameter, indented(fmt.Sprintf(nextCheck, "req"), "  "))
 	m.sites = []int{0}
-	m.replace(span{0, len(m.text)}, m.restyle(code))
-	m.original = ""
+	m.replace(span{0, len(m.text)}, m.restyle(text))
 	return m.proposal(r)
 }
 
 // nextFunction is the name of the function and its file, which version 16 changed.
 func nextFunction(manifest Manifest) string {
-	major, err := strconv.Atoi(pattern(`\d+`).FindString(manifest.Dependencies["next"]))
+	major, err := strconv.Atoi(syntax.Pattern(`\d+`).FindString(manifest.Dependencies["next"]))
 	if err == nil && major < 16 {
 		return "middleware"
 	}
@@ -67,11 +64,11 @@ func nextFunction(manifest Manifest) string {
 
 func (r Repository) extendNextMiddleware(m module) (Proposal, error) {
 	for _, c := range m.calls(`(?m)^export (?:default )?(?:async )?function (?:middleware|proxy)\(`) {
-		body := pattern(`^[^{]*\{[ \r]*\n`).Find(m.Bare[c.end:])
-		if len(c.arguments) == 0 || body == nil || syntax.Mentions(m.Bare, "refusal") {
+		body := syntax.Pattern(`^[^{]*\{[ \r]*\n`).Find(m.Bare[c.end:])
+		if body == nil || syntax.Mentions(m.Bare, "refusal") {
 			continue
 		}
-		if request := pattern(`^\w+`).FindString(m.code(c.arguments[0])); request != "" {
+		if request := syntax.Pattern(`^\w+`).FindString(strings.TrimSpace(c.Arguments.String())); request != "" {
 			m.sites = append(m.sites, c.start)
 			m.insert(c.end+len(body), m.restyle(indented(fmt.Sprintf(nextCheck, request), "  "))+"\n")
 		}

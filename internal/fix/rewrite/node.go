@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/guard"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 func (r Repository) proposeNode(f *file, level Level) (Proposal, error) {
-	if root, isRoute := r.nextRoot(f.path); isRoute && level == Listener {
+	if root, isRoute := r.nextRoot(f.Path); isRoute && level == Listener {
 		return r.proposeNext(f, root)
 	}
 	m := r.moduleOf(f)
@@ -39,7 +40,7 @@ func (r Repository) withGuard(m module, function string) (Proposal, error) {
 
 func (m module) proposal(r Repository) (Proposal, error) {
 	g := guard.For(m.language)
-	name := path.Join(path.Dir(m.path), stem(g.Path)+m.extension())
+	name := path.Join(path.Dir(m.Path), stem(g.Path)+m.extension())
 	return r.proposal(m.file, name, m.restyle(g.Source))
 }
 
@@ -50,15 +51,14 @@ func (m module) wrapListeners() {
 		return
 	}
 	for _, c := range m.calls(`\.listen\(`) {
-		server := m.receiver(c.start)
-		if server.start < server.end && len(c.arguments) > 0 {
+		server, found := m.receiver(c)
+		if found && len(c.Positional()) > 0 {
 			m.wrap(span{server.start, c.end}, "guardServer")
 		}
 	}
 	if m.importsAny("@hono/node-server") {
 		for _, c := range m.calls(`\bserve\(`) {
-			isDeclaration := m.code(m.wordBefore(c.start)) == "function"
-			if !isDeclaration && !strings.HasSuffix(m.text[:c.start], ".") {
+			if !m.follows(c.start, "function") && m.At(c.start).Before() != '.' {
 				m.wrap(c.span, "guardServer")
 			}
 		}
@@ -89,9 +89,9 @@ func (m module) addHonoMiddleware() {
   return reason ? c.text(reason, 403) : next();
 });`
 	for _, c := range m.calls(`\b(?:const|let) (\w+) = new Hono(?:<[^()]*>)?\(`) {
-		app := c.groups[0]
-		isChained := pattern(`^\s*\.`).Match(m.Bare[c.end:])
-		isMounted := pattern(`\.route\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(m.Bare)
+		app := c.group
+		isChained := syntax.Pattern(`^\s*\.`).Match(m.Bare[c.end:])
+		isMounted := syntax.Pattern(`\.route\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(m.Bare)
 		if !isChained && !isMounted && !strings.Contains(m.text, "refusal(") {
 			m.sites = append(m.sites, c.start)
 			m.insertAfterLine(c.end, indented(m.restyle(fmt.Sprintf(middleware, app)), m.indentAt(c.start)))

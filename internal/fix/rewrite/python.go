@@ -35,20 +35,20 @@ func (r Repository) proposePython(f *file, level Level) (Proposal, error) {
 	}
 	g := guard.For(guard.Python)
 	f.insertImport(pythonImports(f), r.pythonImport(f, stem(g.Path), strings.Join(names, ", ")))
-	return r.proposal(f, path.Join(path.Dir(f.path), g.Path), f.reindent(g.Source, pythonIndent))
+	return r.proposal(f, path.Join(path.Dir(f.Path), g.Path), f.reindent(g.Source, pythonIndent))
 }
 
 // wrapUvicornApps guards an app that is handed to uvicorn as an object, and not by its name.
 func wrapUvicornApps(f *file) {
 	function := `\buvicorn\.(?:run|Config)\(`
-	if pattern(`from uvicorn(\.config)? import .*\bConfig\b`).Match(f.Bare) {
+	if syntax.Pattern(`from uvicorn(\.config)? import .*\bConfig\b`).Match(f.Bare) {
 		function = `\b(?:uvicorn\.run|Config)\(`
 	}
 	for _, c := range f.calls(function) {
-		app, found := f.argument(c, "app")
-		_, isFactory := f.keyword(c, "factory")
-		if found && !isFactory && !pattern(`^(\*|[a-z]?["'])`).MatchString(f.code(app)) {
-			f.wrap(app, "HostGuard")
+		app := c.firstArgument("app")
+		isNameOrSpread := syntax.Pattern(`^(\*|[a-z]?["'])`).MatchString(app.String())
+		if !app.Empty() && !isNameOrSpread && c.Option("factory").Empty() {
+			f.wrap(spanOf(app), "HostGuard")
 		}
 	}
 }
@@ -56,23 +56,23 @@ func wrapUvicornApps(f *file) {
 // wrapRunners guards a FastMCP server, the SDK's or fastmcp's, that runs its own uvicorn.
 func wrapRunners(f *file) {
 	for _, c := range f.calls(`\.(run|run_async|run_(?:http|sse|streamable_http)_async)\(`) {
-		server := f.receiver(c.start)
-		isLibrary := slices.Contains([]string{"", "anyio", "asyncio", "subprocess", "uvicorn"}, f.code(server))
-		if !isLibrary && servesHTTP(f, c) {
+		server, found := f.receiver(c)
+		isLibrary := slices.Contains([]string{"anyio", "asyncio", "subprocess", "uvicorn"}, f.text[server.start:server.end])
+		if found && !isLibrary && servesHTTP(c) {
 			f.wrap(server, "guard_server")
 		}
 	}
 }
 
-func servesHTTP(f *file, c call) bool {
-	if method := c.groups[0]; method != "run" && method != "run_async" {
+func servesHTTP(c call) bool {
+	if method := c.group; method != "run" && method != "run_async" {
 		return true
 	}
-	if transport, named := f.keyword(c, "transport"); named {
-		return strings.Trim(f.code(transport), `"'`) != "stdio"
+	if transport := c.Option("transport"); !transport.Empty() {
+		return strings.Trim(transport.String(), `"'`) != "stdio"
 	}
-	first, found := f.argument(c, "transport")
-	return found && pattern(`(?i)^\*\*|^["'](sse|http|streamable-http)["']$|^[\w.]*transport`).MatchString(f.code(first))
+	const transport = `(?i)^\*\*|^["'](sse|http|streamable-http)["']$|^[\w.]*transport`
+	return syntax.Pattern(transport).MatchString(c.firstArgument("transport").String())
 }
 
 // pythonAssignment matches up to the callee in `name = callee(`, with the name as its group.
@@ -82,8 +82,8 @@ const pythonAssignment = `(?m)^[ \t]*([\w.]+)[ \t]*(?::[^=\n]+)?=[ \t]*`
 func addMiddleware(f *file) {
 	const apps = `(?:(?:\w+\.)?(?:FastAPI|Starlette)|[\w.]+\.(?:http_app|streamable_http_app|sse_app))\(`
 	for _, c := range f.calls(pythonAssignment + apps) {
-		app := c.groups[0]
-		isMounted := pattern(`(?i)mount\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(f.Bare)
+		app := c.group
+		isMounted := syntax.Pattern(`(?i)mount\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(f.Bare)
 		statement := app + ".add_middleware(HostGuard)"
 		if isMounted || strings.Contains(f.text, statement) {
 			continue
@@ -97,9 +97,9 @@ func addMiddleware(f *file) {
 // Starlette runs the last one first, and CORS middleware answers a preflight by itself.
 func lastMiddlewareEnd(f *file, made call) int {
 	indent := len(f.indentAt(made.start))
-	adds := pattern(`\b` + regexp.QuoteMeta(made.groups[0]) + `\.add_middleware\(`)
-	ends := pattern(`^\s*(return\b|if __name__\b)|\buvicorn\.`)
-	continues := pattern(`^\s*(else|elif|except|finally)\b`)
+	adds := syntax.Pattern(`\b` + regexp.QuoteMeta(made.group) + `\.add_middleware\(`)
+	ends := syntax.Pattern(`^\s*(return\b|if __name__\b)|\buvicorn\.`)
+	continues := syntax.Pattern(`^\s*(else|elif|except|finally)\b`)
 
 	last, isAdding := made.end, false
 	for _, line := range pythonLines(f, made.end) {
@@ -140,28 +140,10 @@ func pythonLines(f *file, after int) []span {
 // guardConstructed guards a server that something else runs, as `fastmcp run` does.
 func guardConstructed(f *file) {
 	for _, c := range f.calls(pythonAssignment + `(?:\w+\.)?(?:\w*FastMCP|MCPServer)(?:\.from_\w+|\.as_proxy)?\(`) {
-		statement := "guard_server(" + c.groups[0] + ")"
+		statement := "guard_server(" + c.group + ")"
 		if !strings.Contains(f.text, statement) {
 			f.sites = append(f.sites, c.start)
 			f.insertAfterLine(c.end, f.indentAt(c.start)+statement)
 		}
 	}
-}
-
-// keyword finds the value of `name=value` among a call's arguments.
-func (f *file) keyword(c call, name string) (span, bool) {
-	for _, argument := range c.arguments {
-		if prefix := pattern(`^` + name + `\s*=\s*`).FindString(f.code(argument)); prefix != "" {
-			return span{argument.start + len(prefix), argument.end}, true
-		}
-	}
-	return span{}, false
-}
-
-// argument finds a call's first parameter, which has that name.
-func (f *file) argument(c call, name string) (span, bool) {
-	if len(c.arguments) > 0 && !pattern(`^\w+\s*=[^=]`).MatchString(f.code(c.arguments[0])) {
-		return c.arguments[0], true
-	}
-	return f.keyword(c, name)
 }

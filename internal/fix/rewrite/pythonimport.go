@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // pythonImports lists the imports at a module's top level.
@@ -18,8 +20,8 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 	if prefix, found := r.neighbourPrefix(f); found {
 		return from(prefix)
 	}
-	own := r.pythonPackage(path.Dir(f.path))
-	isScript := strings.Contains(r.Command, path.Base(f.path))
+	own := r.pythonPackage(path.Dir(f.Path))
+	isScript := strings.Contains(r.Command, path.Base(f.Path))
 	var statement string
 	switch {
 	case own != "" && isScript:
@@ -27,7 +29,7 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 		statement = "if __package__:\n    " + from(".") + "\nelse:\n    " + from("")
 	case own != "":
 		statement = from(own + ".")
-	case strings.Contains(r.Command, path.Base(path.Dir(f.path))+"."+stem(f.path)):
+	case strings.Contains(r.Command, path.Base(path.Dir(f.Path))+"."+stem(f.Path)):
 		statement = from(".")
 	default:
 		statement = from("")
@@ -38,9 +40,9 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 
 // neighbourPrefix is what the file writes before the name of a module in its own folder.
 func (r Repository) neighbourPrefix(f *file) (prefix string, found bool) {
-	dir := path.Dir(f.path)
+	dir := path.Dir(f.Path)
 	folders := strings.Split(dir, "/")
-	for _, match := range pattern(`(?m)^(?:from|import) +(\.|\w+)`).FindAllSubmatch(f.Bare, -1) {
+	for _, match := range syntax.Pattern(`(?m)^(?:from|import) +(\.|\w+)`).FindAllSubmatch(f.Bare, -1) {
 		first := string(match[1])
 		if first == "." {
 			return ".", true
@@ -50,7 +52,7 @@ func (r Repository) neighbourPrefix(f *file) (prefix string, found bool) {
 		if at := lastIndex(folders, first); at >= 0 && !isLibrary {
 			return strings.Join(folders[at:], ".") + ".", true
 		}
-		if first != stem(f.path) && r.has(path.Join(dir, first+".py")) && !r.has(path.Join(dir, "__init__.py")) {
+		if first != stem(f.Path) && r.has(path.Join(dir, first+".py")) && !r.has(path.Join(dir, "__init__.py")) {
 			return "", true
 		}
 	}

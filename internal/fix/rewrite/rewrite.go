@@ -16,6 +16,7 @@ import (
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -109,20 +110,19 @@ func (r Repository) proposal(f *file, guardPath, guardSource string) (Proposal, 
 	case !strings.Contains(string(existing), guard.HostsVariable):
 		return Proposal{}, fmt.Errorf("%s exists, and is not the guard", inert.Quote(guardPath))
 	}
-	p.Patch = append(p.Patch, patch.File{Path: f.path, Before: f.original, After: after})
-	p.Patch = r.copyGuard(p.Patch, f.path)
+	p.Patch = append(p.Patch, patch.File{Path: f.Path, Before: f.original, After: after})
+	p.Patch = r.copyGuard(p.Patch, f.Path)
 	return p, nil
 }
 
 // nearest finds the file of that name in dir or the closest folder above it.
 func (r Repository) nearest(dir, name string) (folder string, content []byte, found bool) {
-	for {
-		content, err := fs.ReadFile(r, path.Join(dir, name))
-		if err == nil || dir == "." {
-			return dir, content, err == nil
+	for folder := range code.Upwards(dir) {
+		if content, err := fs.ReadFile(r, path.Join(folder, name)); err == nil {
+			return folder, content, true
 		}
-		dir = path.Dir(dir)
 	}
+	return "", nil, false
 }
 
 func (r Repository) has(name string) bool {
