@@ -40,17 +40,31 @@ func foldedUnder(r *audit.Report, cause audit.Finding) []audit.Finding {
 	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == cause.Rule })
 }
 
-// byFix gathers the findings that one change closes. An explanation that they share is left to the first.
-func byFix(findings []audit.Finding) [][]audit.Finding {
-	groups := groupBy(findings, func(f audit.Finding) audit.Fix { return f.Fix })
-	for _, group := range groups {
+// A change is one fix, and the findings that it closes.
+type change struct {
+	audit.Fix
+	findings []audit.Finding
+}
+
+// byFix gathers the findings that one change closes. An explanation or a piece of code is given only once.
+func byFix(findings []audit.Finding) []change {
+	var changes []change
+	shownUnder := map[string]rules.ID{}
+	for _, group := range groupBy(findings, func(f audit.Finding) audit.Fix { return f.Fix }) {
 		for i := 1; i < len(group); i++ {
 			if group[i].Explanation == group[0].Explanation {
 				group[i].Explanation = ""
 			}
 		}
+		fix := group[0].Fix
+		if earlier, shown := shownUnder[fix.Code]; shown {
+			fix.Advice, fix.Code = fmt.Sprintf("%s The code is above, under %s.", fix.Advice, earlier), ""
+		} else if fix.Code != "" {
+			shownUnder[fix.Code] = group[0].Rule
+		}
+		changes = append(changes, change{fix, group})
 	}
-	return groups
+	return changes
 }
 
 func ruleIDs(findings []audit.Finding) []string {

@@ -57,18 +57,17 @@ func (c Context) where(at capture.Location) string {
 // changes has a fold for each fix, with the findings that it closes.
 func (v view) changes(p *document) {
 	const mostUnfolded = 2
-	for i, group := range byFix(toChange(v.Report)) {
+	for i, c := range byFix(toChange(v.Report)) {
 		if i == 0 {
 			p.paragraph("### What to change")
 		}
-		fix := group[0].Fix
-		gist, rest := firstSentence(fix.Advice)
-		summary := "<b>" + strings.Join(ruleIDs(group), ", ") + ":</b> " + proseHTML(gist)
-		unfolded := i < mostUnfolded && v.Gate.FailsOn(group[0])
+		gist, rest := firstSentence(c.Advice)
+		summary := "<b>" + strings.Join(ruleIDs(c.findings), ", ") + ":</b> " + proseHTML(gist)
+		unfolded := i < mostUnfolded && v.Gate.FailsOn(c.findings[0])
 		p.fold(summary, unfolded, func() {
 			p.paragraph(prose(rest))
-			p.block(fix.Language, fix.Code)
-			for _, f := range group {
+			p.snippet(c.Language, c.Code)
+			for _, f := range c.findings {
 				v.explain(p, f)
 			}
 		})

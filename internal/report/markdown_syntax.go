@@ -89,6 +89,17 @@ func (p *document) block(language, text string) {
 	p.paragraph(fence + language + "\n" + text + "\n" + fence)
 }
 
+// snippet is a block of code, folded away if it would push the rest off the screen.
+func (p *document) snippet(language, code string) {
+	const mostLines = 20
+	lines := strings.Count(strings.TrimSpace(code), "\n") + 1
+	if lines <= mostLines {
+		p.block(language, code)
+		return
+	}
+	p.fold(fmt.Sprintf("The code (%d lines)", lines), false, func() { p.block(language, code) })
+}
+
 // escaper makes plain text of Markdown.
 // Its zero-width spaces keep a name or a number of our own from notifying or linking.
 var escaper = strings.NewReplacer(

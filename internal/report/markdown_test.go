@@ -129,3 +129,18 @@ func TestWhatWasNotTriedIsNotSaidNotToApply(t *testing.T) {
 		"could not be decided SESS01: it timed out", "not tried AUTH01: no token was given; needs token")
 	wantText(t, inapplicable, "XPORT05", "!AUTH01", "!SESS01")
 }
+
+func TestALongFileIsShownOnceWholeAndFolded(t *testing.T) {
+	file := strings.Repeat("check(host, origin) // a line of an ordinary length\n", 100) + "the end"
+	r := reportFiring("RBND01", "RBND02", "CORS05")
+	for i := range r.Findings {
+		r.Findings[i].Fix.Code = file
+	}
+	comment := Comment(r, Context{})
+	wantText(t, comment, "The code (101 lines)", "The code is above, under RBND01.")
+	for _, out := range []string{comment, printed(t, Text, r)} {
+		if n := strings.Count(out, "the end"); n != 1 {
+			t.Errorf("the file is shown %d times in:\n%s", n, out)
+		}
+	}
+}

@@ -9,8 +9,8 @@ func firstFixes(r *audit.Report) []string {
 	const most = 2
 	groups := byFix(toChange(r))
 	wanted := min(max(1, len(byFix(failing(r)))), most, len(groups))
-	return mapped(groups[:wanted], func(group []audit.Finding) string {
-		gist, _ := firstSentence(group[0].Fix.Advice)
-		return series(ruleIDs(group), "and") + ": " + gist
+	return mapped(groups[:wanted], func(c change) string {
+		gist, _ := firstSentence(c.Advice)
+		return series(ruleIDs(c.findings), "and") + ": " + gist
 	})
 }

@@ -44,11 +44,11 @@ func (t *terminal) coverage() {
 // details gives each finding's evidence and fix.
 func (t *terminal) details() {
 	r := t.report
-	for _, group := range byFix(toChange(r)) {
-		for _, f := range group {
+	for _, c := range byFix(toChange(r)) {
+		for _, f := range c.findings {
 			t.evidence(f)
 		}
-		t.fix(group)
+		t.fix(c)
 	}
 	for _, f := range informational(r) {
 		t.heading(f.Severity, f.Rule, f.Title)
@@ -79,14 +79,13 @@ func (t *terminal) evidence(f audit.Finding) {
 }
 
 // fix follows the last of the findings that it closes.
-func (t *terminal) fix(group []audit.Finding) {
-	fix := group[0].Fix
-	if len(group) > 1 {
+func (t *terminal) fix(c change) {
+	if len(c.findings) > 1 {
 		t.gap()
-		fix.Advice = "For " + series(ruleIDs(group), "and") + ": " + fix.Advice
+		c.Advice = "For " + series(ruleIDs(c.findings), "and") + ": " + c.Advice
 	}
-	t.field("fix", fix.Advice)
-	t.code(fix.Code)
+	t.field("fix", c.Advice)
+	t.code(c.Code)
 }
 
 func (t *terminal) proof(proof *rules.Proof) {
