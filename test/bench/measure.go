@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -11,69 +12,122 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
-// A command is one whole process to time.
+// A task is something to time. It fails the test if it does not do its work.
+type task interface {
+	time(*testing.T) time.Duration
+}
+
+// medians runs the tasks in turn, after a round to warm up, and returns the median time of each.
+func medians(t *testing.T, rounds int, tasks ...task) []time.Duration {
+	times := make([][]time.Duration, len(tasks))
+	for round := range rounds + 1 {
+		for i, task := range tasks {
+			if took := task.time(t); round > 0 {
+				times[i] = append(times[i], took)
+			}
+		}
+	}
+	var result []time.Duration
+	for _, all := range times {
+		slices.Sort(all)
+		result = append(result, all[rounds/2])
+	}
+	return result
+}
+
+// A command is one whole process.
 type command struct {
 	dir  string
 	args []string
-	// codes are the exit codes of a run that did its work.
-	codes []int
+	// failure is an exit code besides 0 of a run that did its work.
+	failure int
+	// before, if set, makes a run independent of the last. It is not timed.
+	before func()
 }
 
-// rampart is the static binary that a release has, run in dir. A failed gate is work done.
-func rampart(b *testing.B, dir string, args ...string) command {
-	return command{dir, append([]string{dockerbed.Program(b, "./cmd/rampart")}, args...), []int{0, 2}}
+// rampart is the static binary that a release has, run in dir. A failed gate is work done, and an incomplete audit is not.
+func rampart(t *testing.T, dir string, args ...string) command {
+	binary := *otherBinary
+	if binary == "" {
+		binary = dockerbed.Program(t, "./cmd/rampart")
+	}
+	return command{dir: dir, args: append([]string{binary}, args...), failure: 2}
 }
 
-func (c command) run(b *testing.B, wrapper ...string) (took time.Duration, stdout []byte) {
-	args := append(wrapper, c.args...) //nolint:gocritic // wrapper is the caller's to give away.
-	cmd := exec.CommandContext(b.Context(), args[0], args[1:]...)
-	cmd.Dir = c.dir
+// shell runs a script, whose arguments begin at $0.
+func shell(dir, script string, args ...string) command {
+	return command{dir: dir, args: append([]string{"sh", "-ec", script}, args...)}
+}
+
+func (c command) run(t *testing.T) (took time.Duration, stdout []byte) {
+	if c.before != nil {
+		c.before()
+	}
+	process := exec.CommandContext(t.Context(), c.args[0], c.args[1:]...)
+	process.Dir = c.dir
 	started := time.Now()
-	stdout, err := cmd.Output()
+	stdout, err := process.Output()
 	took = time.Since(started)
-	var exit *exec.ExitError
-	if errors.As(err, &exit) && !slices.Contains(c.codes, exit.ExitCode()) {
-		b.Fatalf("%q: %v\n%s%s", c.args, err, stdout, exit.Stderr)
-	} else if exit == nil && err != nil {
-		b.Fatal(err)
+	if exit, exited := errors.AsType[*exec.ExitError](err); !exited {
+		check(t, err)
+	} else if exit.ExitCode() != c.failure {
+		t.Fatalf("%q: %v\n%s%s", c.args, err, stdout, exit.Stderr)
 	}
 	return took, stdout
 }
 
-// megabytes is the peak resident memory. A child's own rusage would start from this process's size.
-func (c command) megabytes(b *testing.B) float64 {
-	file := filepath.Join(b.TempDir(), "peak")
-	c.run(b, "time", "-q", "-f", "%M", "-o", file)
-	text, _ := os.ReadFile(file)
-	kilobytes, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return kilobytes / 1024
+func (c command) time(t *testing.T) time.Duration {
+	took, _ := c.run(t)
+	return took
 }
 
-// medians runs the commands in turn, after a round to warm up, and returns the median of each in milliseconds.
-func medians(b *testing.B, rounds int, commands ...command) []float64 {
-	times := make([][]float64, len(commands))
-	for round := range rounds + 1 {
-		for i, c := range commands {
-			if took, _ := c.run(b); round > 0 {
-				times[i] = append(times[i], took.Seconds()*1000)
-			}
-		}
+// report runs rampart, and returns its report if that has a grade.
+func (c command) report(t *testing.T) (time.Duration, *audit.Report) {
+	c.args = slices.Concat(c.args, []string{"--json"})
+	took, stdout := c.run(t)
+	report, err := audit.ReadReport(bytes.NewReader(stdout))
+	check(t, err)
+	if report.Grade == nil {
+		t.Fatalf("%q: no grade: %q", c.args, report.Incomplete)
 	}
-	result := make([]float64, len(commands))
-	for i := range times {
-		slices.Sort(times[i])
-		result[i] = times[i][rounds/2]
+	return took, report
+}
+
+// peakMemory is in bytes. It takes GNU time, since a child's own rusage would start from this process's size.
+func (c command) peakMemory(t *testing.T) float64 {
+	file := filepath.Join(t.TempDir(), "peak")
+	c.args = slices.Concat([]string{"time", "-q", "-f", "%M", "-o", file}, c.args)
+	c.run(t)
+	text, err := os.ReadFile(file)
+	check(t, err)
+	return number(t, string(text)) * 1024
+}
+
+// A step is the action's image, from `docker run` to its exit.
+type step dockerbed.Step
+
+func (s step) time(t *testing.T) time.Duration {
+	started := time.Now()
+	result := dockerbed.RunAction(t, dockerbed.Step(s))
+	if result.Outputs["grade"] == "" {
+		t.Fatal(result.Log)
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(result[0], "ms")
-	if len(result) > 1 {
-		b.ReportMetric(result[1], "peer-ms")
+	return time.Since(started)
+}
+
+func number(t *testing.T, text string) float64 {
+	n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	check(t, err)
+	return n
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return result
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,118 +24,113 @@ import (
 const conformanceSuite = "@modelcontextprotocol/conformance@0.1.16"
 
 // conformance is the official suite's one rebinding scenario. It exits with 1 when the server fails it.
-func conformance(b *testing.B, endpoint string) command {
+func conformance(t *testing.T, endpoint string) command {
 	cache, err := os.UserCacheDir()
-	if err != nil {
-		b.Fatal(err)
-	}
+	check(t, err)
 	dir := filepath.Join(cache, "rampart", "bench")
 	// The suite needs Node 22.
 	node, program := filepath.Join(dir, "node", "bin", "node"), filepath.Join(dir, "node_modules", ".bin", "conformance")
-	for file, install := range map[string][]string{
-		node:    {"micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix", filepath.Join(dir, "node"), "nodejs=22"},
-		program: {"npm", "install", "--prefix", dir, conformanceSuite},
+	for file, install := range map[string]string{
+		node:    `micromamba create --yes --override-channels --channel conda-forge --prefix "$0/node" nodejs=22`,
+		program: `npm install --prefix "$0" ` + conformanceSuite,
 	} {
 		if _, err := os.Stat(file); err != nil {
-			command{args: install}.run(b)
+			shell("", install, dir).run(t)
 		}
 	}
-	c := command{b.TempDir(), []string{node, program, "server", "--url", endpoint, "--scenario", "dns-rebinding-protection"}, []int{0, 1}}
-	if _, out := c.run(b); !bytes.Contains(out, []byte("localhost-host-valid-accepted")) {
-		b.Fatalf("the scenario did not run:\n%s", out)
+	args := []string{node, program, "server", "--url", endpoint, "--scenario", "dns-rebinding-protection"}
+	c := command{dir: t.TempDir(), args: args, failure: 1}
+	if _, out := c.run(t); !bytes.Contains(out, []byte("localhost-host-valid-accepted")) {
+		t.Fatalf("the scenario did not run:\n%s", out)
 	}
 	return c
 }
 
-func probeRealServers(b *testing.B) {
-	for _, name := range []string{
-		"go-sdk-1.9.1", "go-sdk-1.3.1", "go-sdk-1.9.1-stateless", "mcp-go-1.10.0",
-		"ts-1.32-createapp", "ts-1.32-cors", "ts-v2-express", "py-mcp-1.28", "py-fastmcp-3.1",
-	} {
-		b.Run(name, func(b *testing.B) {
-			endpoint := testbed.Named(name).Require(b).Serve(b).URL
-			ours, theirs := rampart(b, b.TempDir(), "probe", endpoint), conformance(b, endpoint)
-			times := medians(b, 11, ours, theirs)
-			b.ReportMetric(times[1]/times[0], "times-faster")
-			b.ReportMetric(ours.megabytes(b), "MB")
-			b.ReportMetric(theirs.megabytes(b), "peer-MB")
+func probeRealServers(results *table) {
+	results.columns("Server", "rampart", "The scenario", "Times faster", "Memory", "The scenario's")
+	for _, name := range []string{goFixture, "go-sdk-1.9.1-stateless", "mcp-go-1.10.0", "ts-1.32-createapp", "ts-v2-express", "py-mcp-1.28"} {
+		results.row("`"+name+"`", func(t *testing.T) []string {
+			endpoint := testbed.Named(name).Require(t).Serve(t).URL
+			ours, theirs := rampart(t, t.TempDir(), "probe", endpoint), conformance(t, endpoint)
+			times := medians(t, 5, ours, theirs)
+			return []string{
+				duration(times[0]), duration(times[1]), fmt.Sprintf("%.1f", times[1].Seconds()/times[0].Seconds()),
+				megabytes(ours.peakMemory(t)), megabytes(theirs.peakMemory(t)),
+			}
 		})
 	}
 }
 
-// delayed puts a proxy before a real server, which holds each request for as long as delay says.
-func delayed(b *testing.B, fixture string, delay func(body string) time.Duration) string {
-	f := testbed.Named(fixture)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: f.Require(b).Serve(b).Address.String()})
+// probeHeldBack probes a real server behind a proxy that calls hold with each request's body before it passes it on.
+func probeHeldBack(t *testing.T, name string, hold func(body string)) command {
+	fixture := testbed.Named(name)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fixture.Require(t).Serve(t).Address.String()})
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		time.Sleep(delay(string(body)))
+		hold(string(body))
 		proxy.ServeHTTP(w, r)
 	}))
-	b.Cleanup(server.Close)
-	return server.URL + f.Path
+	t.Cleanup(server.Close)
+	return rampart(t, t.TempDir(), "probe", server.URL+fixture.Path, "--token", fixture.Token)
 }
 
-func probeSlowServers(b *testing.B) {
-	const roundTrip = 100 * time.Millisecond
-	for _, name := range []string{"go-sdk-1.9.1", "go-sdk-1.3.1", "go-sdk-1.9.1-bearer", "go-sdk-1.9.1-sse", "mcp-go-1.10.0", "ts-1.32-cors", "py-mcp-1.28"} {
-		probe := func(b *testing.B, delay func(string) time.Duration) float64 {
-			c := rampart(b, b.TempDir(), "probe", delayed(b, name, delay), "--token", testbed.Named(name).Token)
-			return medians(b, 3, c)[0]
-		}
-		b.Run("100ms-a-reply/"+name, func(b *testing.B) {
-			b.ReportMetric(probe(b, func(string) time.Duration { return roundTrip })/float64(roundTrip.Milliseconds()), "round-trips")
-		})
-		b.Run("1s-a-handshake/"+name, func(b *testing.B) {
-			probe(b, func(body string) time.Duration {
-				if strings.Contains(body, `"initialize"`) {
-					return time.Second
-				}
-				return 0
-			})
+// These times are spent waiting, so one run tells them.
+func probeSlowServers(results *table) {
+	results.columns("Server", "Time")
+	for _, name := range []string{goFixture, "go-sdk-1.9.1-bearer", "go-sdk-1.9.1-sse"} {
+		results.row("`"+name+"`, 100 ms for each reply", func(t *testing.T) []string {
+			return []string{duration(probeHeldBack(t, name, func(string) { time.Sleep(100 * time.Millisecond) }).time(t))}
 		})
 	}
+	results.row("`"+goFixture+"`, 1 s for each `initialize`", func(t *testing.T) []string {
+		return []string{duration(probeHeldBack(t, goFixture, func(body string) {
+			if strings.Contains(body, `"initialize"`) {
+				time.Sleep(time.Second)
+			}
+		}).time(t))}
+	})
+	results.row("`"+goFixture+"` with 1,000 tools, 1 MB in each list", func(t *testing.T) []string {
+		build, _ := goVariant(t, `for i := range 1000 {
+			s.AddTool(&mcp.Tool{Name: fmt.Sprint("t", i), Description: strings.Repeat("A tool. ", 125), InputSchema: map[string]any{"type": "object"}}, nil)
+		}`, "fmt", "strings")
+		return []string{duration(medians(t, 3, rampart(t, t.TempDir(), "probe", build.Serve(t).URL))[0])}
+	})
 }
 
-// probeLargeServer has the Go SDK list a thousand tools, a megabyte in all.
-func probeLargeServer(b *testing.B) {
-	f, dir := testbed.Named("go-sdk-1.9.1"), b.TempDir()
-	if err := f.WriteSource(dir); err != nil {
-		b.Fatal(err)
-	}
-	source, err := os.ReadFile(filepath.Join(dir, string(f.Runtime())))
-	if err != nil {
-		b.Fatal(err)
-	}
-	tools := fmt.Sprintf("for i := range 1000 { s.AddTool(&mcp.Tool{Name: \"t\" + strconv.Itoa(i), Description: %q, InputSchema: map[string]any{\"type\": \"object\"}}, nil) }\nget :=",
-		strings.Repeat("A tool. ", 125))
-	edited := strings.NewReplacer("get :=", tools, `"os"`, "\"os\"\n\"strconv\"").Replace(string(source))
-	c := rampart(b, b.TempDir(), "probe", f.Require(b).Edited(b, edited).Serve(b).URL)
-	medians(b, 5, c)
-	b.ReportMetric(c.megabytes(b), "MB")
+func probeSerialServer(results *table) {
+	results.columns("Server", "Time", "Grade")
+	results.row("`go-sdk-1.9.1-crossorigin`, one request at a time, 500 ms each", func(t *testing.T) []string {
+		var turn sync.Mutex
+		took, report := probeHeldBack(t, "go-sdk-1.9.1-crossorigin", func(string) {
+			turn.Lock()
+			defer turn.Unlock()
+			time.Sleep(500 * time.Millisecond)
+		}).report(t)
+		return []string{duration(took), string(*report.Grade)}
+	})
 }
 
-func auditCaptures(b *testing.B) {
-	small := filepath.Join(dockerbed.Root(), "captures", "ts-1.32-cors.probe.json")
-	for name, doors := range map[string]int{"recorded": 0, "250-doors": 250} {
-		b.Run(name, func(b *testing.B) {
-			data, _ := os.ReadFile(small)
-			c, err := capture.Read(bytes.NewReader(data))
-			if err != nil {
-				b.Fatal(err)
+func auditCaptures(results *table) {
+	results.columns("Capture", "Size", "Time")
+	for _, endpoints := range []int{1, 250} {
+		results.row(fmt.Sprint("Endpoints: ", endpoints), func(t *testing.T) []string {
+			recorded, err := os.ReadFile(filepath.Join(dockerbed.Root(), "captures", "ts-1.32-cors.probe.json"))
+			check(t, err)
+			c, err := capture.Read(bytes.NewReader(recorded))
+			check(t, err)
+			for n := len(c.Endpoints); n < endpoints; n++ {
+				endpoint := c.Endpoints[0]
+				endpoint.Route = fmt.Sprint("/mcp/", n)
+				c.Endpoints = append(c.Endpoints, endpoint)
 			}
-			for n := len(c.Endpoints); n < doors; n++ {
-				door := c.Endpoints[0]
-				door.Route = fmt.Sprint("/mcp/", n)
-				c.Endpoints = append(c.Endpoints, door)
-			}
-			data, _ = c.Encode()
-			dir := b.TempDir()
-			dockerbed.Write(b, dir, map[string]string{"capture.json": string(data)})
-			medians(b, 5, rampart(b, dir, "audit", "capture.json", "--sarif-file", "out.sarif"))
-			b.ReportMetric(float64(len(data))/(1<<20), "input-MB")
+			data, err := c.Encode()
+			check(t, err)
+			dir := t.TempDir()
+			dockerbed.Write(t, dir, map[string]string{"capture.json": string(data)})
+			times := medians(t, 3, rampart(t, dir, "audit", "capture.json", "--sarif-file", "out.sarif"))
+			return []string{fmt.Sprintf("%.1f MB", float64(len(data))/(1<<20)), duration(times[0])}
 		})
 	}
 }

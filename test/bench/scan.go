@@ -1,117 +1,122 @@
 package main
 
 import (
-	"bytes"
+	"crypto/rand"
 	"fmt"
-	"runtime"
-	"strconv"
-	"strings"
 	"testing"
-	"time"
 
-	"github.com/rampart/rampart/internal/audit"
+	"github.com/moby/moby/api/types/build"
+	"github.com/moby/moby/client"
+
 	"github.com/rampart/rampart/test/testbed"
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
-func scanTargets(b *testing.B) {
-	dockerbed.Require(b)
-	for _, name := range []string{"go-sdk-1.9.1", "go-sdk-1.9.1-wildcard", "go-sdk-1.3.1", "mcp-go-1.10.0"} {
-		b.Run("image/"+name, func(b *testing.B) {
-			image := dockerbed.Build(b, dockerbed.Repository(b, name))
-			bare := command{args: []string{"sh", "-c", `docker rm -f "$(docker run -d "$0")"`, image}}
-			times := medians(b, 11, rampart(b, b.TempDir(), "scan", "--image", image), bare)
-			b.ReportMetric(times[0]/times[1], "ratio")
-		})
-	}
-	const name = "go-sdk-1.9.1"
-	b.Run("dockerfile", func(b *testing.B) { medians(b, 5, rampart(b, dockerbed.Repository(b, name), "scan")) })
-	b.Run("container", func(b *testing.B) {
-		container := dockerbed.Start(b, dockerbed.Build(b, dockerbed.Repository(b, name)))
-		medians(b, 5, rampart(b, b.TempDir(), "scan", "--container", container))
-	})
-	b.Run("process", func(b *testing.B) {
-		medians(b, 5, rampart(b, b.TempDir(), "scan", "--run", testbed.Named(name).Require(b).Installed, "--env", "PORT=0"))
-	})
-	for _, files := range []int{0, 20000} {
-		b.Run(fmt.Sprint("image-and-run/", files, "-files"), func(b *testing.B) {
-			dir, filler := b.TempDir(), map[string]string{}
-			for n := range files {
-				filler[fmt.Sprintf("src/%d/%d.go", n/100, n)] = strings.Repeat("// filler\n", 200)
-			}
-			dockerbed.Write(b, dir, filler)
-			dockerbed.Copy(b, testbed.Named(name).Require(b).Installed, dir+"/server")
-			medians(b, 3, rampart(b, dir, "scan", "--image", dockerbed.Image(b, dockerbed.Shell), "--run", "./server", "--env", "PORT=8000"))
+const runAndRemove = `docker rm -f "$(docker run -d "$0")"`
+
+// buildRunAndRemove is what a scan of a Dockerfile is compared with.
+func buildRunAndRemove(dir string) command {
+	return shell(dir, `docker build -q -t "$0" . && `+runAndRemove+` && docker rmi "$0"`, dockerbed.Name())
+}
+
+func scanImages(results *table) {
+	results.columns("Server", "rampart", "Docker", "Ratio")
+	for _, server := range []struct{ name, about string }{
+		{goFixture, ""},
+		{"go-sdk-1.9.1-wildcard", ", on three addresses"},
+		{"mcp-go-1.10.0", ", in two eras"},
+		{"go-sdk-1.3.1", ", which has no body limit"},
+	} {
+		results.row("`"+server.name+"`"+server.about, func(t *testing.T) []string {
+			image := dockerbed.Build(t, dockerbed.Repository(t, server.name))
+			return ratio(medians(t, 7, rampart(t, t.TempDir(), "scan", "--image", image), shell("", runAndRemove, image)))
 		})
 	}
 }
 
-// runAction measures what a user's job pays: the image, and one step in it.
-func runAction(b *testing.B) {
-	dockerbed.Require(b)
-	b.Run("cold-build", func(b *testing.B) {
-		dockerbed.ActionImage(b) // for its base images
-		// A stand-in for the Go image comes with a warm build cache.
-		const build = `sed 's|^WORKDIR .*|&\nENV GOCACHE=/tmp/cold|' Dockerfile | docker build --no-cache -t "$0" -f - .`
-		tag := dockerbed.Name()
-		took, _ := command{dir: dockerbed.Root(), args: []string{"sh", "-c", build, tag}}.run(b)
-		defer dockerbed.Docker(b, "rmi", tag)
-		size, _ := strconv.ParseFloat(strings.TrimSpace(dockerbed.Docker(b, "inspect", "-f", "{{.Size}}", tag)), 64)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(took.Seconds(), "s")
-		b.ReportMetric(size/(1<<20), "MB")
+func scanDockerfiles(results *table) {
+	results.columns("Repository", "rampart", "Docker", "Ratio")
+	compare := func(t *testing.T, dir string) []string {
+		return ratio(medians(t, 3, rampart(t, dir, "scan"), buildRunAndRemove(dir)))
+	}
+	results.row("The server alone", func(t *testing.T) []string { return compare(t, dockerbed.Repository(t, goFixture)) })
+	results.row("100,000 files that are not copied, and a token in `.git/config`", func(t *testing.T) []string {
+		return compare(t, addCheckoutToken(t, addFiles(t, dockerbed.Repository(t, goFixture), 100_000, ".txt")))
 	})
-	b.Run("step", func(b *testing.B) {
-		const rounds = 5
-		step := dockerbed.Step{Workspace: dockerbed.Repository(b, "go-sdk-1.9.1")}
-		dockerbed.RunAction(b, step)
-		started := time.Now()
-		for range rounds {
-			if result := dockerbed.RunAction(b, step); result.Code != 0 {
-				b.Fatal(result.Log)
-			}
-		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(time.Since(started).Milliseconds())/rounds, "ms")
+	results.row("`COPY . .` of 2,000 files", func(t *testing.T) []string {
+		return compare(t, addFiles(t, goRepository(t, ""), 2000, ".txt"))
+	})
+	results.row("`COPY . .` of 2,000 files, and a token in `.git/config`", func(t *testing.T) []string {
+		return compare(t, addCheckoutToken(t, addFiles(t, goRepository(t, ""), 2000, ".txt")))
 	})
 }
 
-// scanUnderLoad counts the different results of many runs against one server, with every core kept busy.
-func scanUnderLoad(b *testing.B) {
-	const runs = 200
-	steady := func(b *testing.B, c command) {
-		for range runtime.NumCPU() {
-			go func() {
-				for ctx := b.Context(); ctx.Err() == nil; { //nolint:revive // Spinning is the point.
-				}
-			}()
-		}
-		results := map[string]int{}
-		for range runs {
-			_, out := c.run(b)
-			r, err := audit.ReadReport(bytes.NewReader(out))
-			if err != nil {
-				b.Fatal(err)
+func growBuildCache(results *table) {
+	results.columns("Repository", "`scan`", "The action", "`docker build`")
+	for _, c := range []struct {
+		name       string
+		repository func(*testing.T) string
+	}{
+		{"40 MB that are not copied", func(t *testing.T) string { return dockerbed.Repository(t, goFixture) }},
+		{"`COPY . .` of 40 MB, and a token in `.git/config`", func(t *testing.T) string { return addCheckoutToken(t, goRepository(t, "")) }},
+	} {
+		results.row(c.name, func(t *testing.T) []string {
+			// Each gets a repository that the engine has not seen.
+			fresh := func() string {
+				dir := c.repository(t)
+				shell(dir, `head -c 40M /dev/urandom >data && echo "$0" >>server`, rand.Text()).run(t)
+				return dir
 			}
-			statuses := map[string]string{}
-			for id, outcome := range r.Rules {
-				statuses[string(id)] = string(outcome.Status)
+			return []string{
+				cacheLeftBy(t, rampart(t, fresh(), "scan")),
+				cacheLeftBy(t, step{Workspace: fresh()}),
+				cacheLeftBy(t, buildRunAndRemove(fresh())),
 			}
-			results[fmt.Sprint(r.Reach, len(r.Tested.Places), statuses)]++
-		}
-		if len(results) > 1 {
-			b.Errorf("the results differ: %v", results)
-		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(len(results)), "different-results")
+		})
 	}
-	b.Run("scan/go-sdk-1.9.1-wildcard", func(b *testing.B) {
-		dockerbed.Require(b)
-		steady(b, rampart(b, b.TempDir(), "scan", "--json", "--image", dockerbed.Build(b, dockerbed.Repository(b, "go-sdk-1.9.1-wildcard"))))
+}
+
+// cacheLeftBy is the size of the cache records that three runs of a task have used.
+func cacheLeftBy(t *testing.T, builds task) string {
+	engine, err := client.New(client.FromEnv)
+	check(t, err)
+	defer engine.Close()
+	uses := map[string]int{}
+	for _, record := range cacheRecords(t, engine) {
+		uses[record.ID] = record.UsageCount
+	}
+	medians(t, 2, builds)
+	var size int64
+	for _, record := range cacheRecords(t, engine) {
+		if before, existed := uses[record.ID]; !existed || record.UsageCount > before {
+			size += record.Size
+		}
+	}
+	return megabytes(float64(size))
+}
+
+func cacheRecords(t *testing.T, engine *client.Client) []build.CacheRecord {
+	usage, err := engine.DiskUsage(t.Context(), client.DiskUsageOptions{BuildCache: true, Verbose: true})
+	check(t, err)
+	return usage.BuildCache.Items
+}
+
+func scanOtherTargets(results *table) {
+	results.columns("Target", "Time")
+	timed := func(t *testing.T, dir string, flags ...string) []string {
+		return []string{duration(medians(t, 3, rampart(t, dir, append([]string{"scan"}, flags...)...))[0])}
+	}
+	results.row("A local `run`", func(t *testing.T) []string {
+		return timed(t, t.TempDir(), "--run", testbed.Named(goFixture).Require(t).Installed, "--env", "PORT=0")
 	})
-	for _, name := range []string{"go-sdk-1.9.1-sse", "mcp-go-1.10.0", "ts-1.32-cors", "py-mcp-1.28"} {
-		b.Run("probe/"+name, func(b *testing.B) {
-			steady(b, rampart(b, b.TempDir(), "probe", "--json", testbed.Named(name).Require(b).Serve(b).URL))
+	results.row("`container`", func(t *testing.T) []string {
+		image := dockerbed.Build(t, dockerbed.Repository(t, goFixture))
+		return timed(t, t.TempDir(), "--container", dockerbed.Start(t, image))
+	})
+	for _, files := range []int{0, 20_000} {
+		results.row(fmt.Sprintf("`image` with `run`, and %d other files", files), func(t *testing.T) []string {
+			dir := addFiles(t, dockerbed.Repository(t, goFixture), files, ".go")
+			return timed(t, dir, "--image", dockerbed.Image(t, dockerbed.Shell), "--run", "./server", "--env", "PORT=8000")
 		})
 	}
 }
