@@ -2,62 +2,11 @@ package boot
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/inert"
 )
-
-// noDockerfile says what else the repository offers to start from.
-func (s *scanner) noDockerfile(name string) error {
-	workspace := s.Workspace
-	what := fmt.Sprintf("there is no %s in %s", filepath.ToSlash(name), workspace)
-	if entries, err := os.ReadDir(workspace); err == nil && len(entries) == 0 && s.InAction {
-		return fmt.Errorf("%s, which is empty.\nAdd `- uses: actions/checkout@v5` before this step", what)
-	}
-	var advice []string
-	if others := findDockerfiles(workspace); len(others) > 0 {
-		advice = append(advice, fmt.Sprintf("Name one of those that it has (%s), as in %s.", strings.Join(atMost(8, others), ", "), s.example("dockerfile", others[0])))
-	}
-	image, run := "node:22", "npm ci && npm start"
-	for _, kind := range []struct{ manifest, image, run string }{
-		{"go.mod", "golang:1", "go run ."},
-		{"requirements.txt", "python:3.13", "pip install -r requirements.txt && python server.py"},
-		{"pyproject.toml", "python:3.13", "pip install . && python server.py"},
-	} {
-		if _, err := os.Stat(filepath.Join(workspace, kind.manifest)); err == nil {
-			image, run = kind.image, kind.run
-		}
-	}
-	advice = append(advice, fmt.Sprintf("Without a Dockerfile, give an image and a command: %s and %s.", s.example("image", image), s.example("run", run)))
-	return fmt.Errorf("%s\n%s\nFor a server that is running, use `container` or `url`", what, strings.Join(advice, "\n"))
-}
-
-// findDockerfiles looks a few folders deep, and gives up early in a folder as large as a home.
-func findDockerfiles(workspace string) []string {
-	const deepest, mostEntries = 3, 20_000
-	var found []string
-	visited := 0
-	_ = fs.WalkDir(os.DirFS(workspace), ".", func(name string, entry fs.DirEntry, err error) error {
-		visited++
-		switch {
-		case err != nil || visited > mostEntries:
-			return fs.SkipAll
-		case name == ".":
-		case entry.IsDir():
-			if strings.Count(name, "/") >= deepest || entry.Name()[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "venv"}, entry.Name()) {
-				return fs.SkipDir
-			}
-		case mentionsAny(strings.ToLower(entry.Name()), "dockerfile", "containerfile") && !strings.HasSuffix(name, ".dockerignore"):
-			found = append(found, name)
-		}
-		return nil
-	})
-	return found
-}
 
 func (s *scanner) pullAdvice(cause error, arch string) string {
 	switch {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
 )
 
@@ -87,4 +88,74 @@ func separator(command []string) []string {
 		return []string{"--"}
 	}
 	return nil
+}
+
+// argsFor returns the `args` that give the image's command the chosen arguments, in place of its choice of stdio.
+// It prefers the arguments alone, which stay right when the CMD changes.
+func argsFor(image engine.Image, given []string, chosen discover.Settings) []string {
+	words := chosen.Words()
+	if chosen[0].Kind == discover.Command {
+		return words
+	}
+	command := commandWith(image, given)
+	if script, ok := shellScript(command); ok {
+		command = []string{command[0], command[1], scriptWith(script, chosen)}
+	} else {
+		command = withoutStdio(command)
+		if chosen[0].Kind == discover.Subcommand && hasOwnEntrypoint(image) && !slices.ContainsFunc(command, isFile) {
+			command = nil
+		}
+		command = appendArgs(command, words)
+	}
+	if slices.Equal(commandWith(image, words), command) {
+		return words
+	}
+	return command
+}
+
+// scriptWith gives the last command of a script the chosen arguments.
+func scriptWith(script string, chosen discover.Settings) string {
+	commands := splitScript(script)
+	last := commands[len(commands)-1]
+	before := strings.TrimSuffix(strings.TrimSpace(script), last)
+	switch {
+	case !strings.HasSuffix(strings.TrimSpace(script), last): // It runs over several lines.
+		return appendToScript(script, chosen.Words())
+	case chosen[0].Kind == discover.Command:
+		return before + inert.CommandLine(chosen.Words())
+	default:
+		return appendToScript(before+strings.Join(withoutStdio(strings.Split(last, " ")), " "), chosen.Words())
+	}
+}
+
+// withoutStdio drops the words by which a command chooses stdio, or only asks for help.
+func withoutStdio(command []string) []string {
+	var kept []string
+	for _, word := range command {
+		switch {
+		case word == "stdio" && len(kept) > 0 && isTransportFlag(kept[len(kept)-1]):
+			kept = kept[:len(kept)-1]
+		case word == "stdio", word == "--stdio", word == "--help", isFlag(word) && strings.HasSuffix(word, "=stdio"):
+		default:
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}
+
+func isTransportFlag(word string) bool {
+	return isFlag(word) && (word == "-t" || mentionsAny(word, "transport", "mode", "protocol", "type"))
+}
+
+func isFile(word string) bool { return !isFlag(word) && strings.ContainsAny(word, "./") }
+
+// withoutSetUp keeps of a script its last command, and those that set the shell up for it.
+func withoutSetUp(script string) string {
+	commands := splitScript(script)
+	last := len(commands) - 1
+	setUp := slices.DeleteFunc(slices.Clone(commands[:last]), func(command string) bool {
+		first, _, _ := strings.Cut(command, " ")
+		return !slices.Contains([]string{"cd", "export", "set", ".", "source"}, first)
+	})
+	return strings.Join(append(setUp, commands[last]), " && ")
 }

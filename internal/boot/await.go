@@ -3,12 +3,14 @@ package boot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
@@ -31,6 +33,7 @@ const (
 type prober interface {
 	Look(context.Context) (sockets.View, error)
 	Probe(context.Context, probe.Plan) (*capture.Capture, error)
+	Inspect(context.Context, []netip.AddrPort) (sockets.Inspection, error)
 }
 
 // localProber probes from this process.
@@ -40,6 +43,10 @@ func (look localProber) Look(ctx context.Context) (sockets.View, error) { return
 
 func (localProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
 	return probe.Run(ctx, plan), nil
+}
+
+func (localProber) Inspect(ctx context.Context, addresses []netip.AddrPort) (sockets.Inspection, error) {
+	return sockets.Inspect(ctx, addresses), nil
 }
 
 // An exitWatcher reports the exit of a server.
@@ -80,10 +87,19 @@ type waiter struct {
 	exits    *exitWatcher
 	plan     probe.Plan
 	patience time.Duration
+	// stallTime is how long the server may stay the same before it is asked whether waiting can help.
+	stallTime time.Duration
 	// wanted says which ports may be probed.
 	wanted func(port uint16) bool
 	// stdio is nil for a server whose streams are not ours.
 	stdio *stdioCheck
+	// log is the server's output so far, and settings the text of what it was given.
+	log      func() string
+	settings string
+	// exposed are the ports that its image announces.
+	exposed []uint16
+	// ownNetwork is false where other programs listen too.
+	ownNetwork bool
 	// waiting is told now and then how things stand.
 	waiting func(observation)
 }
@@ -99,6 +115,9 @@ type observation struct {
 	waited time.Duration
 	exit   *capture.Exit
 	stdio  bool
+	// stalled is set when the waiter gave up early, since the server would not get any further.
+	stalled    bool
+	inspection sockets.Inspection
 }
 
 // ready is false for a port that listens, but whose server only says that it is not up yet.
@@ -128,6 +147,7 @@ func unready(c *capture.Capture) []string {
 func (w waiter) run(ctx context.Context) (observation, error) {
 	var seen observation
 	var retryAt time.Time
+	var steady steadiness
 	began, retry, reportAt := time.Now(), shortestRetry, 5*time.Second
 	for {
 		var err error
@@ -152,8 +172,16 @@ func (w waiter) run(ctx context.Context) (observation, error) {
 
 		// These verdicts date from before the look, so a port that opened during a slow attempt gets its turn.
 		seen.stdio = w.stdio.found(began.Add(seen.waited), len(seen.view.Listeners) > 0)
-		if seen.stdio || seen.waited >= w.patience {
+		if seen.stdio {
 			return seen, nil
+		}
+		timedOut := seen.waited >= w.patience
+		if timedOut || steady.hasLasted(w.stallTime, seen) {
+			seen.inspection, err = w.inspect(ctx, seen)
+			seen.stalled = w.hasStalled(seen)
+		}
+		if err != nil || timedOut || seen.stalled {
+			return seen, err
 		}
 		if seen.exit = w.exits.ended(ctx, min(max(seen.waited/20, shortestLook), longestLook)); seen.exit != nil || ctx.Err() != nil {
 			return seen, context.Cause(ctx)
@@ -230,8 +258,10 @@ func texts(addresses []netip.AddrPort) []string {
 // waiter waits for the scan's own server.
 func (s *scanner) waiter(from prober, exits *exitWatcher) waiter {
 	return waiter{
-		from: from, exits: exits, plan: s.Plan, patience: s.target.StartupTimeout,
-		wanted: func(port uint16) bool { return s.target.Port == 0 || port == s.target.Port },
+		from: from, exits: exits, plan: s.Plan, patience: s.target.StartupTimeout, stallTime: stallTime,
+		log: func() string { return "" }, settings: fmt.Sprint(s.target.Env, s.target.Args, s.target.Run), exposed: s.exposed,
+		ownNetwork: !s.target.runsLocally() && s.target.Container == "" && !engine.Shared(s.target.Network),
+		wanted:     func(port uint16) bool { return s.target.Port == 0 || port == s.target.Port },
 		waiting: func(seen observation) {
 			s.step("Waiting for the server (%s of %s): %s", seen.waited.Round(time.Second), s.target.StartupTimeout, listeningOn(seen.view))
 		},

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rampart/rampart/internal/boot/agent"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // A Job is one server to scan.
@@ -20,6 +22,8 @@ type Job struct {
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
 	Target   Target
+	// RunIsProposed is set when `run` is rampart's own, so that a search may add to it.
+	RunIsProposed bool
 	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
 	Plan probe.Plan
 	// TokenCommand prints the token, once the server is up.
@@ -48,6 +52,8 @@ func Scan(ctx context.Context, job Job) (*capture.Capture, error) {
 		return nil, errors.New(s.redactor.Text(err.Error()))
 	}
 	s.redact(c)
+	// These come last, since a made-up token among them has to be shown.
+	c.Server.Discovered = s.discovered
 	return c, nil
 }
 
@@ -60,17 +66,28 @@ type scanner struct {
 	Job
 	target   Target
 	token    generatedToken
-	redactor capture.Redactor
+	redactor secret.Redactor
+	// exposed are the ports that the server's image announces.
+	exposed []uint16
+	// discovered are the settings that rampart has chosen, redacted.
+	discovered []capture.Setting
 }
 
 func newScanner(job Job) *scanner {
-	s := &scanner{Job: job, target: job.Target, token: generateToken(job.Target), redactor: job.Secrets().Redactor()}
-	if s.token.made() {
-		s.Plan.Conceal = append(s.Plan.Conceal, s.Plan.Token, s.token.random)
-		s.Plan.Token = s.token.credential
-	}
+	s := &scanner{Job: job, target: job.Target, redactor: job.Secrets().Redactor()}
+	s.makeToken()
 	s.conceal(s.target)
 	return s
+}
+
+// makeToken generates the token for the target's {token}, if it has one, and probes with it.
+func (s *scanner) makeToken() {
+	s.token = generateToken(s.target)
+	if s.token.made() {
+		s.Plan.Conceal = append(slices.Clone(s.Plan.Conceal), s.Plan.Token, s.token.random)
+		s.Plan.Token = s.token.credential
+	}
+	s.redactor.Add(s.Plan.Secrets())
 }
 
 func (s *scanner) run(ctx context.Context) (*capture.Capture, error) {

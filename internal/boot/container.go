@@ -24,8 +24,12 @@ type containers struct {
 	session *engine.Session
 	image   engine.Image
 	files   []File
+	// hasWorkspace is set when the image already holds the workspace and `files`.
+	hasWorkspace bool
 	// first is started while the image is being got, and taken by the first instance.
 	first atomic.Pointer[startingProber]
+	// latest is the container of the instance that was started last.
+	latest atomic.Pointer[engine.Container]
 }
 
 type startingProber struct {
@@ -37,6 +41,7 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	if engine.Shared(s.target.Network) && s.target.Port == 0 {
 		return nil, s.needsPort("`network: " + s.target.Network + "`")
 	}
+	s.findDockerfile()
 	host := &containers{scanner: s}
 	server := capture.Server{Kind: capture.StartedContainer, Name: s.target.Image}
 	var source *buildSource
@@ -73,7 +78,15 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 		return nil, fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s", server.Name, s.example("args", "node dist/index.js"))
 	}
 	s.step("Starting %s", server.Name)
-	return s.scanStarted(ctx, host, server, host.hints())
+	s.exposed = host.image.Exposed
+	started, err := s.probeStarted(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	if host.needsSettings(started.seen) {
+		return host.scanWithSearch(ctx, started, server)
+	}
+	return s.conclude(ctx, host, started, server, host.hints())
 }
 
 func (c *containers) command() []string {
@@ -112,7 +125,8 @@ func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
 
 func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *instance, err error) {
 	sidecar := c.first.Swap(nil)
-	if sidecar == nil {
+	isFirst := sidecar != nil
+	if !isFirst {
 		if sidecar, err = c.startProber(ctx); err != nil {
 			return nil, err
 		}
@@ -125,7 +139,7 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
 	}
 	server, err := c.session.Server(ctx, sidecar.Prober, spec)
-	if err == nil {
+	if err == nil && !c.hasWorkspace {
 		err = c.copyIn(ctx, server)
 	}
 	if err == nil {
@@ -146,8 +160,13 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 		return nil, c.startFailure(err, c.command(), c.hints())
 	}
 	from = c.withTokenCommand(from, containerShell(c.session, server.ID()))
+	c.latest.Store(server)
 	stop := func() {
-		_ = server.Remove() // A failure is reported on release.
+		// The first prober stays, as a sign that the scan is alive. A failure to remove is reported on release.
+		if !isFirst {
+			go func() { _ = sidecar.Remove() }()
+		}
+		_ = server.Remove()
 		server.Drain()
 	}
 	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil

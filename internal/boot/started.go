@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/discover"
+	"github.com/rampart/rampart/internal/placeholder"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // trialSlack is what a trial may take on top of a multiple of the server's own start-up.
@@ -35,39 +38,87 @@ type instance struct {
 	stop func()
 }
 
-// scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
-func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
-	s.Plan.Stress, s.Plan.Disposable = true, true
-	output := capture.NewLogWatcher(s.redactor)
-	output.Excuse = s.echoesCommand
+// A startup follows an instance from its start until it has been probed, or has failed to come up.
+type startup struct {
+	*instance
+	waiter waiter
+	log    *capture.LogWatcher
+	output *transcript
+	seen   observation
+	// search is set when other settings were tried in vain.
+	search *discover.Result
+}
+
+// startUp starts an instance, with a waiter that is ready to run.
+func (s *scanner) startUp(ctx context.Context, host launcher, l launch) (*startup, error) {
+	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &transcript{redactor: s.redactor}}
+	started.log.Excuse = s.echoesCommand
 	stdio := &stdioCheck{believeLog: s.target.Port == 0}
-	running, err := host.start(ctx, s.token.launchWith(s.target), io.MultiWriter(output, stdio))
+	var err error
+	if started.instance, err = host.start(ctx, l, io.MultiWriter(started.log, started.output, stdio)); err != nil {
+		return nil, err
+	}
+	stdio.begin(started.stdin)
+	started.waiter = s.waiter(started.instance, started.exits)
+	started.waiter.stdio, started.waiter.log = stdio, started.output.text
+	return started, nil
+}
+
+// await probes the instance as soon as it answers.
+func (s *startup) await(ctx context.Context) (err error) {
+	s.seen, err = s.waiter.run(ctx)
+	return err
+}
+
+// stop ends the instance, and takes in what its last output shows.
+func (s *startup) stop() {
+	s.instance.stop()
+	if !ready(s.seen.capture) && s.waiter.stdio.wasAnswered() {
+		s.seen.stdio = true
+	}
+}
+
+// probeStarted starts a server that is rampart's own and sends it every probe. It leaves the server running.
+func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, error) {
+	s.Plan.Stress, s.Plan.Disposable = true, true
+	started, err := s.startUp(ctx, host, s.token.launchWith(s.target))
 	if err != nil {
 		return nil, err
 	}
-	stdio.begin(running.stdin)
-	wait := s.waiter(running, running.exits)
-	wait.stdio = stdio
-	seen, err := wait.run(ctx)
+	if err := started.await(ctx); err != nil {
+		host.done()
+		started.stop()
+		return nil, err
+	}
+	return started, nil
+}
 
-	withTrials := err == nil && s.token.made() && ready(seen.capture) && seen.capture.Served()
+// scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
+func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
+	started, err := s.probeStarted(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	return s.conclude(ctx, host, started, server, hints)
+}
+
+// conclude stops a server that has been probed, and returns its capture or says why there is none.
+func (s *scanner) conclude(ctx context.Context, host launcher, started *startup, server capture.Server, hints []string) (*capture.Capture, error) {
+	withTrials := s.token.made() && ready(started.seen.capture) && started.seen.capture.Served()
 	if !withTrials {
 		host.done()
 	}
-	running.stop()
-	server.Log, server.TokenInvented = output.Log(), s.token.made()
+	started.stop()
+	seen := started.seen
+	server.Log, server.TokenInvented = started.log.Log(), s.token.made()
 	if seen.exit != nil && server.Kind.Contained() && outOfProcesses(server.Log) {
 		seen.exit.AtLimit = true
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case !ready(seen.capture):
-		seen.stdio = seen.stdio || stdio.wasAnswered()
-		return nil, s.diagnose(seen, server, hints)
+	if !ready(seen.capture) {
+		return nil, s.diagnoseStarted(started, server, hints)
 	}
-
 	c := seen.record(server)
+	var err error
 	if withTrials {
 		c.Trials, err = s.trials(ctx, host, seen)
 	}
@@ -76,9 +127,9 @@ func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture
 
 // echoesCommand recognises npm, yarn or `sh -x` printing a command line that rampart put the token on.
 func (s *scanner) echoesCommand(line string) bool {
-	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), TokenMark)
+	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), placeholder.Token)
 	marker, _, _ := strings.Cut(line, " ")
-	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(capture.Token)) &&
+	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(secret.Token)) &&
 		!strings.Contains(strings.ToLower(line), "bearer ")
 }
 
@@ -100,7 +151,7 @@ func (s *scanner) trials(ctx context.Context, host launcher, first observation) 
 }
 
 func (s *scanner) try(ctx context.Context, host launcher, first observation, trial *capture.Trial) error {
-	output := capture.NewLogWatcher(capture.Redactor{})
+	output := capture.NewLogWatcher(secret.Redactor{})
 	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), output)
 	if errors.Is(err, errPortTaken) {
 		return nil // Nothing can be learnt, which is what an empty trial says.
@@ -111,7 +162,7 @@ func (s *scanner) try(ctx context.Context, host launcher, first observation, tri
 	wait.plan.Token, wait.plan.SecondToken, wait.plan.ControlOnly = string(trial.Token), "", true
 	wait.patience, wait.waiting = min(wait.patience, 3*first.waited+trialSlack), nil
 	named := wait.wanted
-	wait.wanted = func(port uint16) bool { return named(port) && !first.sidePort(port) }
+	wait.wanted = func(port uint16) bool { return named(port) && !first.hasNoMCP(port) }
 	seen, err := wait.run(ctx)
 	if ready(seen.capture) {
 		trial.Endpoint = &seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, capture.Endpoint.Served))]
@@ -123,8 +174,8 @@ func (s *scanner) try(ctx context.Context, host launcher, first observation, tri
 	return err
 }
 
-// sidePort reports whether a port was probed and served no MCP, as one for metrics.
-func (seen observation) sidePort(port uint16) bool {
+// hasNoMCP reports whether a port was probed and served no MCP, as one for metrics.
+func (seen observation) hasNoMCP(port uint16) bool {
 	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
 	return slices.ContainsFunc(texts(seen.probed), onPort) &&
 		!slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return d.Served() && onPort(d.Address) })

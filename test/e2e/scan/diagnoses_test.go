@@ -23,7 +23,7 @@ func TestDiagnoses(t *testing.T) {
 	}{
 		"stdio that ends with its input": {"-stdio exit", nil, stdio},
 		"stdio that waits":               {"-stdio wait", []string{"--port", "8000"}, stdio},
-		"a missing variable":             {"-need SEARCH_API_KEY", nil, []string{"exited with code 1", "| Error: SEARCH_API_KEY environment variable is required", "--env SEARCH_API_KEY=dummy"}},
+		"a missing file":                 {"-need SEARCH_KEY_FILE", nil, []string{"exited with code 1", "| Error: SEARCH_KEY_FILE environment variable is required", "`files`"}},
 		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense"}},
 		"a Host that is refused":         {"-host mcp.example", nil, []string{"`host`"}},
 		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"`token`"}},

@@ -1,0 +1,209 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/discover"
+	"github.com/rampart/rampart/internal/inert"
+)
+
+const (
+	// searchTime leaves a few seconds of the minute for removing containers.
+	searchTime = 55 * time.Second
+	// attemptTime is generous, since a wrong setting ends in an exit or an answer on stdio, and seldom in silence.
+	attemptTime, helpTime = 40 * time.Second, 10 * time.Second
+	attemptStallTime      = 2 * time.Second
+)
+
+// needsSettings reports whether other settings could get more out of the server than its first start did.
+func (c *containers) needsSettings(first observation) bool {
+	switch status := first.status(); {
+	case status == discover.RequiresAuth:
+		return !c.hasCredentials()
+	case status == discover.Exited:
+		return !first.exit.AtLimit && c.hints() == nil
+	case status == discover.Failing:
+		return !ready(first.capture) && first.errorReplies() != ""
+	default:
+		return status < discover.Failing && !first.stalled
+	}
+}
+
+// scanWithSearch scans a server whose first start has failed, with the settings that a search finds.
+func (c *containers) scanWithSearch(ctx context.Context, first *startup, server capture.Server) (*capture.Capture, error) {
+	offline, err := c.withoutNetwork(ctx)
+	first.stop()
+	if err != nil {
+		return nil, err
+	}
+	outcome := first.outcome()
+	c.step("Looking for settings, since %s", outcome.Summary)
+	limited, cancel := context.WithTimeout(ctx, searchTime)
+	defer cancel()
+	attempts := &attempts{ctx: limited, user: c, offline: offline}
+	found := discover.Search(c.query(outcome, c.image), attempts)
+	if attempts.err != nil {
+		return nil, attempts.err
+	}
+	if found.Best.Status < discover.RequiresAuth || len(found.Best.Settings) == 0 {
+		first.search = &found
+		return c.conclude(ctx, c, first, server, nil)
+	}
+
+	chosen := c.with(c.changesFor(found.Best.Settings, c.image))
+	c.discovered = append(c.discovered, chosen.discovered...)
+	server.Command, server.Notes = chosen.command(), append(server.Notes, notesOn(found.Best.Settings)...)
+	c.step("Starting %s with %s", server.Name, found.Best.Settings)
+	result, err := chosen.scanStarted(ctx, chosen, server, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nrampart had chosen %s, with which an earlier start answered", err, inert.Quote(found.Best.Settings.String()))
+	}
+	return result, nil
+}
+
+// with returns the launcher of the same image with further settings.
+func (c *containers) with(changes changes) *containers {
+	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, files: c.files, hasWorkspace: c.hasWorkspace}
+}
+
+// withoutNetwork returns the launcher of the throw-away containers. For `run` they start
+// from a copy of the first container, since they could not install anything themselves.
+func (c *containers) withoutNetwork(ctx context.Context) (*containers, error) {
+	offline := c.with(changes{network: "none"})
+	if c.target.Run == "" {
+		return offline, nil
+	}
+	var err error
+	if offline.image, err = c.latest.Load().Commit(ctx); err != nil {
+		return nil, fmt.Errorf("keeping what `run` has installed: %w", err)
+	}
+	offline.target.Run, offline.hasWorkspace = withoutSetUp(c.target.Run), true
+	return offline, nil
+}
+
+// attempts starts the server for a search, in throw-away containers that have no network.
+type attempts struct {
+	ctx           context.Context
+	user, offline *containers
+	// err is a failure of the engine, which ends the search.
+	err error
+}
+
+func (a *attempts) Start(settings discover.Settings) (discover.Outcome, bool) {
+	outcome, ok := a.run(settings, attemptTime)
+	if ok {
+		a.user.step("  %s: %s", settings, outcome.Summary)
+	}
+	return outcome, ok
+}
+
+func (a *attempts) Help(settings discover.Settings) (string, bool) {
+	outcome, ok := a.run(append(slices.Clone(settings), discover.Setting{Kind: discover.Flag, Name: "--help"}), helpTime)
+	return outcome.Output, ok
+}
+
+func (a *attempts) run(settings discover.Settings, patience time.Duration) (discover.Outcome, bool) {
+	host := a.offline.with(a.offline.changesFor(settings, a.offline.image))
+	host.Plan.ControlOnly = true
+	started, err := host.startUp(a.ctx, host, host.token.launchWith(host.target))
+	if err == nil {
+		started.waiter.patience, started.waiter.stallTime = min(started.waiter.patience, patience), attemptStallTime
+		started.waiter.waiting = nil
+		err = started.await(a.ctx)
+		started.stop()
+	}
+	switch {
+	case a.ctx.Err() != nil:
+		return discover.Outcome{}, false
+	case errors.Is(err, errNotStarted):
+		return discover.Outcome{Status: discover.Exited, Summary: "it could not be started"}, true
+	case err != nil:
+		a.err = err
+		return discover.Outcome{}, false
+	}
+	return started.outcome(), true
+}
+
+// outcome describes a start that has been stopped.
+func (s *startup) outcome() discover.Outcome {
+	outcome := discover.Outcome{Status: s.seen.status(), Output: s.output.text(), Reply: s.seen.errorReplies()}
+	switch outcome.Status {
+	case discover.Stdio:
+		outcome.Summary = "it speaks stdio"
+	case discover.Silent:
+		outcome.Summary = "it opens no port"
+	case discover.Exited:
+		outcome.Summary = fmt.Sprintf("it exits with code %d", s.seen.exit.Code)
+		if line := discover.Cause(s.log.Log().Tail); line != "" {
+			outcome.Summary += " (" + inert.Clip(line, 160) + ")"
+		}
+	case discover.Failing:
+		outcome.Summary = "it listens, and does not answer as MCP"
+		if replies := slices.DeleteFunc(firstReplies(s.seen.capture), func(r capture.Reply) bool { return !isError(r) }); len(replies) > 0 {
+			outcome.Summary = "it answers " + describe(replies[0])
+		}
+	case discover.RequiresAuth:
+		outcome.Summary = "it asks for a token"
+	case discover.ServesSSE:
+		outcome.Summary = "it serves HTTP+SSE"
+	case discover.Serves:
+		outcome.Summary = "it serves MCP over HTTP"
+	}
+	return outcome
+}
+
+func (seen observation) status() discover.Status {
+	switch {
+	case ready(seen.capture):
+		return statusOf(seen.capture)
+	case seen.stdio:
+		return discover.Stdio
+	case seen.exit != nil:
+		return discover.Exited
+	case len(seen.view.Listeners) == 0:
+		return discover.Silent
+	default:
+		return discover.Failing
+	}
+}
+
+func statusOf(c *capture.Capture) discover.Status {
+	status := discover.Failing
+	for _, endpoint := range c.Endpoints {
+		switch reply := endpoint.Control().Reply; {
+		case endpoint.Served() && endpoint.Era != capture.SSE:
+			return discover.Serves
+		case endpoint.Served():
+			status = discover.ServesSSE
+		case reply.Status == http.StatusUnauthorized || mentionsAny(strings.ToLower(reply.Body), "token", "authoriz", "authentic", "api key"):
+			status = max(status, discover.RequiresAuth)
+		}
+	}
+	return status
+}
+
+// errorReplies is the text of the errors and challenges that normal requests got.
+func (seen observation) errorReplies() string {
+	var lines []string
+	for _, reply := range firstReplies(seen.capture) {
+		if isError(reply) {
+			lines = append(lines, cmp.Or(strings.TrimSpace(reply.Header.Get("WWW-Authenticate")+"\n"+reply.Body), reply.Summary()))
+		}
+	}
+	return strings.Join(slices.Compact(lines), "\n")
+}
+
+func notesOn(settings discover.Settings) []string {
+	if len(settings.Of(discover.Token)) == 0 {
+		return nil
+	}
+	return []string{"The server served a token that rampart made up. If it forwards tokens to a service that checks them, set `token-passthrough`."}
+}

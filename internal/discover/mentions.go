@@ -1,0 +1,143 @@
+package discover
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// A longer line is minified code or data.
+	longestLine = 1500
+	// contextLines is how far the description of a setting may run on.
+	contextLines = 4
+	mostMentions = 50_000
+)
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var (
+	namePattern = pattern(`\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|PORT|TRANSPORT|MODE|TOKEN|DSN|SECRET|PASSWORD)\b` +
+		`|\b([A-Z]{3,})=` +
+		`|(?:^|[\s"'\x60\[(|,/])(--?[a-z][\w-]*)`)
+	// assignedValue follows a variable in a shell, YAML or JSON, and flagValue follows a flag.
+	assignedValue  = pattern(`^["']?(?:=|: *|:-)["']?(?:\$\{\w+:?-)?([^\s"'\x60,}\\]+)`)
+	flagValue      = pattern(`^(?:=| |["'], *)["']?([^\s"'\x60,\\-][^\s"'\x60,\\]*)`)
+	subcommandWord = pattern(`\S["']?,? +["']?(serve|server|start|run|mcp)["']?,? +["']?$`)
+	// otherProgram matches the commands of clients, whose flags say nothing about the server's.
+	otherProgram = pattern(`\bmcp add\b|mcp-remote|/inspector\b|\bcurl `)
+	camelHump    = pattern(`([a-z])([A-Z])`)
+)
+
+// A mention is one occurrence of a variable's or a flag's name.
+type mention struct {
+	name name
+	// value is what directly follows the name, if anything.
+	value  string
+	joined bool
+	// subcommand is the one that directly precedes a flag, if any.
+	subcommand string
+	// context is the line, and the lines that go on describing it.
+	context  string
+	origin   Origin
+	evidence string
+}
+
+func (m mention) setting(value string) Setting {
+	if m.name.isFlag() {
+		return Setting{Kind: Flag, Name: string(m.name), Value: value, Joined: m.joined && value != "", Evidence: m.evidence}
+	}
+	return Setting{Kind: Env, Name: string(m.name), Value: value, Evidence: m.evidence}
+}
+
+func mentionsIn(d *Document) []mention {
+	lines := linesOf(d.Text)
+	var all []mention
+	for i, line := range lines {
+		if line == "" || otherProgram().MatchString(line) {
+			continue
+		}
+		found := mentionsOnLine(line)
+		if len(found) == 0 {
+			continue
+		}
+		context := contextOf(lines[i:])
+		for _, m := range found {
+			m.context, m.origin, m.evidence = context, d.Origin, d.cite(i+1)
+			all = append(all, m)
+		}
+		if len(all) > mostMentions {
+			break
+		}
+	}
+	return all
+}
+
+// linesOf splits a text, with the lines that are too long left empty.
+func linesOf(text string) []string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if lines[i] = strings.TrimRight(line, " \t\r"); len(lines[i]) > longestLine {
+			lines[i] = ""
+		}
+	}
+	return lines
+}
+
+func mentionsOnLine(line string) []mention {
+	var found []mention
+	for _, match := range namePattern().FindAllStringSubmatchIndex(line, -1) {
+		// Exactly one of the groups has matched, and the others are at -1.
+		start, end := max(match[2], match[4], match[6]), max(match[3], match[5], match[7])
+		m := mention{name: name(line[start:end]), joined: strings.HasPrefix(line[end:], "=")}
+		if m.name.isFlag() {
+			m.value = firstGroup(flagValue(), line[end:])
+			m.subcommand = firstGroup(subcommandWord(), line[max(0, start-20):start])
+		} else {
+			m.value = firstGroup(assignedValue(), line[end:])
+		}
+		found = append(found, m)
+	}
+	return found
+}
+
+func contextOf(lines []string) string {
+	end := 1
+	for end < min(len(lines), contextLines+1) && lines[end] != "" && !namePattern().MatchString(lines[end]) {
+		end++
+	}
+	return strings.Join(lines[:end], "\n")
+}
+
+func firstGroup(expression *regexp.Regexp, text string) string {
+	if match := expression.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// A name is a variable's, or a flag's with its dashes.
+type name string
+
+func (n name) isFlag() bool { return strings.HasPrefix(string(n), "-") }
+
+func (n name) words() []string {
+	text := string(n)
+	if n.isFlag() {
+		text = camelHump().ReplaceAllString(text, "$1-$2")
+	}
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == '-' || r == '_' })
+}
+
+// has reports whether one of the name's words is among the given ones.
+func (n name) has(words ...string) bool {
+	return slices.ContainsFunc(n.words(), func(word string) bool { return slices.Contains(words, word) })
+}
+
+func (n name) endsIn(words ...string) bool {
+	own := n.words()
+	return len(own) > 0 && slices.Contains(words, own[len(own)-1])
+}

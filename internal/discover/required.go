@@ -1,0 +1,190 @@
+package discover
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	complaint = pattern(`(?i)requir|missing|\bnot (?:set|defined|provided|found|configured|specified)|\bmust\b|\bunset\b|undefined` +
+		`|please (?:set|provide|specify|configure)|KeyError|\bno .{1,40} (?:provided|found|configured|specified|set)\b|(?:^|[^.])\binvalid\b|\bneeds?\b|empty`)
+	offersChoice = pattern(`(?i)\b(?:or|either|one of)\b`)
+	// Validators name the field and not its variable: pydantic on the line before, zod in a path, cobra in quotes.
+	requiredField = pattern(`(?m)^(\w+)\r?\n +Field required|"?path"?: \[\s*["'](\w+)["']`)
+	requiredFlags = pattern(`required flag\(s\) (.*) not set|Missing required arguments?: (.*)`)
+	word          = pattern(`[\w-]+`)
+	// stackFrame is a line of a stack trace, or of the source that one quotes.
+	stackFrame = pattern(`^\s+(?:at |File "|throw |raise |code: )`)
+	errorLine  = pattern(`(?i)(?:error|fatal|panic|exception)\b.*\w`)
+	usageLine  = pattern(`(?i)^\s*(?:usage|options|flags|commands)\b.*:`)
+)
+
+// MissingVariable names a variable that a server's output complains of, if any.
+func MissingVariable(output string) string {
+	names, _ := new(evidence).missing(output)
+	for _, n := range names {
+		if !n.isFlag() {
+			return string(n)
+		}
+	}
+	return ""
+}
+
+// Cause picks from the end of a log the line that is likeliest to say why the server exited.
+func Cause(log []string) string {
+	lines := slices.DeleteFunc(slices.Clone(log), stackFrame().MatchString)
+	if slices.ContainsFunc(lines, usageLine().MatchString) {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, " ") })
+	}
+	for _, telling := range []func(string) bool{errorLine().MatchString, complaint().MatchString} {
+		for _, line := range slices.Backward(lines) {
+			if telling(line) {
+				return strings.TrimSpace(line)
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.TrimSpace(lines[len(lines)-1])
+}
+
+// missing returns the settings that a server's output asks for, and whether one of them is enough.
+func (e *evidence) missing(output string) (names []name, anyOne bool) {
+	names = e.fieldsRequiredIn(output)
+	lines := slices.DeleteFunc(linesOf(output), stackFrame().MatchString)
+	inUsage := false
+	for i, line := range lines {
+		// The help that follows an error is indented, and says "required" of much.
+		indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") || line == ""
+		inUsage = usageLine().MatchString(line) || inUsage && indented
+		if inUsage || !complaint().MatchString(line) {
+			continue
+		}
+		named := namesIn(line)
+		if len(named) == 0 {
+			named = slices.Concat(e.namesSpelledOutIn(line), listedAfter(lines[i+1:]))
+		}
+		anyOne = anyOne || len(named) > 1 && offersChoice().MatchString(line)
+		names = append(names, named...)
+	}
+	names = slices.DeleteFunc(unique(names), func(n name) bool { return n.weakens() || isErrorCode(n) || n == "--help" || len(n) <= 2 })
+	return firstFew(12, names), anyOne
+}
+
+// isErrorCode recognises Node's error codes, which are spelled as variables are.
+func isErrorCode(n name) bool { return n.has("err", "error", "eai") || n.endsIn("found") }
+
+func namesIn(line string) []name {
+	var names []name
+	for _, m := range mentionsOnLine(line) {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// listedAfter returns the names on the lines that follow a complaint such as "Missing variables:".
+func listedAfter(lines []string) []name {
+	var names []name
+	for _, line := range firstFew(12, lines) {
+		if usageLine().MatchString(line) {
+			break
+		}
+		names = append(names, namesIn(line)...)
+	}
+	return names
+}
+
+func (e *evidence) fieldsRequiredIn(output string) []name {
+	var names []name
+	for _, match := range requiredField().FindAllStringSubmatch(output, 12) {
+		field := strings.ToUpper(camelHump().ReplaceAllString(match[1]+match[2], "${1}_$2"))
+		// The variable may have a prefix that the field lacks.
+		at := slices.IndexFunc(e.mentions, func(m mention) bool { return strings.HasSuffix("_"+string(m.name), "_"+field) })
+		if at >= 0 {
+			field = string(e.mentions[at].name)
+		}
+		names = append(names, name(field))
+	}
+	for _, match := range requiredFlags().FindAllStringSubmatch(output, 1) {
+		for _, flag := range word().FindAllString(match[1]+match[2], 12) {
+			names = append(names, name("--"+strings.TrimLeft(flag, "-")))
+		}
+	}
+	return names
+}
+
+// namesSpelledOutIn finds the variable that a sentence such as "An API key is required" means.
+func (e *evidence) namesSpelledOutIn(line string) []name {
+	sentence := " " + strings.Join(strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return r < 'a' || r > 'z' }), " ") + " "
+	var best name
+	longest := 1
+	for _, variable := range e.variables {
+		words := variable.words()
+		for count := len(words); count > longest; count-- {
+			if strings.Contains(sentence, " "+strings.Join(words[len(words)-count:], " ")+" ") {
+				best, longest = variable, count
+			}
+		}
+	}
+	if best == "" {
+		return nil
+	}
+	return []name{best}
+}
+
+var declaresRequired = pattern(`(?i)"isRequired": *true|\(required\)|\| *\**(?:yes|required|✅)\** *\||: \**required\b`)
+
+// declaredRequired returns the variables that the repository calls required.
+func (e *evidence) declaredRequired() []name {
+	var names []name
+	for _, m := range e.mentions {
+		if !m.name.isFlag() && m.origin >= Example && declaresRequired().MatchString(m.context) && !m.name.weakens() {
+			names = append(names, m.name)
+		}
+	}
+	return firstFew(8, unique(names))
+}
+
+// fills returns the ways to give a server the settings that it asks for, the likeliest first.
+func (e *evidence) fills(names []name, anyOne bool, evidence string) []Settings {
+	// Of a variable and a flag that say the same, the variable is enough.
+	if variables := slices.DeleteFunc(slices.Clone(names), name.isFlag); len(variables) > 0 {
+		names = variables
+	}
+	var together Settings
+	var singly, otherValues []Settings
+	for _, n := range names {
+		for i, value := range e.dummies(n) {
+			setting := mention{name: n, evidence: evidence}.setting(value)
+			setting.Dummy = true
+			if i > 0 {
+				otherValues = append(otherValues, Settings{setting})
+				continue
+			}
+			together, singly = append(together, setting), append(singly, Settings{setting})
+		}
+	}
+	if len(together) == 0 {
+		return nil
+	}
+	if anyOne {
+		// Where a token is one way to start, it is the way that needs nothing else.
+		slices.SortStableFunc(singly, func(a, b Settings) int { return callerTokenRank(name(b[0].Name)) - callerTokenRank(name(a[0].Name)) })
+		return slices.Concat(firstFew(3, singly), []Settings{together}, firstFew(2, otherValues))
+	}
+	all := []Settings{together}
+	for _, other := range firstFew(2, otherValues) {
+		all = append(all, together.with(other))
+	}
+	return append(all, firstFew(2, singly)...)
+}
+
+func unique[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
