@@ -10,7 +10,7 @@ import (
 // discovered says what rampart chose in order to start the server.
 func (v view) discovered(p *document) {
 	if settings := v.Tested.Discovered; len(settings) > 0 {
-		p.paragraph(sentences(prose(chosen(settings)), prose(pinAdvice)))
+		p.paragraph(prose(chosen(settings)))
 		p.block("yaml", SettingsYAML(settings))
 	}
 }

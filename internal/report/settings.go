@@ -1,14 +1,14 @@
 package report
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rampart/rampart/internal/capture"
 )
-
-const pinAdvice = "To pin that, put this in `.rampart.yml`, or under `with:` in the workflow:"
 
 // SettingsYAML spells settings so that they mean the same in .rampart.yml and under a workflow step's `with:`.
 // Inputs are strings, so the items of a list become the lines of one.
@@ -33,15 +33,30 @@ func SettingsYAML(settings []capture.Setting) string {
 
 func setting(s capture.Setting) string { return span(s.Option + ": " + s.Value) }
 
-// chosen says how rampart started the server, and where it found each setting.
+// chosen says how rampart started the server and where it found each setting. [SettingsYAML] follows it.
 func chosen(discovered []capture.Setting) string {
 	sources := groupBy(discovered, func(s capture.Setting) string { return s.Evidence })
 	parts := mapped(sources, func(settings []capture.Setting) string {
-		text := strings.Join(mapped(settings, func(s capture.Setting) string { return span(s.Value) }), ", ")
-		if evidence := settings[0].Evidence; evidence != "" {
-			text += " (from " + span(evidence) + ")"
-		}
-		return text
+		return sentences(strings.Join(mapped(settings, setting), ", "), origin(settings[0].Evidence))
 	})
-	return "To start the server, rampart chose " + series(atMost(4, parts, "%d more"), "and") + "."
+	where := "in `.rampart.yml`, or under `with:` in the workflow"
+	// The file may not hold a token.
+	if slices.ContainsFunc(discovered, func(s capture.Setting) bool { return s.Option == "token" }) {
+		where = "under `with:` in the workflow"
+	}
+	choices := series(atMost(4, parts, "%d more"), "and")
+	return "To start the server, rampart chose " + choices + ". To pin that, put this " + where + ":"
+}
+
+// origin takes a file and line, or plain words such as "its output".
+func origin(evidence string) string {
+	isSymbol := func(r rune) bool { return !unicode.IsLower(r) && r != ' ' && r != '-' }
+	switch {
+	case evidence == "":
+		return ""
+	case strings.ContainsFunc(evidence, isSymbol):
+		return "(from " + span(evidence) + ")"
+	default:
+		return "(from " + evidence + ")"
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/test/githubtest"
 )
 
 func TestPinnedSettingsReadBackAsTheyWere(t *testing.T) {
@@ -23,4 +24,11 @@ func TestPinnedSettingsReadBackAsTheyWere(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(text), &got); err != nil || !maps.Equal(got, want) {
 		t.Errorf("%v: %q from\n%s", err, got, text)
 	}
+}
+
+func TestATokenIsNotPinnedInTheFile(t *testing.T) {
+	settings := []capture.Setting{{Option: "args", Value: "http", Evidence: "its --help"}}
+	githubtest.WantText(t, chosen(settings), "`args: http` (from its --help)", ".rampart.yml", "`with:`")
+	settings = append(settings, capture.Setting{Option: "token", Value: "made-up", Evidence: "README.md:4"})
+	githubtest.WantText(t, chosen(settings), "(from `README.md:4`)", "!.rampart.yml", "`with:`")
 }

@@ -141,7 +141,7 @@ func (t *terminal) tested() {
 		t.field("config", span(config.File)+" sets "+strings.Join(settings, ", "))
 	}
 	if len(tested.Discovered) > 0 {
-		t.field("start", sentences(chosen(tested.Discovered), pinAdvice))
+		t.field("start", chosen(tested.Discovered))
 		t.code(SettingsYAML(tested.Discovered))
 	}
 }
