@@ -68,7 +68,7 @@ func (b *builder) buildNode(ctx context.Context, edited string) error {
 
 // startsBuiltOutput goes by the command and the package's scripts that it names.
 func startsBuiltOutput(command string, manifest rewrite.Manifest, edited string) bool {
-	for _, word := range strings.Fields(command) {
+	for word := range strings.FieldsSeq(command) {
 		command += " " + manifest.Scripts[word]
 	}
 	isTypeScript := strings.Contains(filepath.Ext(edited), "ts")
@@ -84,13 +84,15 @@ func (b *builder) runBuildScript(ctx context.Context, folder string) error {
 
 // packageManager is the one whose lockfile is nearest, if it is installed. npm can run most others' scripts.
 func packageManager(folder string) string {
-	lockfiles := [][2]string{{"package-lock.json", "npm"}, {"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}}
+	managers := []struct{ program, lockfile string }{
+		{"npm", "package-lock.json"}, {"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"bun", "bun.lock"},
+	}
 	for dir := range workspace.Upwards(folder) {
-		for _, lockfile := range lockfiles {
-			_, notThere := os.Stat(filepath.Join(dir, lockfile[0]))
-			_, notInstalled := exec.LookPath(lockfile[1])
+		for _, manager := range managers {
+			_, notThere := os.Stat(filepath.Join(dir, manager.lockfile))
+			_, notInstalled := exec.LookPath(manager.program)
 			if notThere == nil && notInstalled == nil {
-				return lockfile[1]
+				return manager.program
 			}
 		}
 	}
@@ -100,7 +102,7 @@ func packageManager(folder string) string {
 // buildGo builds the program that `run` names, if it is a Go binary, as that was built.
 func (b *builder) buildGo(ctx context.Context) (options.Options, error) {
 	o := b.Options
-	for _, word := range strings.Fields(o.Target.Run) {
+	for word := range strings.FieldsSeq(o.Target.Run) {
 		info, err := buildinfo.ReadFile(o.Path(word))
 		if err != nil || strings.HasPrefix(info.Path, "cmd/") {
 			continue
@@ -162,7 +164,7 @@ func (b *builder) restore(ctx context.Context) error {
 	for folder, before := range b.built {
 		b.step("The change is undone. Building the original again")
 		if err := b.runBuildScript(ctx, folder); err != nil {
-			failures = append(failures, fmt.Errorf("the source is as it was, but does not build, with or without the guard: %w", err))
+			failures = append(failures, fmt.Errorf("the source is as it was, but its own build failed: %w", err))
 			continue
 		}
 		for _, name := range guardFiles(folder) {

@@ -23,11 +23,11 @@ var allowlistExamples = []struct{ file, code, want string }{
 
 func TestAllowlistsIn(t *testing.T) {
 	for _, e := range allowlistExamples {
-		var got string
+		var names []string
 		for _, a := range allowlistsIn(e.file, []byte(e.code)) {
-			got += a.Name
+			names = append(names, a.Name)
 		}
-		if got != e.want {
+		if got := strings.Join(names, " "); got != e.want {
 			t.Errorf("%s: got %q, want %q", e.code, got, e.want)
 		}
 	}

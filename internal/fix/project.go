@@ -139,9 +139,10 @@ func sentence(err error) string { return err.Error() + "." }
 
 // unguarded names the listeners that are left, such as that of a transport which the scan did not run.
 func (p *project) unguarded() []string {
+	const most = 3
 	var places []string
 	for _, f := range p.files {
-		if proposal, err := p.Propose(f.Path, rewrite.Listener); err == nil && len(places) < maxAttempts {
+		if proposal, err := p.Propose(f.Path, rewrite.Listener); err == nil && len(places) < most {
 			places = append(places, inert.Quote(proposal.Location.String()))
 		}
 	}

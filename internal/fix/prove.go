@@ -55,8 +55,11 @@ func (t *trial) search(ctx context.Context) (fixed bool, err error) {
 		}
 		kept := len(t.applied)
 		v, err := t.try(ctx, c.Proposal)
-		if err != nil || v.proven() {
-			return err == nil, err
+		if err != nil {
+			return false, err
+		}
+		if v.proven() {
+			return true, nil
 		}
 		reason := fmt.Sprintf("With the guard at %s, %s", inert.Quote(c.Location.String()), v.objection)
 		t.reasons = append(t.reasons, reason)
@@ -133,8 +136,8 @@ func (t *trial) keep(result *Result) {
 		result.Patch = result.Patch.Then(applied.Patch)
 	}
 	for _, v := range t.hostListing() {
-		result.Notes = append(result.Notes, fmt.Sprintf("The scan set %s. Set it wherever the server runs, and in `env` for later scans.",
-			inert.Quote(v.Name+"="+v.Value)))
+		const note = "The scan set %s. Set it wherever the server runs, and in `env` for later scans."
+		result.Notes = append(result.Notes, fmt.Sprintf(note, inert.Quote(v.Name+"="+v.Value)))
 	}
 	result.Notes = append(result.Notes, t.builder.notes()...)
 	result.Notes = append(result.Notes, t.project.unguarded()...)

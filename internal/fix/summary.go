@@ -20,14 +20,16 @@ func (r *Result) Summary() []string {
 		return r.fixedSummary()
 	case Proposed:
 		return []string{
-			"Nothing was changed, and the patch is not proven. Without `--diff`, fix applies it, scans again, and keeps it if it works.",
+			"Nothing was changed, and the patch is not proven. " +
+				"Without `--diff`, fix applies it, scans again, and keeps it if it works.",
 			guard.WhoNeedsListing,
 		}
 	case NotNeeded:
 		verdict := "Nothing to fix: the scan found no fault in the Host and Origin checks. " + report.Grade(before) + "."
 		return append([]string{verdict}, remaining(before)...)
 	case Undecided:
-		return append([]string{"Nothing was changed: the scan saw too little to tell whether the guard is needed."}, before.Incomplete...)
+		const verdict = "Nothing was changed: the scan saw too little to tell whether the guard is needed."
+		return append([]string{verdict}, before.Incomplete...)
 	case HasAllowlist:
 		return []string{
 			"Not fixed: the server has an allowlist of its own, so no second one was added.",

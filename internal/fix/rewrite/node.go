@@ -20,7 +20,7 @@ func (r Repository) proposeNode(f *file, level Level) (Proposal, error) {
 	case level == Listener:
 		m.wrapListeners()
 		return r.withGuard(m, "guardServer")
-	case m.importsAny("fastmcp", "mcp-proxy", "fastify", "@nestjs/core", "@hapi/hapi"):
+	case m.usesAny("fastmcp", "mcp-proxy", "fastify", "@nestjs/core") && !m.importsAny("hono"):
 		m.guardEveryServer()
 		return m.proposal(r)
 	default:
@@ -101,6 +101,12 @@ func (m module) addHonoMiddleware() {
 
 func (m module) importsAny(packages ...string) bool {
 	return slices.ContainsFunc(m.specifiers(), func(name string) bool { return slices.Contains(packages, name) })
+}
+
+// usesAny also counts the package's dependencies, since another file may make the app that this one starts.
+func (m module) usesAny(packages ...string) bool {
+	isDependency := func(name string) bool { return m.manifest.Dependencies[name] != "" }
+	return m.importsAny(packages...) || slices.ContainsFunc(packages, isDependency)
 }
 
 func indented(lines, indent string) string {

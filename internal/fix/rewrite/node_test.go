@@ -48,21 +48,33 @@ import { handle } from "./handle"
 `,
 }, {
 	name: "TypeScript that Node runs", path: "a.ts", guard: "host-guard.ts",
-	text: "import { app } from \"./app.ts\";\n«import { guardServer } from \"./host-guard.ts\";\n»«guardServer(»app.listen(1)«)»;",
+	text: `import { app } from "./app.ts";
+«import { guardServer } from "./host-guard.ts";
+»«guardServer(»app.listen(1)«)»;`,
 }, {
 	name: "an ES module with no neighbours", path: "a.js", guard: "host-guard.js",
 	others: map[string]string{"package.json": `{"type": "module"}`},
-	text:   "import Koa from \"koa\";\n«import { guardServer } from \"./host-guard.js\";\n»«guardServer(»new Koa().listen(1)«)»;\n",
+	text: `import Koa from "koa";
+«import { guardServer } from "./host-guard.js";
+»«guardServer(»new Koa().listen(1)«)»;
+`,
 }, {
 	name: "CommonJS", path: "a.js", guard: "host-guard.js",
-	text: "const { a,\n  b } = require('x');\n«const { guardServer } = require('./host-guard');\n»«guardServer(»a.listen(1)«)»;\n",
+	text: `const { a,
+  b } = require('x');
+«const { guardServer } = require('./host-guard');
+»«guardServer(»a.listen(1)«)»;
+`,
 }, {
 	name: "no imports at the top", path: "a.cjs", guard: "host-guard.cjs",
 	text: "#!/usr/bin/env node\n\"use strict\";\n«const { guardServer } = require(\"./host-guard.cjs\");\n\n»" +
 		"«guardServer(»require(\"http\").createServer(f).listen(1)«)»;\n",
 }, {
 	name: "Hono on Node", path: "a.mts", guard: "host-guard.mts",
-	text: "import { serve } from \"@hono/node-server\";\n«import { guardServer } from \"./host-guard.mjs\";\n»«guardServer(»serve(app)«)»;\n",
+	text: `import { serve } from "@hono/node-server";
+«import { guardServer } from "./host-guard.mjs";
+»«guardServer(»serve(app)«)»;
+`,
 }, {
 	name: "Hono elsewhere", path: "a.ts", guard: "host-guard.ts", level: rewrite.App,
 	text: `import { Hono } from "hono";
@@ -87,6 +99,17 @@ import { guardServer } from "./host-guard.mjs";
 guardServer(NetServer.prototype);
 »
 await server.start({ transportType: "httpStream" });
+`,
+}, {
+	name: "an app that another file makes", path: "a.cjs", guard: "host-guard.cjs", level: rewrite.App,
+	others: map[string]string{"package.json": `{"dependencies": {"fastify": "5"}}`},
+	text: `const app = require("./app.cjs");
+«const { Server: NetServer } = require("node:net");
+const { guardServer } = require("./host-guard.cjs");
+
+// The framework makes the HTTP server, so guard every server of this process.
+guardServer(NetServer.prototype);
+»app.listen({ port });
 `,
 }, {
 	name: "Fastify's listen gives no server", path: "a.ts",

@@ -29,6 +29,8 @@ var (
 	removed = regexp.MustCompile(`‹[^›]*›|«|»`)
 )
 
+var build = rewrite.Build{Dockerfile: "Dockerfile", Context: "."}
+
 // savedAs lists the forms in which editors save a file.
 var savedAs = map[string]func(string) string{
 	"LF":   func(s string) string { return s },
@@ -59,7 +61,7 @@ func (e example) check(t *testing.T, save func(string) string) {
 			want[name] = save(after)
 		}
 	}
-	repository := rewrite.Repository{FS: files, Command: e.command, Build: rewrite.Build{Dockerfile: "Dockerfile", Context: "."}}
+	repository := rewrite.Repository{FS: files, Command: e.command, Build: build}
 
 	proposal, err := repository.Propose(e.path, e.level)
 	if e.guard == "" {
@@ -102,7 +104,8 @@ func TestExistingFileWithTheGuardsName(t *testing.T) {
 	}
 
 	files["host_guard.py"].Data = []byte("print('something else')\n")
-	if _, err := repository.Propose("server.py", rewrite.Listener); err == nil || !strings.Contains(err.Error(), "is not the guard") {
+	_, err = repository.Propose("server.py", rewrite.Listener)
+	if err == nil || !strings.Contains(err.Error(), "is not the guard") {
 		t.Errorf("another file should not be overwritten: got %v", err)
 	}
 }
@@ -145,7 +148,7 @@ func FuzzPropose(f *testing.F) {
 		for _, name := range names {
 			files[name] = &fstest.MapFile{Data: []byte(text)}
 		}
-		repository := rewrite.Repository{FS: files, Build: rewrite.Build{Dockerfile: "Dockerfile", Context: "."}}
+		repository := rewrite.Repository{FS: files, Build: build}
 		for _, name := range names {
 			for _, level := range []rewrite.Level{rewrite.Listener, rewrite.App} {
 				proposal, _ := repository.Propose(name, level)

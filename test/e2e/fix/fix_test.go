@@ -58,7 +58,7 @@ func TestFixesGoFrameworks(t *testing.T) {
 func TestFixesHonoThatAnotherProgramServes(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "ts-v2-fetch")
-	p.replace("server.mjs", `import { serve } from "@hono/node-server";`, `import { Hono } from "hono";`)
+	p.editServer(`import { serve } from "@hono/node-server";`, `import { Hono } from "hono";`)
 	app, _, _ := strings.Cut(p.read("server.mjs"), "serve({")
 	p.write("server.mjs", app+"const app = new Hono();\napp.all(\"/mcp\", (c) => fetch(c.req.raw));\nexport default app;\n")
 	const serve = `import { serve } from "@hono/node-server"; import app from "./server.mjs";
@@ -137,7 +137,7 @@ func TestUndoesWhatIsNotProven(t *testing.T) {
 			t.Parallel()
 			p, _ := fixture(t, "ts-1.32-node")
 			p.write(".old/server.mjs", p.read("server.mjs"))
-			p.replace("server.mjs", listens, listens+test.firstLine)
+			p.editServer(listens, listens+test.firstLine)
 			files, reportFile := p.files(), newProject(t).path("report.json")
 			p.fix("--run", test.command, "--report-file", reportFile, "--path", "/mcp", "--path", "/v1/mcp").
 				ends(2, "Not fixed", test.reason, "Save this as host-guard.mjs", "export function guardServer")
@@ -183,7 +183,7 @@ func TestKeepsAnEditThatIsMadeMeanwhile(t *testing.T) {
 	p, _ := fixture(t, "ts-1.32-node")
 	files := p.files()
 	files["server.mjs"] = strings.Replace(files["server.mjs"], "Echo nothing", "Mine", 1)
-	edit := func() { p.replace("server.mjs", "Echo nothing", "Mine") }
+	edit := func() { p.editServer("Echo nothing", "Mine") }
 	p.rampart(t.Context(), whenRescanning(edit), "fix", "--run", "node server.mjs").ends(1, "changed by something else")
 	p.isStill(files)
 }
@@ -206,7 +206,7 @@ func TestOwnAllowlist(t *testing.T) {
 		t.Run(test.header, func(t *testing.T) {
 			t.Parallel()
 			p, _ := fixture(t, "ts-1.32-node")
-			p.replace("server.mjs", route, strings.NewReplacer("NAME", test.variable, "HEADER", test.header).Replace(enforces)+route)
+			p.editServer(route, strings.NewReplacer("NAME", test.variable, "HEADER", test.header).Replace(enforces)+route)
 			files := p.files()
 			p.fix("--run", "node server.mjs").ends(test.code, test.phrase)
 			if test.code != 0 {

@@ -78,8 +78,10 @@ func (p project) write(name, content string) {
 	must(p.t, os.WriteFile(p.path(name), []byte(content), 0o600))
 }
 
-func (p project) replace(name, old, replacement string) {
+// editServer changes the source of a Node fixture.
+func (p project) editServer(old, replacement string) {
 	p.t.Helper()
+	const name = "server.mjs"
 	if !strings.Contains(p.read(name), old) {
 		p.t.Fatalf("%s lacks %q", name, old)
 	}
