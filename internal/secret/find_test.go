@@ -45,6 +45,9 @@ func TestSecretsAreFoundInsideValues(t *testing.T) {
 		"CONNECTION=Server=db;Password=" + plain + ";Encrypt=true":      {plain: Setting},
 		"OPENAI=sk-proj-" + random:                                      {"sk-proj-" + random: Setting},
 		"UPSTREAM=" + random:                                            {random: Possible},
+		"TOKEN_EXCHANGE=on_behalf_of_the_user":                          {"on_behalf_of_the_user": Possible},
+		"API_TOKEN=your-access-token-here":                              {"your-access-token-here": Possible},
+		"PASSWORD_ADMIN=hunter2":                                        {"hunter2": Possible},
 		"SORT_KEY=created_at_descending":                                {"created_at_descending": Possible},
 		"TLS_KEY=-----BEGIN PRIVATE KEY-----\n" + random + "\n-----END": {random: Setting},
 	} {
@@ -65,7 +68,8 @@ func TestOrdinarySettingsStayReadable(t *testing.T) {
 		GIT_SHA=9f86d081884c7d659a2feaa0c55ad015a3bf4f1b CLIENT_ID=3f2a9c1e-7b4d-4e8a-9c3b-1d5e7f9a2b4c AUTHOR=somebody-else
 		PATH=/nix/store/9f86d081884c7d659a2feaa0c55ad015-node/bin:/bin REQUIRE_AUTH=sometimes OAUTH_ISSUER={issuer}
 		KEYCLOAK_REALM=production TOKENIZER=cl100k_base CONFIG={"transport":"streamable-http","auth":{"type":"client_secret_post"}}
-		CLASS=StreamableHTTPServerTransport TARGET=x86_64-unknown-linux-gnu PASSTHROUGH=everything`) {
+		CLASS=StreamableHTTPServerTransport TARGET=x86_64-unknown-linux-gnu PASSTHROUGH=everything TOKEN_PARAM=session_token
+		HEADER_KEY=Mcp-Session-Id`) {
 		if got := variable(line); len(got) > 0 {
 			t.Errorf("%s: hides %q", line, got)
 		}

@@ -34,7 +34,7 @@ var (
 		return regexp.MustCompile(`^(?:no|disable|enable|skip|require|use|allow|max|min) |^(?:old)?pwd $|\b(?:` +
 			`file|path|dir|home|sock|url|uri|endpoint|hosts?|hostname|server|port|domain|origins?|region|` +
 			`name|user|username|id|sha|commit|revision|digest|version|` +
-			`mode|type|method|scheme|provider|strategy|backend|store|format|prefix|env|var|` +
+			`mode|type|method|scheme|provider|strategy|backend|store|format|prefix|env|var|params?|claims?|fields?|` +
 			`enabled|disabled|required|ttl|expiry|timeout|seconds|length|limit|` +
 			`issuer|audience|scopes?|realm|algorithms?|alg) $`)
 	})
@@ -48,11 +48,17 @@ func claimOf(name string) claim {
 	switch {
 	case settingName().MatchString(spaced), has("public"), has("publishable"), has("anon"):
 		return saysSetting
-	case secretName().MatchString(spaced) && !has("header"):
+	case endsWithSecret(spaced):
 		return saysSecret
 	case secretName().MatchString(spaced), hintingName().MatchString(spaced):
 		return hintsSecret
 	default:
 		return saysNothing
 	}
+}
+
+// endsWithSecret tells API_TOKEN from TOKEN_GRANT, in which the token is only what the setting is about.
+func endsWithSecret(spaced string) bool {
+	found := secretName().FindAllStringIndex(spaced, -1)
+	return found != nil && found[len(found)-1][1] == len(spaced) || strings.Contains(spaced, "secret key ")
 }

@@ -17,10 +17,12 @@ const (
 	shortestRandom = 16
 )
 
-// ordinaryWords are switches, modes and the dummies that everybody uses.
+// ordinaryWords are switches, modes, the words of the protocol, and the dummies that everybody uses.
 var ordinaryWords = strings.Fields(`true false none null auto enabled disabled required optional default
-	oauth oauth2 oidc bearer basic token apikey api-key api_key x-api-key authorization header static anonymous
+	oauth oauth2 oidc bearer basic token apikey api-key api_key x-api-key authorization header static anonymous hs256 rs256 es256
 	client_credentials authorization_code http https stdio streamable streamable-http localhost
+	content-type www-authenticate mcp-session-id mcp-protocol-version last-event-id application/json text/event-stream
+	access_token refresh_token client_secret_basic client_secret_post
 	dummy test testing example placeholder changeme secret password pass admin root user postgres mysql redis`)
 
 var (
@@ -74,13 +76,15 @@ func classChanges(word string) int {
 
 // maskOf judges a value together with what its name claims. It is empty for a value that is no secret.
 func maskOf(name claim, value string) Mask {
-	unlikelyByChance := len(value) >= shortestRandom || len(value) >= shortSecret && mixed(value)
+	// A server's own help may show the sample that its .env.example has.
+	isSample := strings.HasPrefix(value, "<") || strings.Contains(strings.ToLower(value), "your")
+	unlikelyByChance := !isSample && (len(value) >= shortestRandom || len(value) >= shortSecret && mixed(value))
 	switch {
 	case name < hintsSecret, isOrdinary(value):
 		return ""
 	case looksRandom(value), name == saysSecret && unlikelyByChance:
 		return Setting
-	case name == saysSecret, len(value) >= shortSecret:
+	case name == saysSecret, len(value) >= shortSecret, mixed(value):
 		return Possible
 	default:
 		return ""
