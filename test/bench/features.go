@@ -15,7 +15,9 @@ const oidcFixture = "go-sdk-oidc"
 
 // withRoutes is a repository whose server has 500 routes besides MCP, each with a reply of its own.
 func withRoutes(t *testing.T) string {
-	const route = `http.HandleFunc("GET /api/list%d", func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("[%[1]d]")) })`
+	const route = `http.HandleFunc("GET /api/list%d", func(w http.ResponseWriter, _ *http.Request) {
+		w.Write([]byte("[%[1]d]"))
+	})`
 	return goRepository(t, repeated(500, route))
 }
 
@@ -43,7 +45,8 @@ func scanRoutes(results *table) {
 			dir, flags := nodeRepository(t, statements)
 			return rampart(t, dir, append([]string{"scan"}, flags...)...)
 		}
-		return difference(medians(t, 3, scan(repeated(500, `app.get("/api/list%d", (req, res) => res.json([%[1]d]));`)), scan("")))
+		routes := repeated(500, `app.get("/api/list%d", (req, res) => res.json([%[1]d]));`)
+		return difference(medians(t, 3, scan(routes), scan("")))
 	})
 	results.row("Go SDK, 50 silent ports", func(t *testing.T) []string {
 		dir := goRepository(t, `for range 50 {
@@ -85,7 +88,7 @@ func searchSettings(results *table) {
 		if os.Getenv("SERVICE_API_KEY") == "" {
 			log.Fatal("SERVICE_API_KEY is required")
 		}`)
-		given := rampart(t, dir, "scan", "--env", "SERVICE_URL=http://service.invalid", "--env", "SERVICE_API_KEY=placeholder")
+		given := rampart(t, dir, "scan", "--env", "SERVICE_URL=http://a.invalid", "--env", "SERVICE_API_KEY=x")
 		return difference(medians(t, 1, rampart(t, dir, "scan"), given))
 	})
 }
@@ -120,12 +123,12 @@ func initAndFix(results *table) {
 func runAction(results *table) {
 	results.columns("Repository", "The step", "`scan`", "Added")
 	compare := func(t *testing.T, dir string, env ...string) []string {
-		lines := strings.Join(env, "\n")
+		action := step{Workspace: dir, With: map[string]string{"env": strings.Join(env, "\n")}}
 		args := []string{"scan"}
 		for _, variable := range env {
 			args = append(args, "--env", variable)
 		}
-		return difference(medians(t, 1, step{Workspace: dir, With: map[string]string{"env": lines}}, rampart(t, dir, args...)))
+		return difference(medians(t, 1, action, rampart(t, dir, args...)))
 	}
 	results.row("The server alone", func(t *testing.T) []string { return compare(t, dockerbed.Repository(t, goFixture)) })
 	results.row("500 routes", func(t *testing.T) []string { return compare(t, withRoutes(t)) })

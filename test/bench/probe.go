@@ -48,7 +48,9 @@ func conformance(t *testing.T, endpoint string) command {
 
 func probeRealServers(results *table) {
 	results.columns("Server", "rampart", "The scenario", "Times faster", "Memory", "The scenario's")
-	for _, name := range []string{goFixture, "go-sdk-1.9.1-stateless", "mcp-go-1.10.0", "ts-1.32-createapp", "ts-v2-express", "py-mcp-1.28"} {
+	for _, name := range []string{
+		goFixture, "go-sdk-1.9.1-stateless", "mcp-go-1.10.0", "ts-1.32-createapp", "ts-v2-express", "py-mcp-1.28",
+	} {
 		results.row("`"+name+"`", func(t *testing.T) []string {
 			endpoint := testbed.Named(name).Require(t).Serve(t).URL
 			ours, theirs := rampart(t, t.TempDir(), "probe", endpoint), conformance(t, endpoint)
@@ -64,7 +66,8 @@ func probeRealServers(results *table) {
 // probeHeldBack probes a real server behind a proxy that calls hold with each request's body before it passes it on.
 func probeHeldBack(t *testing.T, name string, hold func(body string)) command {
 	fixture := testbed.Named(name)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: fixture.Require(t).Serve(t).Address.String()})
+	address := fixture.Require(t).Serve(t).Address
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.String()})
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -93,7 +96,8 @@ func probeSlowServers(results *table) {
 	})
 	results.row("`"+goFixture+"` with 1,000 tools, 1 MB in each list", func(t *testing.T) []string {
 		build, _ := goVariant(t, `for i := range 1000 {
-			s.AddTool(&mcp.Tool{Name: fmt.Sprint("t", i), Description: strings.Repeat("A tool. ", 125), InputSchema: map[string]any{"type": "object"}}, nil)
+			schema, text := map[string]any{"type": "object"}, strings.Repeat("A tool. ", 125)
+			s.AddTool(&mcp.Tool{Name: fmt.Sprint("t", i), Description: text, InputSchema: schema}, nil)
 		}`, "fmt", "strings")
 		return []string{duration(medians(t, 3, rampart(t, t.TempDir(), "probe", build.Serve(t).URL))[0])}
 	})

@@ -58,7 +58,9 @@ func growBuildCache(results *table) {
 		repository func(*testing.T) string
 	}{
 		{"40 MB that are not copied", func(t *testing.T) string { return dockerbed.Repository(t, goFixture) }},
-		{"`COPY . .` of 40 MB, and a token in `.git/config`", func(t *testing.T) string { return addCheckoutToken(t, goRepository(t, "")) }},
+		{"`COPY . .` of 40 MB, and a token in `.git/config`", func(t *testing.T) string {
+			return addCheckoutToken(t, goRepository(t, ""))
+		}},
 	} {
 		results.row(c.name, func(t *testing.T) []string {
 			// Each gets a repository that the engine has not seen.

@@ -95,8 +95,7 @@ func (s *Session) sweep(ctx context.Context) {
 	}
 	alive := map[string]bool{s.id: true}
 	for _, c := range containers.Items {
-		starting := c.State == container.StateCreated && time.Since(time.Unix(c.Created, 0)) < startingTime
-		if c.Labels[proberLabel] == "true" && (starting || c.State == container.StateRunning || c.State == container.StatePaused) {
+		if isLiveProber(c) {
 			alive[c.Labels[scanLabel]] = true
 		}
 	}
@@ -112,4 +111,10 @@ func (s *Session) sweep(ctx context.Context) {
 			_ = s.removeImage(builtImage(scan))
 		}
 	}
+}
+
+func isLiveProber(c container.Summary) bool {
+	starting := c.State == container.StateCreated && time.Since(time.Unix(c.Created, 0)) < startingTime
+	running := c.State == container.StateRunning || c.State == container.StatePaused
+	return c.Labels[proberLabel] == "true" && (starting || running)
 }

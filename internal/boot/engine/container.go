@@ -28,12 +28,15 @@ type Container struct {
 
 // create makes a container with its stdin open. It finishes even when cancelled,
 // or the engine could make the container after the session had looked for it.
-func (s *Session) create(ctx context.Context, role string, config container.Config, host container.HostConfig) (*Container, error) {
+func (s *Session) create(
+	ctx context.Context, role string, config container.Config, host container.HostConfig,
+) (*Container, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
 	config.Labels = map[string]string{scanLabel: s.id, proberLabel: strconv.FormatBool(role == proberRole)}
-	config.OpenStdin, config.StdinOnce, config.AttachStdin, config.AttachStdout, config.AttachStderr = true, true, true, true, true
+	config.OpenStdin, config.StdinOnce = true, true
+	config.AttachStdin, config.AttachStdout, config.AttachStderr = true, true, true
 	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 	host.LogConfig.Type = "none"
 	host.SecurityOpt = append(host.SecurityOpt, "no-new-privileges")
@@ -60,7 +63,8 @@ func (c *Container) ID() string { return c.made.GetContainerID() }
 
 // attach connects the container's streams. Done before the start, it misses nothing.
 func (c *Container) attach(ctx context.Context, stdout, stderr io.Writer) error {
-	attached, err := c.session.api.ContainerAttach(ctx, c.ID(), client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	all := client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	attached, err := c.session.api.ContainerAttach(ctx, c.ID(), all)
 	if err != nil {
 		return err
 	}

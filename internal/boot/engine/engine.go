@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	dockerspec "github.com/moby/docker-image-spec/specs-go/v1"
+	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/versions"
 	"github.com/testcontainers/testcontainers-go"
@@ -49,20 +51,37 @@ func Open(ctx context.Context) (*Session, error) {
 		return nil, fmt.Errorf("the Docker engine runs %s containers; switch it to Linux containers", info.Info.OSType)
 	}
 	s.Arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(info.Info.Architecture)
-	_, noIPv6 := os.Stat("/proc/sys/net/ipv6")
-	s.hidesIPv6Loopback = noIPv6 == nil && versions.LessThan(info.Info.ServerVersion, "26")
+	s.hidesIPv6Loopback = kernelHasIPv6() && versions.LessThan(info.Info.ServerVersion, "26")
 	provider.SetClient(imagesResolved{s.api})
 	s.sweeping.Go(func() { s.sweep(ctx) })
 	return s, nil
+}
+
+func (s *Session) inspect(ctx context.Context, name string) (container.InspectResponse, error) {
+	found, err := s.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
+	return found.Container, err
+}
+
+// running lists the running containers that pass one of the filters of `docker ps`.
+func (s *Session) running(ctx context.Context, filter, value string) ([]container.Summary, error) {
+	found, err := s.api.ContainerList(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add(filter, value)})
+	return found.Items, err
+}
+
+func kernelHasIPv6() bool {
+	_, err := os.Stat("/proc/sys/net/ipv6")
+	return err == nil
 }
 
 // imagesResolved hides images from testcontainers, which would otherwise retry a
 // failed pull for a quarter of an hour and publish every port that an image exposes.
 type imagesResolved struct{ client.APIClient }
 
-func (imagesResolved) ImageInspect(context.Context, string, ...client.ImageInspectOption) (client.ImageInspectResult, error) {
+func (imagesResolved) ImageInspect(
+	context.Context, string, ...client.ImageInspectOption,
+) (client.ImageInspectResult, error) {
 	var blank client.ImageInspectResult
-	blank.Config = new(imageConfig)
+	blank.Config = new(dockerspec.DockerOCIImageConfig)
 	return blank, nil
 }
 

@@ -14,7 +14,8 @@ const execPollInterval = 10 * time.Millisecond
 
 // Exec runs a command in a running container, with its user, folder and environment, and returns the exit code.
 func (s *Session) Exec(ctx context.Context, id string, command []string, stdout, stderr io.Writer) (int, error) {
-	created, err := s.api.ExecCreate(ctx, id, client.ExecCreateOptions{Cmd: command, AttachStdout: true, AttachStderr: true})
+	options := client.ExecCreateOptions{Cmd: command, AttachStdout: true, AttachStderr: true}
+	created, err := s.api.ExecCreate(ctx, id, options)
 	if err != nil {
 		return 0, err
 	}

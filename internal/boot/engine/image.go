@@ -11,11 +11,8 @@ import (
 	"time"
 
 	"github.com/containerd/errdefs"
-	dockerspec "github.com/moby/docker-image-spec/specs-go/v1"
 	"github.com/moby/moby/api/types/network"
 )
-
-type imageConfig = dockerspec.DockerOCIImageConfig
 
 // stopTime is how long the docker CLI has to call off a build.
 const stopTime = 2 * time.Second

@@ -22,8 +22,8 @@ const (
 	ipv6Switch    = "net.ipv6.conf.lo.disable_ipv6"
 )
 
-// islandAddress is what a server with no network has besides loopback. It is reserved for documentation.
-var islandAddress = netip.AddrFrom4([4]byte{192, 0, 2, 2})
+// offlineAddress is what a server with no network has besides loopback. It is reserved for documentation.
+var offlineAddress = netip.AddrFrom4([4]byte{192, 0, 2, 2})
 
 // NetworkOf names the network namespace of a container.
 func NetworkOf(id string) string { return "container:" + id }
@@ -48,20 +48,7 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 	if err != nil {
 		return nil, err
 	}
-	config := container.Config{Image: image.name, Cmd: []string{"agent"}, User: nobody}
-	host := container.HostConfig{NetworkMode: container.NetworkMode(network), ReadonlyRootfs: true, CapDrop: []string{"ALL"}, IpcMode: container.IPCModeNone}
-	if network == "none" {
-		config.User, config.Hostname = "0", "server"
-		host.CapAdd, host.ExtraHosts = []string{"NET_ADMIN"}, []string{"server:" + islandAddress.String()}
-	}
-	if network == "host" {
-		// An engine that remaps users refuses its own network to any container that it remaps.
-		host.UsernsMode = "host"
-	}
-	if !Shared(network) && s.hidesIPv6Loopback {
-		host.Sysctls = map[string]string{ipv6Switch: "0"}
-	}
-
+	config, host := s.proberSettings(image.name, network)
 	c, err := s.create(ctx, proberRole, config, host)
 	for attempt := 0; errdefs.IsNotFound(err) && attempt < imageAttempts; attempt++ {
 		if err := image.fetch(ctx, log); err != nil {
@@ -87,6 +74,28 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 	return &Prober{agent.NewClient(c.Stdin(), replies), c, network}, nil
 }
 
+func (s *Session) proberSettings(image, network string) (container.Config, container.HostConfig) {
+	config := container.Config{Image: image, Cmd: []string{"agent"}, User: nobody}
+	host := container.HostConfig{
+		NetworkMode:    container.NetworkMode(network),
+		ReadonlyRootfs: true,
+		CapDrop:        []string{"ALL"},
+		IpcMode:        container.IPCModeNone,
+	}
+	switch network {
+	case "none":
+		config.User, config.Hostname = "0", "server"
+		host.CapAdd, host.ExtraHosts = []string{"NET_ADMIN"}, []string{"server:" + offlineAddress.String()}
+	case "host":
+		// An engine that remaps users refuses its own network to any container that it remaps.
+		host.UsernsMode = "host"
+	}
+	if !Shared(network) && s.hidesIPv6Loopback {
+		host.Sysctls = map[string]string{ipv6Switch: "0"}
+	}
+	return config, host
+}
+
 // Start returns once the namespace is there to be joined.
 func (p *Prober) Start(ctx context.Context) error {
 	err := p.container.Start(ctx)
@@ -96,7 +105,7 @@ func (p *Prober) Start(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("starting rampart's prober: %w", err)
 	case p.network == "none":
-		return p.Assign(ctx, islandAddress)
+		return p.Assign(ctx, offlineAddress)
 	}
 	return nil
 }

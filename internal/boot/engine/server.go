@@ -28,14 +28,16 @@ type ServerSpec struct {
 
 // Server creates a container that shares the prober's network namespace and nothing else of it.
 func (s *Session) Server(ctx context.Context, beside *Prober, spec ServerSpec) (*Container, error) {
-	c, err := s.create(ctx, "server",
-		container.Config{Image: spec.Image.ID, Entrypoint: spec.Entrypoint, Cmd: spec.Cmd, Env: spec.Env, WorkingDir: spec.WorkingDir},
-		container.HostConfig{
-			NetworkMode: container.NetworkMode(NetworkOf(beside.container.ID())),
-			// Raw sockets would let it forge the traffic of its neighbours on the bridge.
-			CapDrop:   []string{"NET_RAW", "MKNOD"},
-			Resources: container.Resources{Memory: MemoryLimit, MemorySwap: MemoryLimit, PidsLimit: new(int64(ProcessLimit))},
-		})
+	config := container.Config{
+		Image: spec.Image.ID, Entrypoint: spec.Entrypoint, Cmd: spec.Cmd, Env: spec.Env, WorkingDir: spec.WorkingDir,
+	}
+	host := container.HostConfig{
+		NetworkMode: container.NetworkMode(NetworkOf(beside.container.ID())),
+		// Raw sockets would let it forge the traffic of its neighbours on the bridge.
+		CapDrop: []string{"NET_RAW", "MKNOD"},
+	}
+	host.Memory, host.MemorySwap, host.PidsLimit = MemoryLimit, MemoryLimit, new(int64(ProcessLimit))
+	c, err := s.create(ctx, "server", config, host)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +46,8 @@ func (s *Session) Server(ctx context.Context, beside *Prober, spec ServerSpec) (
 
 // Unpack extracts a tar archive at the container's root. It needs no shell there.
 func (c *Container) Unpack(ctx context.Context, archive io.Reader) error {
-	_, err := c.session.api.CopyToContainer(ctx, c.ID(), client.CopyToContainerOptions{DestinationPath: "/", Content: archive})
+	options := client.CopyToContainerOptions{DestinationPath: "/", Content: archive}
+	_, err := c.session.api.CopyToContainer(ctx, c.ID(), options)
 	return err
 }
 
@@ -92,9 +95,4 @@ func (s *Session) Wait(ctx context.Context, id string) (Exit, error) {
 		found, err := s.inspect(ctx, id)
 		return Exit{Code: int(result.StatusCode), OutOfMemory: err == nil && found.State.OOMKilled}, nil
 	}
-}
-
-func (s *Session) inspect(ctx context.Context, name string) (container.InspectResponse, error) {
-	found, err := s.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
-	return found.Container, err
 }

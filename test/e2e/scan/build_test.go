@@ -37,12 +37,14 @@ func TestADockerfileOutsideItsContext(t *testing.T) {
 	check(t, os.Mkdir(filepath.Join(dir, "app"), 0o755))
 	check(t, os.Rename(filepath.Join(dir, "server"), filepath.Join(dir, "app", "server")))
 	scan(t, dir, "--dockerfile", "deploy/Dockerfile", "--context", "app").exits(0)
-	scan(t, dir, "--dockerfile", "deploy/Dockerfile").exits(1).says("deploy/Dockerfile did not build", "The context is the repository's root")
+	scan(t, dir, "--dockerfile", "deploy/Dockerfile").
+		exits(1).says("deploy/Dockerfile did not build", "The context is the repository's root")
 }
 
 func TestADockerfileThatCopiesNothing(t *testing.T) {
 	t.Parallel()
-	scan(t, repository(t, map[string]string{"Dockerfile": "FROM " + fakeImage(t) + "\n"})).exits(0).says("copies nothing from the repository")
+	dir := repository(t, map[string]string{"Dockerfile": "FROM " + fakeImage(t) + "\n"})
+	scan(t, dir).exits(0).says("copies nothing from the repository")
 }
 
 func TestHostileOutputStaysText(t *testing.T) {
@@ -50,7 +52,10 @@ func TestHostileOutputStaysText(t *testing.T) {
 	const secret = "npm_0123456789abcdef"
 	// The Dockerfile and the command are shown too, so the script is in a file.
 	script := `printf '::error::forged\n##[error]forged\n\033[2Jcleared\r::add-mask::x\n'; echo "it is $NPM_TOKEN"; exit 3`
-	dir := repository(t, map[string]string{"hostile.sh": script, "Dockerfile": "FROM " + dockerbed.Shell + "\nARG NPM_TOKEN\nCOPY hostile.sh /\nRUN sh /hostile.sh\n"})
+	dir := repository(t, map[string]string{
+		"hostile.sh": script,
+		"Dockerfile": "FROM " + dockerbed.Shell + "\nARG NPM_TOKEN\nCOPY hostile.sh /\nRUN sh /hostile.sh\n",
+	})
 	for _, r := range []*run{
 		scan(t, dir, "--build-args", "NPM_TOKEN="+secret).says("Dockerfile did not build", "exit code: 3"),
 		scan(t, dir, "--image", dockerbed.Shell, "--run", "sh hostile.sh", "--env", "NPM_TOKEN="+secret).says("exited with code 3"),
@@ -114,7 +119,10 @@ func TestTheBuildGetsNoCredential(t *testing.T) {
 	const token = "ghs_0123456789abcdefghijklmnopqrstuvwxyz"
 	dir := repository(t, map[string]string{
 		".git/config": "[core]\n\tbare = false\n[http]\n\textraheader = " + token + "\n", ".secrets": token,
-		"all.Dockerfile": "FROM " + dockerbed.Shell + "\nCOPY . /app\nRUN grep bare /app/.git/config && ! grep -r ghs_0[1] /app\nCMD /app/server",
+		"all.Dockerfile": "FROM " + dockerbed.Shell + `
+COPY . /app
+RUN grep bare /app/.git/config && ! grep -r ghs_0[1] /app
+CMD /app/server`,
 		// Nothing in this one says that it takes .git.
 		"link.Dockerfile": "FROM " + dockerbed.Shell + "\nCOPY link /link\nRUN cat /link",
 	})

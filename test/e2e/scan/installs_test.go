@@ -35,17 +35,20 @@ func TestHoweverItWasBuilt(t *testing.T) {
 
 	for name, c := range map[string]struct{ install, rampart, version string }{
 		"a release's package": {version: "v9.8.7", install: `
-			CGO_ENABLED=0 go build -C "$CHECKOUT" -trimpath -buildvcs=false -ldflags "-s -w -X $MODULE/internal/version.release=v9.8.7" -o "$PWD/stage/rampart" ./cmd/rampart
+			CGO_ENABLED=0 go build -C "$CHECKOUT" -trimpath -buildvcs=false -o "$PWD/stage/rampart" \
+				-ldflags "-s -w -X $MODULE/internal/version.release=v9.8.7" ./cmd/rampart
 			tar -C stage -czf rampart.tar.gz rampart && rm -r stage && tar -xzf rampart.tar.gz`},
 		// The libraries come from the module cache, and rampart from git, into a cache of the test's own.
 		"go install from a git URL": {version: "v0.9.8", install: `
 			mkdir origin && (cd "$CHECKOUT" && tar -c go.mod go.sum cmd internal sarif) | tar -x -C origin
-			git -C origin init -q && git -C origin add . && git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm test
+			git -C origin init -q && git -C origin add .
+			git -C origin -c user.name=test -c user.email=test@example.invalid commit -qm test
 			git -C origin tag v0.9.8
 			go mod download -C "$CHECKOUT"
-			export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$PWD/origin.insteadOf" GIT_CONFIG_VALUE_0="https://$MODULE" GIT_ALLOW_PROTOCOL=file
-			GOPROXY="file://$(go env GOMODCACHE)/cache/download" GONOPROXY="$MODULE" GOSUMDB=off GOMODCACHE="$PWD/modules" GOBIN="$PWD" \
-				CGO_ENABLED=0 go install -trimpath -modcacherw "$MODULE/cmd/rampart@v0.9.8"
+			export GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1
+			export GIT_CONFIG_KEY_0="url.file://$PWD/origin.insteadOf" GIT_CONFIG_VALUE_0="https://$MODULE"
+			GOPROXY="file://$(go env GOMODCACHE)/cache/download" GONOPROXY="$MODULE" GOSUMDB=off \
+				GOMODCACHE="$PWD/modules" GOBIN="$PWD" CGO_ENABLED=0 go install -trimpath -modcacherw "$MODULE/cmd/rampart@v0.9.8"
 			rm -r origin modules`},
 		"go run": {rampart: `go run -C "$CHECKOUT" ./cmd/rampart`},
 	} {
@@ -70,10 +73,12 @@ func TestANewProberImageReplacesTheOld(t *testing.T) {
 	dockerbed.Docker(t, "tag", dockerbed.Image(t, dockerbed.Shell), old)
 	// A binary with another build id stands for an upgrade.
 	dir := t.TempDir()
-	sh(t, dir, `go build -C "$CHECKOUT" -ldflags "-w -buildid=$ID" -o "$PWD/rampart" ./cmd/rampart`, "CHECKOUT="+dockerbed.Root(), "ID="+dockerbed.Name())
+	sh(t, dir, `go build -C "$CHECKOUT" -ldflags "-w -buildid=$ID" -o "$PWD/rampart" ./cmd/rampart`,
+		"CHECKOUT="+dockerbed.Root(), "ID="+dockerbed.Name())
 	r := prepare(t, "", "--image", fakeImage(t))
 	r.command.Path = filepath.Join(dir, "rampart")
-	if r.start().wait().exits(0); dockerbed.Docker(t, "images", "--quiet", old) != "" {
+	r.start().wait().exits(0)
+	if dockerbed.Docker(t, "images", "--quiet", old) != "" {
 		t.Errorf("%s is still there", old)
 	}
 }
@@ -91,8 +96,8 @@ func TestAnotherImageAsTheProber(t *testing.T) {
 func TestTheImageServesAShellAsInGitLab(t *testing.T) {
 	t.Parallel()
 	dir := dockerbed.Repository(t, "go-sdk-1.9.1-crossorigin")
-	dockerbed.Docker(t, "run", "--rm", "--entrypoint=", "-v", "/var/run/docker.sock:/var/run/docker.sock", "-v", dir+":/builds", "-w", "/builds",
-		dockerbed.ActionImage(t), "sh", "-c", "rampart scan --sarif-file rampart.sarif")
+	dockerbed.Docker(t, "run", "--rm", "--entrypoint=", "-v", "/var/run/docker.sock:/var/run/docker.sock",
+		"-v", dir+":/builds", "-w", "/builds", dockerbed.ActionImage(t), "sh", "-c", "rampart scan --sarif-file rampart.sarif")
 	_, err := os.Stat(filepath.Join(dir, "rampart.sarif"))
 	check(t, err)
 }

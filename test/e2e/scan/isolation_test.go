@@ -49,14 +49,20 @@ func TestTheServerIsConfined(t *testing.T) {
 	r := stalled(t, "--token", token)
 	serverName, proberName := r.container("server"), r.container("prober")
 	server, prober := inspect(t, serverName), inspect(t, proberName)
-	if h := server.HostConfig; !slices.Contains(h.SecurityOpt, "no-new-privileges") || h.Memory == 0 || h.PidsLimit == 0 || h.LogConfig.Type != "none" {
-		t.Errorf("the server's limits: %+v", h)
-	}
-	if len(server.HostConfig.PortBindings)+len(prober.HostConfig.PortBindings) > 0 || len(server.Mounts) != 1 || server.Mounts[0].Type != "volume" {
-		t.Errorf("the server has a published port, or mounts beyond its own volume: %+v", server)
-	}
-	if h := prober.HostConfig; h.PidMode != "" || server.HostConfig.PidMode != "" || !h.ReadonlyRootfs || len(prober.Mounts) > 0 || !slices.Contains(h.CapDrop, "ALL") {
-		t.Errorf("the prober is within the server's reach: %+v", prober)
+	serverHost, proberHost := server.HostConfig, prober.HostConfig
+	for promise, kept := range map[string]bool{
+		"the server gains no privileges":        slices.Contains(serverHost.SecurityOpt, "no-new-privileges"),
+		"the server has limits":                 serverHost.Memory > 0 && serverHost.PidsLimit > 0,
+		"the server's log is not stored":        serverHost.LogConfig.Type == "none",
+		"the server mounts only its own volume": len(server.Mounts) == 1 && server.Mounts[0].Type == "volume",
+		"no port is published":                  len(serverHost.PortBindings)+len(proberHost.PortBindings) == 0,
+		"neither sees the other's processes":    serverHost.PidMode == "" && proberHost.PidMode == "",
+		"the prober can write nowhere":          proberHost.ReadonlyRootfs && len(prober.Mounts) == 0,
+		"the prober has no capability":          slices.Contains(proberHost.CapDrop, "ALL"),
+	} {
+		if !kept {
+			t.Errorf("it is not so that %s:\n%+v\n%+v", promise, server, prober)
+		}
 	}
 	if strings.Contains(dockerbed.Docker(t, "inspect", serverName, proberName), token) {
 		t.Error("the token is in a container's configuration")
@@ -81,10 +87,15 @@ func TestLinksDoNotLeadOutOfTheWorkspace(t *testing.T) {
 
 func TestAnInterruptedBuildLeavesNothing(t *testing.T) {
 	t.Parallel()
-	r := prepare(t, repository(t, map[string]string{"Dockerfile": "FROM " + dockerbed.Shell + "\nRUN echo step $((6*7)); sleep 3600\n"})).start()
+	const dockerfile = "FROM " + dockerbed.Shell + "\nRUN echo step $((6*7)); sleep 3600\n"
+	temporary := t.TempDir()
+	r := prepare(t, repository(t, map[string]string{"Dockerfile": dockerfile})).with("TMPDIR=" + temporary).start()
 	eventually(t, "the build runs", func() bool { return strings.Contains(r.stderr.String(), "step 42") })
 	check(t, r.command.Process.Signal(os.Interrupt))
 	r.wait().exits(1).says("stopped")
+	if left, _ := filepath.Glob(filepath.Join(temporary, "rampart*")); left != nil {
+		t.Errorf("left behind: %s", left)
+	}
 }
 
 func TestWhatAKilledScanLeftIsSweptAndALiveOneIsNot(t *testing.T) {
@@ -95,13 +106,14 @@ func TestWhatAKilledScanLeftIsSweptAndALiveOneIsNot(t *testing.T) {
 	server := live.container("server")
 	check(t, killed.command.Process.Kill())
 	_ = killed.command.Wait()
-	eventually(t, "the prober ends with its scan", func() bool { return dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+prober) == "" })
+	runs := func(name string) bool { return dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+name) != "" }
+	eventually(t, "the prober ends with its scan", func() bool { return !runs(prober) })
 
 	scanFake(t, "-page").exits(0)
 	if left := killed.objects(); left != "" {
 		t.Errorf("not swept:\n%s", left)
 	}
-	if dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+server) == "" {
+	if !runs(server) {
 		t.Error("the live scan lost its server")
 	}
 	check(t, live.command.Process.Signal(os.Interrupt))
@@ -120,7 +132,8 @@ func TestEightScansAtOnce(t *testing.T) {
 	}
 	waiting.Wait()
 	for _, r := range runs {
-		if r.exits(2).finds("RBND02"); !slices.Equal(r.findings(), runs[0].findings()) {
+		r.exits(2).finds("RBND02")
+		if !slices.Equal(r.findings(), runs[0].findings()) {
 			t.Errorf("findings %v differ from %v", r.findings(), runs[0].findings())
 		}
 	}
@@ -128,6 +141,6 @@ func TestEightScansAtOnce(t *testing.T) {
 
 func TestARunawayMeetsTheMemoryLimit(t *testing.T) {
 	t.Parallel()
-	scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", "dd if=/dev/zero of=/dev/null bs=5G count=1 iflag=fullblock", forever).
-		exits(1).says("limit of 4 GiB")
+	const fill = "dd if=/dev/zero of=/dev/null bs=5G count=1 iflag=fullblock"
+	scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", fill, forever).exits(1).says("limit of 4 GiB")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -36,7 +35,6 @@ const (
 
 const (
 	standInLabel = "rampart.stand-in"
-	actionImage  = "rampart-testbed-action"
 	// jobImage is act's: a shell, docker and Compose. No registry has it.
 	jobImage = "rampart-testbed-job"
 )
@@ -50,17 +48,6 @@ func Image(t testing.TB, name string) string {
 	Require(t, standIns[name].needs...)
 	check(t, provide(name))
 	return name
-}
-
-// ActionImage builds the project's Dockerfile as act does, with the classic builder, once in a run.
-func ActionImage(t testing.TB) string {
-	t.Helper()
-	Require(t)
-	requirePlugin(t, "buildx")
-	for _, base := range []string{Shell, Golang, DockerCLI} {
-		Image(t, base)
-	}
-	return must[string](t)(buildAction())
 }
 
 func requirePlugin(t testing.TB, name string) {
@@ -83,33 +70,6 @@ func Prepare() error {
 	return err
 }
 
-var buildAction = sync.OnceValues(func() (string, error) {
-	return exclusively(actionImage, func(string) (string, error) {
-		dir, err := os.MkdirTemp("", "action")
-		if err != nil {
-			return "", err
-		}
-		defer os.RemoveAll(dir)
-		if err := exportAction(dir); err != nil {
-			return "", err
-		}
-		command := exec.Command("docker", "build", "--quiet", "--tag", actionImage, dir)
-		command.Env = append(os.Environ(), "DOCKER_BUILDKIT=0")
-		_, err = output(command)
-		return actionImage, err
-	})
-})
-
-// exportAction copies the files that make up the action. Tests stay behind, so that editing one rebuilds nothing.
-func exportAction(dir string) error {
-	const script = `tar -c --exclude='*_test.go' --exclude=testdata --exclude=test/e2e --exclude=test/testbed \
-		action.yml Dockerfile go.mod go.sum cmd internal sarif | tar -x -C "$0"`
-	command := exec.Command("sh", "-ec", script, dir)
-	command.Dir = Root()
-	_, err := output(command)
-	return err
-}
-
 func provide(name string) error {
 	once, _ := images.LoadOrStore(name, sync.OnceValue(func() error {
 		_, err := exclusively(name, func(string) (string, error) { return "", pullOrMake(name) })
@@ -119,31 +79,44 @@ func provide(name string) error {
 }
 
 func pullOrMake(name string) error {
-	// Only Go's stand-in goes stale: it holds the modules of go.sum.
-	edition := "1"
-	if name == Node {
-		edition = "2"
+	edition, err := editionOf(name)
+	if err != nil {
+		return err
 	}
-	if name == Golang {
-		sums, err := os.ReadFile(filepath.Join(Root(), "go.sum"))
-		if err != nil {
-			return err
-		}
-		edition = fmt.Sprintf("%.6x", sha256.Sum256(sums))
-	}
-	has, absent := docker("image", "inspect", "--format", `{{with .Config.Labels}}{{index . "`+standInLabel+`"}}{{end}}`, name)
-	if absent == nil && (has == "" || has == edition) {
+	const label = `{{with .Config.Labels}}{{index . "` + standInLabel + `"}}{{end}}`
+	present, err := docker("image", "inspect", "--format", label, name)
+	isReal := present == ""
+	if err == nil && (isReal || present == edition) {
 		return nil
 	}
-	var unserved error
+	var pullErr error
 	if name != jobImage {
-		if _, unserved = docker("pull", "--quiet", name); unserved == nil {
+		if _, pullErr = docker("pull", "--quiet", name); pullErr == nil {
 			return nil
 		}
 	}
+	if err := makeStandIn(name, edition); err != nil {
+		return errors.Join(pullErr, err)
+	}
+	return nil
+}
 
+// editionOf labels a stand-in, which is made again when its edition changes.
+func editionOf(name string) (string, error) {
+	switch name {
+	case Golang: // It holds the modules of go.sum.
+		sums, err := os.ReadFile(filepath.Join(Root(), "go.sum"))
+		return fmt.Sprintf("%.6x", sha256.Sum256(sums)), err
+	case Node:
+		return "2", nil
+	default:
+		return "1", nil
+	}
+}
+
+func makeStandIn(name, edition string) error {
 	if err := checkDockerCLI(name); err != nil {
-		return errors.Join(unserved, err)
+		return err
 	}
 	dir, err := os.MkdirTemp("", "stand-in")
 	if err != nil {
@@ -153,10 +126,7 @@ func pullOrMake(name string) error {
 	root := &rootfs{dir: dir, changes: []string{"ENV PATH=" + standardPath, "LABEL " + standInLabel + "=" + edition}}
 	root.addShell()
 	standIns[name].fill(root)
-	if err := root.importAs(name); err != nil {
-		return errors.Join(unserved, err)
-	}
-	return nil
+	return root.importAs(name)
 }
 
 // checkDockerCLI keeps another major version of the docker command from standing in for the one that the action ships.
@@ -165,7 +135,8 @@ func checkDockerCLI(name string) error {
 		return nil
 	}
 	version, err := docker("version", "--format", "{{.Client.Version}}")
-	if major, _, _ := strings.Cut(version, "."); err == nil && name != "docker:"+major+"-cli" {
+	major, _, _ := strings.Cut(version, ".")
+	if err == nil && name != "docker:"+major+"-cli" {
 		return fmt.Errorf("the docker command on the PATH is %s, which cannot stand in for %s; .ci/run installs one that can", version, name)
 	}
 	return err

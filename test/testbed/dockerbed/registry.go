@@ -23,12 +23,14 @@ func PrivateRegistry(t testing.TB) Private {
 	t.Helper()
 	const user, password = "ci", "registry-password"
 	r := Private{Address: loopbackAddress(), Config: t.TempDir()}
+	login := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 	Write(t, r.Config, map[string]string{
 		"htpasswd":    user + ":" + string(must[[]byte](t)(bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost))),
-		"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, r.Address, base64.StdEncoding.EncodeToString([]byte(user+":"+password))),
+		"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, r.Address, login),
 	})
 	id := Start(t, "--network", "host", "-v", r.Config+"/htpasswd:/htpasswd", "-e", "REGISTRY_HTTP_ADDR="+r.Address,
-		"-e", "REGISTRY_AUTH=htpasswd", "-e", "REGISTRY_AUTH_HTPASSWD_REALM=test", "-e", "REGISTRY_AUTH_HTPASSWD_PATH=/htpasswd", Image(t, Registry))
+		"-e", "REGISTRY_AUTH=htpasswd", "-e", "REGISTRY_AUTH_HTPASSWD_REALM=test",
+		"-e", "REGISTRY_AUTH_HTPASSWD_PATH=/htpasswd", Image(t, Registry))
 	AwaitLog(t, id, "listening on")
 	return r
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
-	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 )
 
@@ -40,28 +38,35 @@ func (s *Session) Find(ctx context.Context, name string) (Found, error) {
 		return Found{}, err
 	}
 	return Found{
-		ID: c.ID, Command: append([]string{c.Path}, c.Args...), Env: c.Config.Env, Network: string(c.HostConfig.NetworkMode),
-		Running: c.State.Running && !c.State.Restarting, ExitCode: c.State.ExitCode, terminal: c.Config.Tty,
+		ID:       c.ID,
+		Command:  append([]string{c.Path}, c.Args...),
+		Env:      c.Config.Env,
+		Network:  string(c.HostConfig.NetworkMode),
+		Running:  c.State.Running && !c.State.Restarting,
+		ExitCode: c.State.ExitCode,
+		terminal: c.Config.Tty,
 	}, nil
 }
 
 func (s *Session) findService(ctx context.Context, service string) (string, error) {
-	found, err := s.api.ContainerList(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add("label", composeService+"="+service)})
+	found, err := s.running(ctx, "label", composeService+"="+service)
 	if err != nil {
 		return "", err
 	}
 	var names []string
-	for _, c := range found.Items {
+	for _, c := range found {
 		names = append(names, strings.TrimPrefix(c.Names[0], "/"))
 	}
-	switch slices.Sort(names); len(names) {
+	slices.Sort(names)
+	switch len(names) {
 	case 0:
 		return "", fmt.Errorf("there is no container or running Compose service %q.\n"+
 			"`docker ps` lists the names. For one of a job's `services:`, use `container: ${{ job.services.NAME.id }}`", service)
 	case 1:
 		return names[0], nil
 	default:
-		return "", fmt.Errorf("the Compose service %q has several containers; set `container` to one of %s", service, strings.Join(names, ", "))
+		return "", fmt.Errorf("the Compose service %q has several containers; set `container` to one of %s",
+			service, strings.Join(names, ", "))
 	}
 }
 
@@ -94,33 +99,4 @@ func (s *Session) copyLog(ctx context.Context, c Found, which client.ContainerLo
 		_, err = stdcopy.StdCopy(output, output, log)
 	}
 	return err
-}
-
-// StepNetwork names the namespace that "localhost" means to the other steps of the job
-// whose action this process is. It returns "" when this process is in it already, as under act.
-func (s *Session) StepNetwork(ctx context.Context) (string, error) {
-	// A container's host name is the id of the one that owns its namespace, or else the machine's name.
-	name, err := os.Hostname()
-	if err != nil {
-		return "", err
-	}
-	owner, err := s.inspect(ctx, name)
-	if errdefs.IsNotFound(err) || err == nil && (!strings.HasPrefix(owner.ID, name) || owner.Path != os.Args[0]) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	// A job with `container:` has a network of its own, and its steps run where the runner mounts /__w.
-	if network := owner.HostConfig.NetworkMode; network.IsUserDefined() {
-		neighbours, err := s.api.ContainerList(ctx, client.ContainerListOptions{Filters: client.Filters{}.Add("network", network.NetworkName())})
-		if err != nil {
-			return "", err
-		}
-		for _, c := range neighbours.Items {
-			if slices.ContainsFunc(c.Mounts, func(m container.MountPoint) bool { return m.Destination == "/__w" }) {
-				return NetworkOf(c.ID), nil
-			}
-		}
-	}
-	return "host", nil
 }

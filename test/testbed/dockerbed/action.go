@@ -1,0 +1,48 @@
+package dockerbed
+
+import (
+	"os"
+	"os/exec"
+	"sync"
+	"testing"
+)
+
+const actionImage = "rampart-testbed-action"
+
+// ActionImage builds the project's Dockerfile as act does, with the classic builder, once in a run.
+func ActionImage(t testing.TB) string {
+	t.Helper()
+	Require(t)
+	requirePlugin(t, "buildx")
+	for _, base := range []string{Shell, Golang, DockerCLI} {
+		Image(t, base)
+	}
+	return must[string](t)(buildAction())
+}
+
+var buildAction = sync.OnceValues(func() (string, error) {
+	return exclusively(actionImage, func(string) (string, error) {
+		dir, err := os.MkdirTemp("", "action")
+		if err != nil {
+			return "", err
+		}
+		defer os.RemoveAll(dir)
+		if err := exportAction(dir); err != nil {
+			return "", err
+		}
+		command := exec.Command("docker", "build", "--quiet", "--tag", actionImage, dir)
+		command.Env = append(os.Environ(), "DOCKER_BUILDKIT=0")
+		_, err = output(command)
+		return actionImage, err
+	})
+})
+
+// exportAction copies the files that make up the action. Tests stay behind, so that editing one rebuilds nothing.
+func exportAction(dir string) error {
+	const script = `tar -c --exclude='*_test.go' --exclude=testdata \
+		action.yml Dockerfile go.mod go.sum cmd internal sarif | tar -x -C "$0"`
+	command := exec.Command("sh", "-ec", script, dir)
+	command.Dir = Root()
+	_, err := output(command)
+	return err
+}
