@@ -25,5 +25,7 @@ COPY --from=docker /usr/local/libexec/docker/cli-plugins/docker-buildx /usr/loca
 COPY --from=build /out/ /
 # Otherwise buildx leaves root's files in the runner's home.
 ENV BUILDX_CONFIG=/var/buildx BUILDKIT_NO_CLIENT_TOKEN=1
+# By this label rampart knows that the image that it runs in can be the prober.
+LABEL rampart.image=true
 ENTRYPOINT ["/usr/local/bin/rampart"]
 CMD ["action"]

@@ -32,6 +32,17 @@ func scanImages(results *table) {
 			return ratio(medians(t, 7, rampart(t, t.TempDir(), "scan", "--image", image), shell("", runAndRemove, image)))
 		})
 	}
+	results.row("`"+goFixture+"`, with the prober's image still to make", func(t *testing.T) []string {
+		image := dockerbed.Build(t, dockerbed.Repository(t, goFixture))
+		first := rampart(t, t.TempDir(), "scan", "--image", image)
+		first.before = func() { dropProberImage(t) }
+		return ratio(medians(t, 1, first, shell("", runAndRemove, image)))
+	})
+}
+
+// dropProberImage makes the next scan the first of its binary. An image that a scan is using stays.
+func dropProberImage(t *testing.T) {
+	shell("", `docker images --format '{{.Repository}}:{{.Tag}}' rampart-prober | xargs -r docker rmi || true`).run(t)
 }
 
 func scanDockerfiles(results *table) {
@@ -115,10 +126,20 @@ func scanOtherTargets(results *table) {
 		image := dockerbed.Build(t, dockerbed.Repository(t, goFixture))
 		return timed(t, t.TempDir(), "--container", dockerbed.Start(t, image))
 	})
-	for _, files := range []int{0, 20_000} {
-		results.row(fmt.Sprintf("`image` with `run`, and %d other files", files), func(t *testing.T) []string {
-			dir := addFiles(t, dockerbed.Repository(t, goFixture), files, ".go")
-			return timed(t, dir, "--image", dockerbed.Image(t, dockerbed.Shell), "--run", "./server", "--env", "PORT=8000")
+}
+
+func copyWorkspaces(results *table) {
+	results.columns("Workspace", "rampart", "Docker", "Ratio")
+	for _, size := range []struct {
+		name  string
+		files int
+	}{{"The server alone", 0}, {"20,000 files, 40 MB", 20_000}} {
+		results.row(size.name, func(t *testing.T) []string {
+			dir, image := addFiles(t, dockerbed.Repository(t, goFixture), size.files, ".go"), dockerbed.Image(t, dockerbed.Shell)
+			ours := rampart(t, dir, "scan", "--image", image, "--run", "./server", "--env", "PORT=8000")
+			const script = `id=$(docker create -e PORT=8000 "$0" /workspace/server)
+				docker cp . "$id:/workspace" && docker start "$id" && docker rm -f "$id"`
+			return ratio(medians(t, 1, ours, shell(dir, script, image)))
 		})
 	}
 }

@@ -44,7 +44,7 @@ type Prober struct {
 // Prober creates a prober on a network: a name, "none", "host", [NetworkOf] a container, or "" for the default.
 // Should it have to pull the released image, the output goes to log.
 func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober, error) {
-	image, err := s.proberImage()
+	image, err := s.proberImage(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ const (
 	releasedImage = "ghcr.io/rampart/rampart"
 	// proberVariable names an image of rampart to use as the prober, such as a mirror's.
 	proberVariable = "RAMPART_PROBER_IMAGE"
+	// ownImageLabel is set by rampart's Dockerfile.
+	ownImageLabel = "rampart.image"
 )
 
 // A proberImage is fetched only when the engine turns out not to have it.
@@ -29,8 +31,8 @@ type proberImage struct {
 	fetch func(context.Context, Log) error
 }
 
-func (s *Session) proberImage() (proberImage, error) {
-	name := os.Getenv(proberVariable)
+func (s *Session) proberImage(ctx context.Context) (proberImage, error) {
+	name := cmp.Or(os.Getenv(proberVariable), s.ownImage(ctx))
 	if name == "" && runtime.GOOS == "linux" && runtime.GOARCH == s.Arch {
 		id, err := executableID()
 		if err != nil {
@@ -53,6 +55,16 @@ func (s *Session) proberImage() (proberImage, error) {
 		}
 		return nil
 	}}, nil
+}
+
+// ownImage is the id of rampart's image if this process runs in that, or else "".
+// A job then need not make the prober's, which on a new runner it would do every time.
+func (s *Session) ownImage(ctx context.Context) string {
+	self, found, _ := s.ownContainer(ctx) // If it cannot be found, the binary makes an image.
+	if !found || self.Config.Labels[ownImageLabel] == "" {
+		return ""
+	}
+	return self.Image
 }
 
 // loadSelf makes an image of the running binary.

@@ -93,6 +93,18 @@ func TestAnotherImageAsTheProber(t *testing.T) {
 		exits(1).says("could not pull the prober's image "+unpublished, "docker build -t rampart .")
 }
 
+func TestInItsOwnImageRampartMakesNoOther(t *testing.T) {
+	t.Parallel()
+	// A derived image tells this test's containers from the others'.
+	image := dockerbed.Build(t, repository(t, map[string]string{"Dockerfile": "FROM " + dockerbed.ActionImage(t)}))
+	scanner := dockerbed.Start(t, "-v", "/var/run/docker.sock:/var/run/docker.sock", image,
+		"scan", "--image", fakeImage(t), "--args=-unready 1h", forever)
+	defer dockerbed.Docker(t, "stop", "--time=60", scanner)
+	eventually(t, "the prober runs in that image", func() bool {
+		return dockerbed.Docker(t, "ps", "--quiet", "--filter=label=rampart.prober=true", "--filter=ancestor="+image) != ""
+	})
+}
+
 func TestTheImageServesAShellAsInGitLab(t *testing.T) {
 	t.Parallel()
 	dir := dockerbed.Repository(t, "go-sdk-1.9.1-crossorigin")
