@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/rand"
-	"fmt"
 	"testing"
 
 	"github.com/moby/moby/api/types/build"
