@@ -10,7 +10,7 @@ import (
 	"github.com/rampart/rampart/test/testbed"
 )
 
-// BenchmarkLocate finds one server among 50,000 source files of 4 kB, with 200 ignore rules.
+// BenchmarkLocate finds one server and its routes among 50,000 source files of 4 kB, with 200 ignore rules.
 func BenchmarkLocate(b *testing.B) {
 	const files = 50_000
 	filler := strings.Repeat("// Adds the expression's terms.\nexport function sum(terms: number[]) { return terms.reduce(add, 0) ?? \"none\"; }\n", 36)
@@ -34,8 +34,10 @@ func BenchmarkLocate(b *testing.B) {
 			}
 			repository.write(b, dir)
 			for b.Loop() {
-				if got := locate(b, dir, source.Settings{Builds: true}, probed("echo", capture.Streamable)).Anchor; got.String() != "server.mjs:24" {
-					b.Fatal("found", got)
+				project := open(b, dir, source.Settings{Builds: true})
+				routes, got := project.Routes(), project.Locate(probed("echo", capture.Streamable)).Anchor
+				if len(routes) == 0 || got.String() != "server.mjs:24" {
+					b.Fatal("found", routes, got)
 				}
 			}
 		})

@@ -106,7 +106,7 @@ func (s *server) handling(seen observation) handling {
 	referencesFrom := func(part func(routes.Route) []code.Span) func() code.References {
 		return sync.OnceValue(func() code.References {
 			var start []code.Span
-			for _, r := range routes.Serving(s.ownRoutes(), method, seen.route) {
+			for _, r := range routes.Serving(s.routes(), method, seen.route) {
 				start = append(start, part(r)...)
 			}
 			return s.index.ReferencesFrom(start)

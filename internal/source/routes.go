@@ -17,7 +17,7 @@ func (p *Project) Routes() []capture.SourceRoute {
 	s := serverOf(p.survey(p.hints), p.hints)
 
 	alike := map[string][]capture.SourceRoute{}
-	for _, r := range s.ownRoutes() {
+	for _, r := range s.routes() {
 		if r.Known() {
 			key := r.Path + " " + strings.Join(r.Methods, ",") + strings.Repeat(" WebSocket", score(r.WebSocket))
 			alike[key] = append(alike[key], r.SourceRoute)
@@ -33,10 +33,11 @@ func (p *Project) Routes() []capture.SourceRoute {
 	return listed
 }
 
-func (s *survey) findRoutes() []routes.Route {
+// findRoutes leaves out those of the repository's other programs.
+func (s *server) findRoutes() []routes.Route {
 	var files, nextApps []string
 	for _, f := range s.files {
-		if f.mayRoute {
+		if f.mayRoute && s.mayRun(f.path) {
 			files = append(files, f.path)
 		}
 	}
@@ -46,16 +47,4 @@ func (s *survey) findRoutes() []routes.Route {
 		}
 	}
 	return routes.Find(s.index, files, nextApps)
-}
-
-// ownRoutes leaves out those of the repository's other programs.
-func (s *server) ownRoutes() []routes.Route {
-	runs := map[string]bool{}
-	return keep(s.routes(), func(r routes.Route) bool {
-		name := r.Location.Path
-		if _, known := runs[name]; !known {
-			runs[name] = s.mayRun(name)
-		}
-		return runs[name]
-	})
 }

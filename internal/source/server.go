@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -17,12 +18,14 @@ type server struct {
 	imported func() map[string]bool
 	// importedPackages holds the folders of their packages.
 	importedPackages func() map[string]bool
+	routes           func() []routes.Route
 	// naming says, of each package that was read for it, whether it holds the server's name.
 	naming map[string]bool
 }
 
 func serverOf(s *survey, h hints) *server {
 	found := &server{survey: s, hints: h, naming: map[string]bool{}}
+	found.routes = sync.OnceValue(found.findRoutes)
 	found.imported = sync.OnceValue(func() map[string]bool { return s.index.Imported(found.entryPoints()) })
 	found.importedPackages = sync.OnceValue(func() map[string]bool {
 		packages := map[string]bool{}

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/source/code"
-	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -31,8 +30,7 @@ type survey struct {
 	// passedOver holds what the hints did not admit.
 	passedOver []string
 
-	index  *code.Index
-	routes func() []routes.Route
+	index *code.Index
 }
 
 // A walk fills in a survey, from several goroutines.
@@ -55,7 +53,6 @@ func surveyOf(repo repository, h hints) *survey {
 	slices.SortFunc(s.files, func(a, b file) int { return cmp.Compare(a.path, b.path) })
 
 	s.index = code.NewIndex(s.paths, s.packageNames(), repo.content)
-	s.routes = sync.OnceValue(s.findRoutes)
 	return s
 }
 

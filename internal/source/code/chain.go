@@ -63,7 +63,8 @@ func (s Selector) Option(names ...string) Span {
 		}
 		for _, field := range fields {
 			name, value := field.named()
-			isShorthand := field != argument && slices.Contains(names, field.String())
+			word := field.File.wordAt(field.Start)
+			isShorthand := field != argument && field == word && slices.Contains(names, word.String())
 			if slices.Contains(names, name) || isShorthand {
 				return value
 			}

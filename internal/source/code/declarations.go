@@ -48,8 +48,19 @@ func (f *File) declared(name string) []Declaration {
 			found = append(found, d)
 		}
 	}
+	slices.SortStableFunc(found, func(a, b Declaration) int { return a.Name.Start - b.Name.Start })
 	f.declarations[name] = found
 	return found
+}
+
+// maxNearby is how many of a name's declarations, on either side of a place, a look-up considers.
+const maxNearby = 32
+
+// nearby lists those that are nearest to an offset, in a new slice.
+func (f *File) nearby(name string, at int) []Declaration {
+	all := f.declared(name)
+	next, _ := slices.BinarySearchFunc(all, at, func(d Declaration, at int) int { return d.Name.Start - at })
+	return slices.Clone(all[max(0, next-maxNearby):min(len(all), next+maxNearby)])
 }
 
 func (f *File) readSignatures() {
@@ -128,7 +139,7 @@ func (f *File) assignment(name Span) (Declaration, bool) {
 func (f *File) visible(name string, place Span) []Declaration {
 	var found []Declaration
 	innermost := f.Whole()
-	for _, d := range f.declared(name) {
+	for _, d := range f.nearby(name, place.Start) {
 		isMember := d.Kind == Field || d.Kind == Callable && d.scope.Empty()
 		inOwnValue := d.Kind == Variable && d.Value.Contains(place)
 		if isMember || inOwnValue || !d.scope.Empty() && !d.scope.Contains(place) {
@@ -152,14 +163,14 @@ func (f *File) visible(name string, place Span) []Declaration {
 
 // topLevel lists what a name holds outside every function.
 func (f *File) topLevel(name string) []Declaration {
-	return slices.DeleteFunc(slices.Clone(f.declared(name)), func(d Declaration) bool {
+	return slices.DeleteFunc(f.nearby(name, 0), func(d Declaration) bool {
 		return d.scope != f.Whole() || d.Kind == Parameter || d.Value.Empty()
 	})
 }
 
 // members lists the fields, methods and class attributes of that name.
 func (f *File) members(name string) []Declaration {
-	return slices.DeleteFunc(slices.Clone(f.declared(name)), func(d Declaration) bool {
+	return slices.DeleteFunc(f.nearby(name, 0), func(d Declaration) bool {
 		if d.Kind != Variable {
 			return d.Kind == Parameter
 		}

@@ -18,6 +18,8 @@ type Function struct {
 	// receiver is a Go method's.
 	receiver Span
 	isClass  bool
+	// outer is the function or class that it is in, or nil.
+	outer *Function
 }
 
 // allFunctions lists them by where they start.
@@ -37,7 +39,18 @@ func (f *File) allFunctions() []*Function {
 		f.addScriptFunctions()
 	}
 	slices.SortStableFunc(f.functions, func(a, b *Function) int { return a.Span.Start - b.Span.Start })
+	for i, function := range f.functions[min(1, len(f.functions)):] {
+		function.outer = f.functions[i].around(function.Span)
+	}
 	return f.functions
+}
+
+// around goes outwards from a function to the first that holds a place. It may return nil.
+func (fn *Function) around(place Span) *Function {
+	for fn != nil && !fn.Span.Contains(place) {
+		fn = fn.outer
+	}
+	return fn
 }
 
 func (f *File) addGoFunction(keyword Span) {
@@ -165,12 +178,10 @@ func (f *File) addArrowFunction(start int, parameters []Span, body int) {
 func (f *File) functionAround(place Span) *Function {
 	functions := f.allFunctions()
 	next, _ := slices.BinarySearchFunc(functions, place.Start+1, func(fn *Function, at int) int { return fn.Span.Start - at })
-	for _, function := range slices.Backward(functions[:next]) {
-		if function.Span.Contains(place) {
-			return function
-		}
+	if next == 0 {
+		return nil
 	}
-	return nil
+	return functions[next-1].around(place)
 }
 
 // Decorated is the function that follows a Python decorator.

@@ -48,6 +48,11 @@ func (s Span) First() byte {
 	return s.File.Bare[s.Start]
 }
 
+// HasPrefix reports whether its text starts so.
+func (s Span) HasPrefix(prefix string) bool {
+	return !s.Empty() && bytes.HasPrefix(s.File.Code[s.Start:s.End], []byte(prefix))
+}
+
 // Before is the last byte before it that is not white space, or zero.
 func (s Span) Before() byte { return s.File.byteAt(s.File.skipSpaceBack(s.Start) - 1) }
 
@@ -116,7 +121,7 @@ func (s Span) Elements() []Span {
 		return nil
 	}
 	open := s.Start
-	if goSlice := []byte("[]string{"); bytes.HasPrefix(s.File.Bare[open:s.End], goSlice) {
+	if goSlice := "[]string{"; s.HasPrefix(goSlice) {
 		open += len(goSlice) - 1
 	}
 	if !isOpener(s.File.Bare[open]) || s.File.past(open) < s.End && s.File.wordAt(s.File.past(open)).String() != "as" {

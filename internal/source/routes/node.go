@@ -54,7 +54,7 @@ func (f *finder) addScriptRoute(c call, arguments []code.Span, methods []string)
 	if !r.evident && !(isFunction(last) && strings.HasPrefix(paths[0], "/")) {
 		return
 	}
-	upgrades := slices.ContainsFunc(handlers, func(h code.Span) bool { return strings.HasPrefix(h.String(), "upgradeWebSocket") })
+	upgrades := slices.ContainsFunc(handlers, func(h code.Span) bool { return h.HasPrefix("upgradeWebSocket") })
 	webSocket := upgrades || c.Name.String() == "ws" || c.Option("websocket").String() == "true"
 	for _, at := range paths {
 		if isPath(at) {

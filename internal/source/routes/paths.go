@@ -44,10 +44,11 @@ var parameterSpellings = [][2]string{
 
 func normalised(path string) string {
 	path = "/" + strings.TrimLeft(path, code.Unknown)
+	if !strings.ContainsAny(path[1:], "{:<[*"+code.Unknown) && !strings.Contains(path[1:], "//") {
+		return "/" + strings.TrimLeft(path, "/")
+	}
 	for _, spelling := range parameterSpellings {
-		if strings.ContainsAny(path, "{:<[*"+code.Unknown) || strings.Contains(path, "//") {
-			path = syntax.Pattern(spelling[0]).ReplaceAllString(path, spelling[1])
-		}
+		path = syntax.Pattern(spelling[0]).ReplaceAllString(path, spelling[1])
 	}
 	return path
 }

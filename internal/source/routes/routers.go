@@ -10,9 +10,10 @@ import (
 
 // These bound the work on routers that are derived from, or mounted in, one another.
 const (
-	maxNesting  = 8
-	maxPrefixes = 16
-	maxMounted  = 64
+	maxNesting     = 8
+	maxPrefixes    = 16
+	maxMounts      = 1000
+	maxDefinitions = 64
 )
 
 // A router is a router or one of its groups.
@@ -107,11 +108,11 @@ func isFunction(expression code.Span) bool {
 }
 
 func (f *finder) mount(m mount) {
-	if len(f.mounts) >= maxRoutes {
+	if len(f.mounts) >= maxMounts {
 		return
 	}
 	m.handlers = slices.DeleteFunc(slices.Clone(m.handlers), code.Span.Empty)
-	for queue := slices.Clone(m.handlers); len(queue) > 0 && len(m.definitions) < maxMounted; queue = queue[1:] {
+	for queue := slices.Clone(m.handlers); len(queue) > 0 && len(m.definitions) < maxDefinitions; queue = queue[1:] {
 		if next := queue[0]; !next.Empty() && !next.Contains(m.parent.origin) && !slices.Contains(m.definitions, next) {
 			m.definitions = append(m.definitions, next)
 			queue = append(queue, f.partsOf(next)...)
@@ -217,17 +218,35 @@ func (f *finder) passedAs(r router) []code.Chain {
 		position = max(0, position-1)
 	}
 	var passed []code.Chain
-	for _, file := range f.files {
-		for _, c := range callsOf(file, strings.Join(file.NamesFor(r.function.Name.String()), " ")) {
-			callees := f.Resolve(append(c.receiver, c.Selector))
-			// What cannot be resolved may be called through an interface.
-			isCallee := len(callees) == 0 || slices.ContainsFunc(callees, func(d code.Declaration) bool { return d.Name == r.function.Name })
-			if argument := c.argument(position).Chain(); isCallee && len(argument) > 0 && c.Name != r.function.Name {
-				passed = append(passed, argument)
-			}
+	callers := f.callersOf(r.function.Name.String())
+	// What cannot be resolved may be called through an interface.
+	for _, c := range slices.Concat(callers[r.function.Name], callers[code.Span{}]) {
+		if argument := c.argument(position).Chain(); len(argument) > 0 && !r.function.Span.Contains(c.Name) {
+			passed = append(passed, argument)
 		}
 	}
 	return passed
+}
+
+// callersOf lists the first calls of each function that has a name, by where that name is declared.
+func (f *finder) callersOf(name string) map[code.Span][]call {
+	if callers, known := f.callers[name]; known {
+		return callers
+	}
+	callers := map[code.Span][]call{}
+	for _, file := range f.files {
+		for _, c := range callsOf(file, strings.Join(file.NamesFor(name), " ")) {
+			var callee code.Span
+			if found := f.Resolve(append(c.receiver, c.Selector)); len(found) > 0 {
+				callee = found[0].Name
+			}
+			if len(callers[callee]) < maxPrefixes {
+				callers[callee] = append(callers[callee], c)
+			}
+		}
+	}
+	f.callers[name] = callers
+	return callers
 }
 
 // addMountedHandlers makes a route of each mount that holds no route that could be found.

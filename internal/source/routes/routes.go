@@ -2,7 +2,6 @@
 package routes
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -46,12 +45,13 @@ type finder struct {
 	// middleware and prefixes are kept by a router's origin.
 	middleware map[code.Span][]code.Span
 	prefixes   map[code.Span][]string
+	callers    map[string]map[code.Span][]call
 }
 
 var frameworks = map[sdk.Language][]string{
 	sdk.Go:         {"Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path"},
 	sdk.TypeScript: {"express", "hono", "fastify", "pathname", "req.url", "WebSocketServer"},
-	sdk.Python:     {"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "_app("},
+	sdk.Python:     {"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "http_app", "streamable_http_app", "sse_app"},
 }
 
 // MayRegister is a quick test of a file's bytes. [Find] needs only the files that pass it.
@@ -60,8 +60,7 @@ func MayRegister(name string, data []byte) bool {
 	if !supported {
 		return false
 	}
-	mentioned := func(word string) bool { return bytes.Contains(data, []byte(word)) }
-	return isNextRoute(name) || passesPath(data) || slices.ContainsFunc(words, mentioned)
+	return isNextRoute(name) || passesPath(data) || syntax.Mentions(data, words...)
 }
 
 // passesPath reports whether some call's first argument is a string that starts with a slash.
@@ -76,7 +75,10 @@ func passesPath(data []byte) bool {
 
 // Find lists the routes that the files register. The folders in nextApps hold Next.js applications.
 func Find(index *code.Index, files, nextApps []string) []Route {
-	f := &finder{Index: index, middleware: map[code.Span][]code.Span{}, prefixes: map[code.Span][]string{}}
+	f := &finder{
+		Index: index, middleware: map[code.Span][]code.Span{},
+		prefixes: map[code.Span][]string{}, callers: map[string]map[code.Span][]call{},
+	}
 	for _, name := range files {
 		f.files = append(f.files, index.File(name))
 	}
