@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,6 +31,8 @@ type Session struct {
 	serial   atomic.Int32
 	// Before Docker 26, a container has no ::1 unless it asks.
 	hidesIPv6Loopback bool
+	// remapsUsers is the engine's userns-remap.
+	remapsUsers bool
 
 	mu         sync.Mutex
 	containers []*Container
@@ -52,6 +55,7 @@ func Open(ctx context.Context) (*Session, error) {
 	}
 	s.Arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(info.Info.Architecture)
 	s.hidesIPv6Loopback = kernelHasIPv6() && versions.LessThan(info.Info.ServerVersion, "26")
+	s.remapsUsers = slices.Contains(info.Info.SecurityOptions, "name=userns")
 	provider.SetClient(imagesResolved{s.api})
 	s.sweeping.Go(func() { s.sweep(ctx) })
 	return s, nil

@@ -82,12 +82,12 @@ func (s *Session) proberSettings(image, network string) (container.Config, conta
 		CapDrop:        []string{"ALL"},
 		IpcMode:        container.IPCModeNone,
 	}
-	switch network {
-	case "none":
+	switch {
+	case network == "none":
 		config.User, config.Hostname = "0", "server"
 		host.CapAdd, host.ExtraHosts = []string{"NET_ADMIN"}, []string{"server:" + offlineAddress.String()}
-	case "host":
-		// An engine that remaps users refuses its own network to any container that it remaps.
+	case network == "host" && s.remapsUsers:
+		// The engine refuses its own network to any container that it remaps.
 		host.UsernsMode = "host"
 	}
 	if !Shared(network) && s.hidesIPv6Loopback {

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -28,6 +29,10 @@ type ServerSpec struct {
 
 // Server creates a container that shares the prober's network namespace and nothing else of it.
 func (s *Session) Server(ctx context.Context, beside *Prober, spec ServerSpec) (*Container, error) {
+	if beside.network == "host" && s.remapsUsers {
+		// It would join the prober's user namespace too, and so be root on the host.
+		return nil, errors.New("`network: host` is not possible on an engine that has userns-remap")
+	}
 	config := container.Config{
 		Image: spec.Image.ID, Entrypoint: spec.Entrypoint, Cmd: spec.Cmd, Env: spec.Env, WorkingDir: spec.WorkingDir,
 	}
