@@ -111,3 +111,12 @@ func TestNoResultIsWrittenThroughALinkOutOfTheWorkspace(t *testing.T) {
 		t.Error("the report was written")
 	}
 }
+
+func TestAServerInASubfolderHasItsAlertsThere(t *testing.T) {
+	j := newJob(t, githubtest.State{})
+	j.write(".git/HEAD", j.env["GITHUB_SHA"])
+	j.write("servers/a/.rampart.yml", "source: main.go:1\n")
+	j.write("servers/a/main.go", "package main\n")
+	o := j.scan(open, values{"config": "servers/a/.rampart.yml"})
+	wantText(t, read(j.workspace, o.outputs["sarif-file"]), `"uri": "servers/a/main.go"`)
+}

@@ -47,7 +47,7 @@ func (p processes) start(ctx context.Context, l launch, output io.Writer) (*inst
 			return nil, err
 		}
 	}
-	env := append(inheritedEnvironment(), l.env...)
+	env := append(InheritedEnvironment(), l.env...)
 	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: env, Output: output})
 	if err != nil {
 		return nil, fmt.Errorf("starting the shell for `run`: %w", err)
@@ -56,8 +56,8 @@ func (p processes) start(ctx context.Context, l launch, output io.Writer) (*inst
 	return &instance{p.withTokenCommand(from, localShell(p.Workspace, env)), exits, tree.Stdin, tree.End}, nil
 }
 
-// inheritedEnvironment is rampart's own, less the credentials that were meant for rampart.
-func inheritedEnvironment() []string {
+// InheritedEnvironment is rampart's own, less the credentials that were meant for rampart.
+func InheritedEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "RAMPART_TOKEN" || name == "RAMPART_SECOND_TOKEN" || name == "GITHUB_TOKEN"

@@ -1,8 +1,6 @@
 package boot
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/workspace"
 )
@@ -41,7 +38,7 @@ func (t Target) secrets(root string) secret.List {
 	list := secret.List{}
 	variables := slices.Concat(t.Env, t.BuildArgs)
 	if t.runsLocally() {
-		variables = append(variables, parseEnvironment(inheritedEnvironment())...)
+		variables = append(variables, parseEnvironment(InheritedEnvironment())...)
 	}
 	for _, v := range variables {
 		list.AddVariable(v.Name, v.Value)
@@ -145,7 +142,7 @@ func (s *scanner) logged(title string, task func(output io.Writer) error) error 
 	tail := capture.NewLogWatcher(secret.Redactor{})
 	r, w := io.Pipe()
 	var showing sync.WaitGroup
-	showing.Go(func() { copyRedacted(io.MultiWriter(tail, shown), r, s.redactor) })
+	showing.Go(func() { s.redactor.Copy(io.MultiWriter(tail, shown), r) })
 	err := task(w)
 	w.Close()
 	showing.Wait()
@@ -153,23 +150,4 @@ func (s *scanner) logged(title string, task func(output io.Writer) error) error 
 		return fmt.Errorf("%w%s", err, quoted("The end of its output:", tail.Log()))
 	}
 	return nil
-}
-
-// copyRedacted copies line by line. Of a very long line it shows a beginning so much shorter than what it read that no secret is cut in two.
-func copyRedacted(w io.Writer, r io.Reader, redactor secret.Redactor) {
-	const read, shown = 64 << 10, 2 << 10
-	lines := bufio.NewReaderSize(r, read)
-	for {
-		raw, err := lines.ReadSlice('\n')
-		if len(raw) > 0 {
-			line := redactor.Text(inert.WithoutColour(strings.TrimRight(string(raw), "\r\n")))
-			fmt.Fprintln(w, secret.Scrub(inert.Clip(line, shown)))
-		}
-		for errors.Is(err, bufio.ErrBufferFull) {
-			_, err = lines.ReadSlice('\n')
-		}
-		if err != nil {
-			return
-		}
-	}
 }

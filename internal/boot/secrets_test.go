@@ -1,10 +1,8 @@
 package boot
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -44,17 +42,5 @@ func TestASettingAroundTheTokenLeavesItsMask(t *testing.T) {
 	s := newScanner(Job{Target: Target{Env: env}, Plan: probe.Plan{Token: "the-real-token"}})
 	if got := s.redactor.Text(env[0].Value); got != "Bearer <token><secret>" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestLongLinesOfABuildAreCutWithoutHalfASecret(t *testing.T) {
-	const token = "SECRET-SECRET-SECRET"
-	redactor := secret.List{token: secret.Token}.Redactor()
-	for _, before := range []int{0, 2<<10 - 5, 64<<10 - 5, 1 << 20} {
-		var out bytes.Buffer
-		copyRedacted(&out, strings.NewReader(strings.Repeat(".", before)+token+"\nnext"), redactor)
-		if text := out.String(); strings.Contains(text, "S") || !strings.HasSuffix(text, "\nnext\n") || len(text) > 3<<10 {
-			t.Errorf("after %d bytes: %d bytes that end in %q", before, len(text), text[max(0, len(text)-40):])
-		}
 	}
 }

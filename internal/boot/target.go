@@ -20,6 +20,8 @@ type Target struct {
 	Run         string
 	Container   string
 	URL         string
+	// RunIsProposed is set when Run is rampart's own guess, so that the search for settings may add to it.
+	RunIsProposed bool
 
 	Args           []string
 	Env            []Variable

@@ -60,10 +60,16 @@ func (s *scanner) stepProber(ctx context.Context, session *engine.Session) (prob
 // awaitURL probes, and gives a server that an earlier step has only just started the time to come up.
 func (s *scanner) awaitURL(ctx context.Context, from prober, name string) (*capture.Capture, error) {
 	deadline := time.Now().Add(s.target.StartupTimeout)
+	var steady steadiness
 	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
 		c, err := probeForgivingSlash(ctx, from, s.Plan)
 		if err != nil || ready(c) || !c.Answered() && !starting(c) || time.Now().After(deadline) {
 			return c, err
+		}
+		replies := firstReplies(c)
+		isSteady := steady.hasLasted(stallTime, observation{capture: c})
+		if isSteady && slices.ContainsFunc(replies, isError) && !slices.ContainsFunc(replies, warmsUp) {
+			return c, nil
 		}
 		if retry == shortestRetry {
 			s.step("Waiting up to %s for %s", s.target.StartupTimeout, name)

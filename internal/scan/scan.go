@@ -132,7 +132,7 @@ func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Resu
 
 // OpenSource opens the source of the server that the options name.
 func OpenSource(o options.Options) (*source.Project, error) {
-	t := o.Target
+	t := o.Target.WithDockerfile(o.Workspace)
 	settings := source.Settings{
 		Workspace: o.Workspace, InAction: o.InAction, Workflow: o.Workflow, Pinned: o.Output.Source,
 		Builds: t.Builds(), Dockerfile: t.Dockerfile, Context: t.Context, BuildTarget: t.BuildTarget, Run: t.Run, Args: t.Args,

@@ -18,7 +18,7 @@ func variable(line string) List {
 }
 
 func TestSecretsAreFoundByName(t *testing.T) {
-	for _, name := range strings.Fields(`SECRET_KEY_BASE API_KEYS DB_PWD MCP_AUTH OPENAI_API_KEY_2 NPM_AUTH PGPASSWORD
+	for name := range strings.FieldsSeq(`SECRET_KEY_BASE API_KEYS DB_PWD MCP_AUTH OPENAI_API_KEY_2 NPM_AUTH PGPASSWORD
 		npm_token GH_PAT apiKey APIKEY clientSecret STRIPE_KEY SMTP_PASS AUTH_HEADER MCP_TOKENS AWS_SECRET_ACCESS_KEY`) {
 		if variable(name + "=" + plain)[plain] == "" {
 			t.Errorf("%s is not hidden", name)
@@ -61,7 +61,7 @@ func TestSecretsAreFoundInsideValues(t *testing.T) {
 }
 
 func TestOrdinarySettingsStayReadable(t *testing.T) {
-	for _, line := range strings.Fields(`TRANSPORT=streamable-http MCP_AUTH=disabled MCP_AUTH=oauth AUTH_MODE=client_credentials
+	for line := range strings.FieldsSeq(`TRANSPORT=streamable-http MCP_AUTH=disabled MCP_AUTH=oauth AUTH_MODE=client_credentials
 		TOKEN_FILE=/run/token GOOGLE_APPLICATION_CREDENTIALS=/run/key.json KEY=dummy TOKEN=sk_{token} MAX_TOKENS=100000000
 		TOKEN_TTL=3600 PWD=/home/Me/App1 SSH_AUTH_SOCK=/tmp/ssh-Zq81xN4pLw0H/agent.1 API_KEY_HEADER=X-API-Key
 		AUTH=http://auth:8080/realms/main DATABASE_URL=postgres://postgres:postgres@db:5432/app MODEL=claude-3-5-sonnet-20241022

@@ -69,3 +69,15 @@ func TestCopiesSeeWhatIsAddedLater(t *testing.T) {
 		t.Errorf("got %s, then %s", before, after)
 	}
 }
+
+func TestLongLinesAreCutWithoutHalfASecret(t *testing.T) {
+	const token = "SECRET-SECRET-SECRET"
+	redactor := List{token: Token}.Redactor()
+	for _, before := range []int{0, 2<<10 - 5, 64<<10 - 5, 1 << 20} {
+		var out strings.Builder
+		redactor.Copy(&out, strings.NewReader(strings.Repeat(".", before)+token+"\nnext"))
+		if text := out.String(); strings.Contains(text, "S") || !strings.HasSuffix(text, "\nnext\n") || len(text) > 3<<10 {
+			t.Errorf("after %d bytes: %d bytes that end in %q", before, len(text), text[max(0, len(text)-40):])
+		}
+	}
+}

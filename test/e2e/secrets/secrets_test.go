@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -228,7 +229,7 @@ func (s setup) check(t *testing.T, mode string, got outputs) {
 	everything := fmt.Sprint(got)
 	for _, match := range planted.FindAllStringSubmatch(fmt.Sprint(s), -1) {
 		name := match[1]
-		sentLater := strings.Contains("token second cookie path", name)
+		sentLater := slices.Contains([]string{"token", "second", "cookie", "path"}, name)
 		unsent := mode == "exit" && sentLater || mode == "refuse" && name == "second"
 		if !unsent && !strings.Contains(everything, "saw:"+name) {
 			t.Errorf("the server never repeated the %s secret:\n%s", name, got["terminal"])
