@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/moby/buildkit/frontend/dockerfile/shell"
+	"sync"
 )
 
 // A Build is what a Dockerfile says about the stage that is built and those that it draws on.
@@ -30,7 +30,7 @@ func (f *File) Build(target string) Build {
 		stages = stages[:at+1]
 	}
 
-	w := walk{lexer: shell.NewLex(f.escape), bases: references{}, needed: references{}, sources: map[string]bool{}}
+	w := walk{bases: references{}, needed: references{}, sources: map[string]bool{}}
 	fromLine := 1
 	// Backwards, since a stage draws on earlier ones.
 	for i, stage := range slices.Backward(stages) {
@@ -86,7 +86,6 @@ func (r references) include(stage Stage, number int) bool {
 // A walk gathers a Build, stage by stage.
 type walk struct {
 	build Build
-	lexer *shell.Lex
 	// bases are the stages that the image is made of, and needed all those that are built.
 	bases, needed references
 	sources       map[string]bool
@@ -152,16 +151,10 @@ func (w *walk) run(in Instruction) {
 	}
 }
 
+// BuildKit's lexer is not used for this, since nested substitutions take it exponential time.
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}+|\$\w+`) })
+
 func (w *walk) take(source string) {
-	pattern, _, err := w.lexer.ProcessWord(source, wildcards{})
-	if err != nil {
-		pattern = "."
-	}
+	pattern := variable().ReplaceAllString(strings.Trim(source, `"'`), "*")
 	w.sources[pattern] = true
 }
-
-// wildcards gives every variable the value "*".
-type wildcards struct{}
-
-func (wildcards) Get(string) (string, bool) { return "*", true }
-func (wildcards) Keys() []string            { return nil }

@@ -20,8 +20,6 @@ type File struct {
 	Stages []Stage
 	// StandardFrontend is false if `# syntax=` may hand the build to another program than a recent one of Docker's.
 	StandardFrontend bool
-
-	escape rune
 }
 
 // A Stage is a FROM and the instructions up to the next.
@@ -54,7 +52,7 @@ func Parse(text []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{StandardFrontend: hasStandardFrontend(text), escape: parsed.EscapeToken}
+	f := &File{StandardFrontend: hasStandardFrontend(text)}
 	for _, node := range parsed.AST.Children {
 		in := instructionOf(node)
 		if in.Verb == "FROM" {

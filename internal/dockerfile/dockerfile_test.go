@@ -25,6 +25,7 @@ func TestSources(t *testing.T) {
 		"not from the context":  {"FROM node\nADD https://a.example/x git@a.example:b /\nCOPY --from=go /go /", "", ""},
 		"a here-document":       {"FROM node\nCOPY <<END /x\nCOPY secret /\nEND\nCOPY a /", "", "a"},
 		"variables":             {"FROM node\nCOPY apps/${APP:-api}/ \"$B\" /", "", "*|apps/*/"},
+		"nested variables":      {"FROM node\nCOPY " + strings.Repeat("${a///", 99) + "x" + strings.Repeat("}", 99) + " /", "", "*"},
 		"a bind mount":          {"FROM node\nRUN --mount=target=/src make", "", "."},
 		"a file that's mounted": {"FROM node\nRUN --mount=type=bind,source=uv.lock,target=x --mount=type=cache,target=/c uv", "", "uv.lock"},
 		"a stage that's unused": {"FROM go AS a\nCOPY a /\nFROM go\nCOPY b /\nFROM node\nCOPY c /", "", "c"},
