@@ -128,8 +128,8 @@ func aroundGo() []Marker {
 		corsHeader,
 		{Role: capture.VerifiesTokens, Name: "oidc.Config", Then: `\{`, Anywhere: true},
 		{Role: capture.VerifiesTokens, Name: "jwt", Then: `\.(Parse|ParseWithClaims|ParseSigned|NewParser)\(`, Anywhere: true},
-		{Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Anywhere: true},
-		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Anywhere: true},
+		{Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Anywhere: true, Common: true},
+		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Anywhere: true, Common: true},
 	}, calls(capture.Authenticates, "RequireBearerToken"), ownAuthentication(`(Header\.Get|GetHeader)\("`))
 }
 

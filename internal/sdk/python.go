@@ -167,7 +167,7 @@ func aroundASGI() []Marker {
 			{Role: capture.VerifiesTokens, Name: "verify_token", After: `def\s+`, Anywhere: true},
 			{Role: capture.VerifiesTokens, Name: "OIDCProxy", Anywhere: true},
 			{Role: capture.AuthorizesClients, Name: "auth_server_provider", Then: `\s*=`},
-			{Role: capture.ParsesBodies, Name: "request.body", Anywhere: true},
+			{Role: capture.ParsesBodies, Name: "request.body", Anywhere: true, Common: true},
 			{Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`, Anywhere: true},
 			{Role: capture.HandlesErrors, Name: "exception_handler", With: `^\s*(Exception|500)\b`, Anywhere: true},
 		})

@@ -72,6 +72,8 @@ type Marker struct {
 	Settings []string
 	// Anywhere lets it count in a file that does not import the SDK, if another file of the package does.
 	Anywhere bool
+	// Common is set for what unrelated code does too. It counts only in the transport's file, or on its route.
+	Common bool
 }
 
 // Serves reports whether the marker bears on the era.
@@ -98,9 +100,10 @@ func calls(role capture.Role, names ...string) []Marker {
 
 // ownAuthentication describes a token check that is written by hand. A request's header is read after the given text.
 func ownAuthentication(reads string) []Marker {
+	const notAssigned = `["'](\]\s*[^=\s]|[^\]])`
 	return []Marker{
-		{Role: capture.Authenticates, Name: "Authorization", InString: true, After: reads, Then: `["']`, Anywhere: true},
-		{Role: capture.Authenticates, Name: "authorization", InString: true, After: reads, Then: `["']`, Anywhere: true},
+		{Role: capture.Authenticates, Name: "Authorization", InString: true, After: reads, Then: notAssigned, Anywhere: true},
+		{Role: capture.Authenticates, Name: "authorization", InString: true, After: reads, Then: notAssigned, Anywhere: true},
 		{Role: capture.Authenticates, Name: "WWW-Authenticate", InString: true, After: `["']`, Then: `["']`, Anywhere: true},
 	}
 }

@@ -163,13 +163,13 @@ func (s *server) around(transport candidate, all []candidate, era capture.Era, h
 		if c.Role == capture.BuildsTransport || c.sdk != transport.sdk {
 			continue
 		}
-		inHandlers, inMiddleware := nearness(handled.handlers(), c), nearness(handled.middleware(), c)
+		inRequest := max(nearness(handled.handlers(), c), nearness(handled.middleware(), c))
 		closerToRival := slices.ContainsFunc(rivals, func(rival candidate) bool {
 			return rival.marker == transport.marker && closeness(c.Path, rival.Path) > closeness(c.Path, transport.Path)
 		})
 		unused := s.imported()[transport.Path] && !s.imported()[c.Path]
-		if inHandlers+inMiddleware > 0 || !closerToRival && !unused {
-			inRequest := max(inHandlers, inMiddleware)
+		unrelated := c.sdk.Markers[c.marker].Common && c.Path != transport.Path
+		if inRequest > 0 || !closerToRival && !unused && !unrelated {
 			near = append(near, ranked{c.Site, fit{inRequest, closeness(c.Path, transport.Path), -c.marker, -distance(c, transport)}})
 		}
 	}

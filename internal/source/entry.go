@@ -40,8 +40,9 @@ func (s *server) startedBy(command, dir string, depth int) []string {
 		switch {
 		case previous == "-m" || namesObject && syntax.LanguageOf(module) == "":
 			stem := strings.ReplaceAll(module, ".", "/")
-			entries = append(entries, s.filesLike(stem+".py", dir)...)
-			entries = append(entries, s.filesLike(stem+"/__main__.py", dir)...)
+			for _, ending := range []string{".py", "/__init__.py", "/__main__.py"} {
+				entries = append(entries, s.filesLike(stem+ending, dir)...)
+			}
 		case syntax.LanguageOf(module) != "":
 			entries = append(entries, s.filesLike(module, dir)...)
 		case depth > 0 && path.Ext(word) == ".sh":

@@ -29,6 +29,9 @@ func ignoreOf(line string, domain []string) ignore {
 // match judges an entry of a folder that is not itself ignored.
 func (i ignores) match(name string, isDir bool) bool {
 	parts := strings.Split(name, "/")
+	if isDir && path.Base(path.Dir(name)) == "cmd" {
+		return false // a rule for a Go program's binary also matches its folder, which is tracked all the same
+	}
 	for _, rule := range slices.Backward(i) {
 		if strings.Contains(parts[len(parts)-1], rule.literal) {
 			if result := rule.Match(parts, isDir); result != gitignore.NoMatch {

@@ -45,6 +45,7 @@ func (s *Server) NewStreamableHTTPHandler() http.Handler {
 		"a virtual environment under any name": {"tools/pyvenv.cfg": "", "tools/a.py": pyServer},
 		"another checkout":                     {"a/.git": "gitdir: ../.git/modules/a", "a/main.go": goServer},
 		"an ignore that is taken back":         {".gitignore": "*.js\n!keep.js\n", "a.js": tsServer, "keep.js": wanted(tsServer)},
+		"a folder named as its binary":         {".gitignore": "tool\n", "cmd/tool/main.go": wanted(goServer)},
 		"a bundle":                             {"a.js": tsServer + strings.Repeat(" ", 1<<20)},
 	} {
 		t.Run(name, func(t *testing.T) {
