@@ -154,7 +154,7 @@ func (s facts) advise() Advice {
 		advice.Fix += fix + s.caveat(r)
 		advice.Code, advice.Language = code, s.fence()
 	}
-	if s.Probable {
+	if s.Probable && advice.Location == s.Location {
 		doubt := "The source builds several transports, and the one that answered is probably at " + inert.Quote(s.Location.String()) + "."
 		advice.Explanation = strings.TrimSpace(doubt + " " + advice.Explanation)
 	}

@@ -130,7 +130,9 @@ func aroundGo() []Marker {
 		{Role: capture.VerifiesTokens, Name: "jwt", Then: `\.(Parse|ParseWithClaims|ParseSigned|NewParser)\(`, Anywhere: true},
 		{Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Anywhere: true, Common: true},
 		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Anywhere: true, Common: true},
-	}, calls(capture.Authenticates, "RequireBearerToken"), ownAuthentication(`(Header\.Get|GetHeader)\("`))
+	}, calls(capture.Authenticates, "RequireBearerToken"), []Marker{
+		{Role: capture.Authenticates, Name: "http.StatusUnauthorized", After: `[(,]\s*`, Then: `\s*[,)]`, Anywhere: true},
+	}, ownAuthentication(`(Header\.Get|GetHeader)\("`))
 }
 
 var goGuard = guardRemedy("in Go", nil, guardUse{

@@ -111,6 +111,9 @@ func TestNoSDKIsCreditedThatTheRepliesContradict(t *testing.T) {
 	} {
 		c := probed("", capture.Streamable)
 		c.Endpoints[0].Exchanges = []capture.Exchange{{Reply: capture.Reply{Header: capture.Header{}.With(test.header, test.value)}}}
+		if test.header == "Mcp-Session-Id" {
+			c.Endpoints[0].Sessions = &capture.Sessions{IDs: []string{test.value}}
+		}
 		got := ""
 		for _, transport := range locate(t, test.files.write(t, t.TempDir()), started, c).Transports {
 			got += transport.SDK

@@ -49,10 +49,11 @@ func observationOf(endpoint capture.Endpoint, c *capture.Capture) observation {
 		gotResult := slices.ContainsFunc(other.Exchanges, func(x capture.Exchange) bool { return x.Reply.Answer == capture.Result })
 		return gotResult && other.Era == capture.Modern && other.Route == o.route && other.Address == endpoint.Address
 	})
+	if endpoint.Sessions != nil && len(endpoint.Sessions.IDs) > 0 {
+		o.sessionID = endpoint.Sessions.IDs[0]
+	}
 	for _, exchange := range endpoint.Exchanges {
-		header := exchange.Reply.Header
-		o.language = cmp.Or(o.language, languageBehind(header))
-		o.sessionID = cmp.Or(o.sessionID, header.Get("Mcp-Session-Id"))
+		o.language = cmp.Or(o.language, languageBehind(exchange.Reply.Header))
 		if stated := syntax.Pattern(`"serverInfo":\{[^{}]*"version":"([^"]*)"`).FindStringSubmatch(exchange.Reply.Body); stated != nil {
 			o.serverVersion = stated[1]
 		}
