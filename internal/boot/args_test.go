@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/discover"
 )
 
 func imageOf(entrypoint, cmd string) engine.Image {
@@ -37,5 +38,34 @@ func TestWhereArgsGo(t *testing.T) {
 		if want := imageOf("", c.want).Cmd; !slices.Equal(got, want) {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestTheArgsThatReplaceStdio(t *testing.T) {
+	flag := discover.Settings{{Kind: discover.Flag, Name: "--transport", Value: "http"}}
+	subcommand := discover.Settings{{Kind: discover.Subcommand, Value: "http"}}
+	for _, c := range []struct {
+		entrypoint, cmd string
+		chosen          discover.Settings
+		want            string
+	}{
+		{"docker-entrypoint.sh", "node index.js", flag, "--transport http"},
+		{"docker-entrypoint.sh", "node index.js --stdio", flag, "node index.js --transport http"},
+		{"docker-entrypoint.sh", "node index.js", subcommand, "node index.js http"},
+		{"", "/server stdio", subcommand, "/server http"},
+		{"", "/bin/sh -c serve -t stdio -v", flag, "/bin/sh -c serve -v --transport http"},
+		{"/server", "--transport=stdio --config /c.yml", flag, "--config /c.yml --transport http"},
+		{"/server", "catalog", subcommand, "http"},
+		{"python", "server.py", flag, "server.py --transport http"},
+	} {
+		if got := argsFor(imageOf(c.entrypoint, c.cmd), nil, c.chosen); !slices.Equal(got, imageOf("", c.want).Cmd) {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestAScriptWithoutItsInstall(t *testing.T) {
+	if got := withoutSetUp("cd app && npm ci \\\n --silent\nexport A=b\nnpm start\n"); got != "cd app && export A=b && npm start" {
+		t.Errorf("got %q", got)
 	}
 }

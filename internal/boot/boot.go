@@ -22,8 +22,6 @@ type Job struct {
 	// InAction is set when rampart runs as the action, inside a container of its own.
 	InAction bool
 	Target   Target
-	// RunIsProposed is set when `run` is rampart's own, so that a search may add to it.
-	RunIsProposed bool
 	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
 	Plan probe.Plan
 	// TokenCommand prints the token, once the server is up.

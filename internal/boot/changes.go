@@ -89,7 +89,7 @@ func (s *scanner) query(first discover.Outcome, image engine.Image) discover.Que
 		case setting.Kind == discover.Command && s.target.Run == "" && hasOwnEntrypoint(image):
 			return false
 		case setting.IsArgument():
-			return len(s.target.Args) == 0 && (s.target.Run == "" || s.RunIsProposed)
+			return len(s.target.Args) == 0 && (s.target.Run == "" || s.target.RunIsProposed)
 		default:
 			return !slices.ContainsFunc(s.target.Env, func(v Variable) bool { return v.Name == setting.Name })
 		}

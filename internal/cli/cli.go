@@ -50,7 +50,7 @@ func Run(ctx context.Context, args []string, system System) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.scan(), a.fix(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
+	root.AddCommand(a.initialize(), a.scan(), a.fix(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)

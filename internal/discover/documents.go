@@ -14,7 +14,7 @@ import (
 // The limits of what is read of one repository.
 const (
 	largestFile = 2 << 20
-	mostBytes   = 48 << 20
+	mostBytes   = 16 << 20
 )
 
 // Origin is the kind of a document. A later one is believed more.

@@ -1,46 +1,62 @@
 package discover
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
+
+const longestPhrase = 4
 
 // evidence is all that has been read about one server.
 type evidence struct {
 	documents []Document
 	mentions  []mention
-	// variables are the names of all variables, each once.
-	variables []name
+	hints     []hint
+	// phrases maps words such as "api key" to the first variable whose name ends in them.
+	phrases map[string]name
 	// helpFlags are the flags that the server's help lists, without their dashes.
 	helpFlags map[string]bool
 	// port is for a server that must be given one.
 	port string
 }
 
+func newEvidence(port string) evidence {
+	return evidence{phrases: map[string]name{}, helpFlags: map[string]bool{}, port: port}
+}
+
 func (e *evidence) read(d Document) {
 	if len(e.mentions) > mostMentions && d.Origin < Help {
 		return
 	}
-	found := mentionsIn(&d)
-	e.documents, e.mentions = append(e.documents, d), append(e.mentions, found...)
-	known := len(e.variables)
-	for _, m := range found {
-		if !m.name.isFlag() {
-			e.variables = append(e.variables, m.name)
-		} else if d.Origin == Help {
-			e.helpFlags[strings.TrimLeft(string(m.name), "-")] = true
-		}
+	e.documents = append(e.documents, d)
+	e.hints = append(e.hints, commandHints(&d)...)
+	for _, m := range mentionsIn(&d) {
+		e.add(m)
 	}
-	if len(e.variables) > known {
-		e.variables = unique(e.variables)
+}
+
+func (e *evidence) add(m mention) {
+	e.mentions, e.hints = append(e.mentions, m), append(e.hints, e.hintsOf(m)...)
+	if m.name.isFlag() {
+		return
+	}
+	words := m.name.words()
+	for count := 2; count <= min(len(words), longestPhrase); count++ {
+		phrase := strings.Join(words[len(words)-count:], " ")
+		e.phrases[phrase] = cmp.Or(e.phrases[phrase], m.name)
 	}
 }
 
 // readHelp reads the help of the server or of a subcommand, to which its flags then belong.
 func (e *evidence) readHelp(subcommand, text string) {
-	known := len(e.mentions)
-	e.read(Document{Help, "its " + strings.TrimSpace(subcommand+" --help"), text})
-	for i := known; i < len(e.mentions) && subcommand != ""; i++ {
-		if e.mentions[i].name.isFlag() {
-			e.mentions[i].subcommand = subcommand
+	d := Document{Help, "its " + strings.TrimSpace(subcommand+" --help"), text}
+	e.hints = append(e.hints, commandHints(&d)...)
+	for _, m := range mentionsIn(&d) {
+		if m.name.isFlag() {
+			e.helpFlags[strings.TrimLeft(string(m.name), "-")] = true
+			m.subcommand = cmp.Or(subcommand, m.subcommand)
 		}
+		e.add(m)
 	}
 }
 
@@ -48,9 +64,10 @@ func (e *evidence) readHelp(subcommand, text string) {
 func (e *evidence) readRefusal(refused Setting, output string) {
 	for _, line := range linesOf(output) {
 		if refused.Name != "" && strings.Contains(line, "stdio") {
-			e.mentions = append(e.mentions, mention{
+			e.add(mention{
 				name: name(refused.Name), value: "stdio", joined: refused.Joined, context: line, origin: Output, evidence: fromOutput,
 			})
+			return
 		}
 	}
 }

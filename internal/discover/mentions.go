@@ -12,7 +12,8 @@ const (
 	longestLine = 1500
 	// contextLines is how far the description of a setting may run on.
 	contextLines = 4
-	mostMentions = 50_000
+	// mostMentions bounds what is kept of a repository. A tenth of it bounds what is kept of one document.
+	mostMentions = 20_000
 )
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -28,7 +29,7 @@ var (
 	flagValue      = pattern(`^(?:=| |["'], *)["']?([^\s"'\x60,\\-][^\s"'\x60,\\]*)`)
 	subcommandWord = pattern(`\S["']?,? +["']?(serve|server|start|run|mcp)["']?,? +["']?$`)
 	// otherProgram matches the commands of clients, whose flags say nothing about the server's.
-	otherProgram = pattern(`\bmcp add\b|mcp-remote|/inspector\b|\bcurl `)
+	otherProgram = pattern(`\bmcp add\b|mcp-remote|/inspector\b|\bcurl |^import `)
 	camelHump    = pattern(`([a-z])([A-Z])`)
 )
 
@@ -69,7 +70,7 @@ func mentionsIn(d *Document) []mention {
 			m.context, m.origin, m.evidence = context, d.Origin, d.cite(i+1)
 			all = append(all, m)
 		}
-		if len(all) > mostMentions {
+		if len(all) > mostMentions/10 {
 			break
 		}
 	}

@@ -57,7 +57,7 @@ func (r *ranking) sorted() []Settings {
 
 // keyOf is the same for settings that differ only in how a flag is spelled.
 func keyOf(settings Settings) string {
-	return strings.NewReplacer("=", " ", "--", "-").Replace(settings.String())
+	return strings.ReplaceAll(strings.ReplaceAll(settings.String(), "=", " "), "--", "-")
 }
 
 func firstFew[T any](limit int, items []T) []T { return items[:min(limit, len(items))] }

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// A server says why it exits at the end of its output, and asks for a few things at a time.
+const lastLines, mostNames = 300, 12
+
 var (
 	complaint = pattern(`(?i)requir|missing|\bnot (?:set|defined|provided|found|configured|specified)|\bmust\b|\bunset\b|undefined` +
 		`|please (?:set|provide|specify|configure)|KeyError|\bno .{1,40} (?:provided|found|configured|specified|set)\b|(?:^|[^.])\binvalid\b|\bneeds?\b|empty`)
@@ -52,7 +55,8 @@ func Cause(log []string) string {
 // missing returns the settings that a server's output asks for, and whether one of them is enough.
 func (e *evidence) missing(output string) (names []name, anyOne bool) {
 	names = e.fieldsRequiredIn(output)
-	lines := slices.DeleteFunc(linesOf(output), stackFrame().MatchString)
+	lines := linesOf(output)
+	lines = slices.DeleteFunc(lines[max(0, len(lines)-lastLines):], stackFrame().MatchString)
 	inUsage := false
 	for i, line := range lines {
 		// The help that follows an error is indented, and says "required" of much.
@@ -69,7 +73,7 @@ func (e *evidence) missing(output string) (names []name, anyOne bool) {
 		names = append(names, named...)
 	}
 	names = slices.DeleteFunc(unique(names), func(n name) bool { return n.weakens() || isErrorCode(n) || n == "--help" || len(n) <= 2 })
-	return firstFew(12, names), anyOne
+	return firstFew(mostNames, names), anyOne
 }
 
 // isErrorCode recognises Node's error codes, which are spelled as variables are.
@@ -86,7 +90,7 @@ func namesIn(line string) []name {
 // listedAfter returns the names on the lines that follow a complaint such as "Missing variables:".
 func listedAfter(lines []string) []name {
 	var names []name
-	for _, line := range firstFew(12, lines) {
+	for _, line := range firstFew(mostNames, lines) {
 		if usageLine().MatchString(line) {
 			break
 		}
@@ -97,7 +101,7 @@ func listedAfter(lines []string) []name {
 
 func (e *evidence) fieldsRequiredIn(output string) []name {
 	var names []name
-	for _, match := range requiredField().FindAllStringSubmatch(output, 12) {
+	for _, match := range requiredField().FindAllStringSubmatch(output, mostNames) {
 		field := strings.ToUpper(camelHump().ReplaceAllString(match[1]+match[2], "${1}_$2"))
 		// The variable may have a prefix that the field lacks.
 		at := slices.IndexFunc(e.mentions, func(m mention) bool { return strings.HasSuffix("_"+string(m.name), "_"+field) })
@@ -107,7 +111,7 @@ func (e *evidence) fieldsRequiredIn(output string) []name {
 		names = append(names, name(field))
 	}
 	for _, match := range requiredFlags().FindAllStringSubmatch(output, 1) {
-		for _, flag := range word().FindAllString(match[1]+match[2], 12) {
+		for _, flag := range word().FindAllString(match[1]+match[2], mostNames) {
 			names = append(names, name("--"+strings.TrimLeft(flag, "-")))
 		}
 	}
@@ -116,21 +120,15 @@ func (e *evidence) fieldsRequiredIn(output string) []name {
 
 // namesSpelledOutIn finds the variable that a sentence such as "An API key is required" means.
 func (e *evidence) namesSpelledOutIn(line string) []name {
-	sentence := " " + strings.Join(strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return r < 'a' || r > 'z' }), " ") + " "
-	var best name
-	longest := 1
-	for _, variable := range e.variables {
-		words := variable.words()
-		for count := len(words); count > longest; count-- {
-			if strings.Contains(sentence, " "+strings.Join(words[len(words)-count:], " ")+" ") {
-				best, longest = variable, count
+	words := strings.FieldsFunc(strings.ToLower(line), func(r rune) bool { return r < 'a' || r > 'z' })
+	for count := longestPhrase; count >= 2; count-- {
+		for start := 0; start+count <= len(words); start++ {
+			if variable, known := e.phrases[strings.Join(words[start:start+count], " ")]; known {
+				return []name{variable}
 			}
 		}
 	}
-	if best == "" {
-		return nil
-	}
-	return []name{best}
+	return nil
 }
 
 var declaresRequired = pattern(`(?i)"isRequired": *true|\(required\)|\| *\**(?:yes|required|✅)\** *\||: \**required\b`)

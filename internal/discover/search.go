@@ -84,7 +84,7 @@ func (r Result) HasTried(name string) bool {
 // With no server, it only reads.
 func Search(query Query, server Server) Result {
 	s := &search{Query: query, server: server, stopped: server == nil, tried: map[string]bool{}}
-	s.helpFlags, s.port = map[string]bool{}, strconv.Itoa(int(cmp.Or(query.Port, defaultPort)))
+	s.evidence = newEvidence(strconv.Itoa(int(cmp.Or(query.Port, defaultPort))))
 	s.result.Best = Attempt{Outcome: query.First}
 	for _, d := range query.Documents {
 		s.read(d)

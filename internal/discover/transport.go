@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const mostCommands = 20
+
 const httpWords = `streamable[-_]?http|http[-_]?stream(?:able)?|streamable|http|sse`
 
 // How much a kind of evidence says that a setting switches the transport.
@@ -29,37 +31,42 @@ var (
 	otherProgramFile = pattern(`\b((?:node|python3?(?: -m)?) [\w./-]*(?:[hH]ttp|\bsse|_sse|[sS]treamable)[\w./-]*)`)
 )
 
+// A hint is one piece of evidence that some settings switch the transport.
+type hint struct {
+	settings   Settings
+	origin     Origin
+	confidence float64
+}
+
 // switches returns the settings that may make a server speak HTTP, the likeliest first.
 func (e *evidence) switches() []Settings {
 	var r ranking
-	for _, m := range e.mentions {
-		if !m.name.weakens() {
-			e.addSwitches(&r, m)
-		}
-	}
-	for i := range e.documents {
-		addCommands(&r, &e.documents[i])
+	for _, h := range e.hints {
+		r.add(h.origin, h.confidence*e.discount(h.settings[0])*preference(h.settings), h.settings...)
 	}
 	return r.sorted()
 }
 
 // discount lowers the confidence in a flag that the server's help does not list.
-func (e *evidence) discount(m mention) float64 {
-	if m.name.isFlag() && m.subcommand == "" && len(e.helpFlags) > 0 && !e.helpFlags[strings.TrimLeft(string(m.name), "-")] {
+func (e *evidence) discount(s Setting) float64 {
+	if s.Kind == Flag && len(e.helpFlags) > 0 && !e.helpFlags[strings.TrimLeft(s.Name, "-")] {
 		return possible
 	}
 	return 1
 }
 
-func (e *evidence) addSwitches(r *ranking, m mention) {
+func (e *evidence) hintsOf(m mention) []hint {
+	if m.name.weakens() {
+		return nil
+	}
+	var hints []hint
 	add := func(confidence float64, value string) {
-		settings := Settings{m.setting(value)}
-		confidence *= e.discount(m) * preference(settings)
-		r.add(m.origin, confidence, settings...)
+		// With its subcommand first, since that is how it was seen.
 		if m.subcommand != "" {
 			subcommand := Setting{Kind: Subcommand, Value: m.subcommand, Evidence: m.evidence}
-			r.add(m.origin, confidence, subcommand, settings[0])
+			hints = append(hints, hint{Settings{subcommand, m.setting(value)}, m.origin, confidence})
 		}
+		hints = append(hints, hint{Settings{m.setting(value)}, m.origin, confidence})
 	}
 	isSelector := selectsTransport(m)
 	switch {
@@ -82,6 +89,7 @@ func (e *evidence) addSwitches(r *ranking, m mention) {
 	case m.name.endsIn("addr", "address", "listen") && hasNoAddress(m):
 		add(possible, e.addressValue(m))
 	}
+	return hints
 }
 
 // selectsTransport reports whether a setting's value names the transport.
@@ -156,15 +164,15 @@ func servesOnIt(m mention) bool {
 	return (len(m.name.words()) == 1 || m.name.has("mcp", "http", "sse", "listen")) && !m.name.has("callback", "oauth", "metrics", "proxy")
 }
 
-func addCommands(r *ranking, d *Document) {
-	add := func(kind Kind, value string, confidence float64, line int) {
-		if value != "" {
-			setting := Setting{Kind: kind, Value: value, Evidence: d.cite(line + 1)}
-			r.add(d.Origin, confidence*preference(Settings{setting}), setting)
-		}
-	}
+func commandHints(d *Document) []hint {
 	if d.Origin == SourceCode {
-		return
+		return nil
+	}
+	var hints []hint
+	add := func(kind Kind, value string, confidence float64, line int) {
+		if value != "" && len(hints) < mostCommands {
+			hints = append(hints, hint{Settings{{Kind: kind, Value: value, Evidence: d.cite(line + 1)}}, d.Origin, confidence})
+		}
 	}
 	for i, line := range linesOf(d.Text) {
 		if !hasAny(line, "ttp", "sse", "serve", "start", "treamable", "mcp") || otherProgram().MatchString(line) {
@@ -187,6 +195,7 @@ func addCommands(r *ranking, d *Document) {
 			}
 		}
 	}
+	return hints
 }
 
 // preference puts the deprecated HTTP+SSE behind Streamable HTTP.

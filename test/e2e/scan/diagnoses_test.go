@@ -24,6 +24,10 @@ func TestDiagnoses(t *testing.T) {
 		"stdio that ends with its input": {"-stdio exit", nil, stdio},
 		"stdio that waits":               {"-stdio wait", []string{"--port", "8000"}, stdio},
 		"a missing file":                 {"-need SEARCH_KEY_FILE", nil, []string{"exited with code 1", "| Error: SEARCH_KEY_FILE environment variable is required", "`files`"}},
+		"a steady 400":                   {"-fail 400", nil, []string{"keeps answering with the same error", "400 Bad Request (the tenant is unknown)"}},
+		"a steady 500":                   {"-fail 500", nil, []string{"keeps answering with the same error", "(the tenant is unknown)"}},
+		"only HTTP/2":                    {"-only h2c", nil, []string{"speaks only HTTP/2"}},
+		"only a Unix socket":             {"-only /dev/shm/a.sock", nil, []string{"only on the Unix socket /dev/shm/a.sock"}},
 		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense"}},
 		"a Host that is refused":         {"-host mcp.example", nil, []string{"`host`"}},
 		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"`token`"}},
@@ -46,7 +50,12 @@ func TestDiagnoses(t *testing.T) {
 
 func TestTheAdviceWorks(t *testing.T) {
 	t.Parallel()
-	scanFake(t, "-need SEARCH_API_KEY -host mcp.example", "--env", "SEARCH_API_KEY=dummy", "--host", "mcp.example").exits(0)
+	scanFake(t, "-need SEARCH_KEY_FILE -host mcp.example", "--env", "SEARCH_KEY_FILE=/key", "--host", "mcp.example").exits(0)
+}
+
+func TestAServerThatIsWarmingUpIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	scanFake(t, "-unready 13s").exits(0)
 }
 
 func TestStdioServersThatDoNotAnswer(t *testing.T) {

@@ -35,6 +35,10 @@ var (
 	weak     = flag.String("weak", "serve", "what to do with a short token: serve, exit or hang")
 	logToken = flag.Bool("log-token", false, "log every Authorization header")
 	flood    = flag.Bool("flood", false, "log without end")
+	say      = flag.String("say", "", "a line to log at the start")
+	delayed  = flag.String("delayed", "", "where an unguarded server opens a second after the first request")
+	fail     = flag.Int("fail", 0, "the status with which to answer everything")
+	only     = flag.String("only", "", "serve nothing but `h2c`, or on the Unix socket at this path")
 	dieAt    = flag.Int64("die-at", 0, "the request at which to exit")
 )
 
@@ -46,7 +50,23 @@ func main() {
 		go serve("127.0.0.1:1900", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(*metrics) }))
 		time.Sleep(400 * time.Millisecond)
 	}
-	serve(*listen, handler())
+	if *say != "" {
+		log.Println(*say)
+	}
+	switch *only {
+	case "":
+		serve(*listen, handler())
+	case "h2c":
+		server := http.Server{Handler: handler(), Protocols: new(http.Protocols)}
+		server.Protocols.SetUnencryptedHTTP2(true)
+		log.Fatal(server.Serve(bind(*listen)))
+	default:
+		listener, err := net.Listen("unix", *only)
+		if err != nil {
+			log.Fatal(err)
+		}
+		log.Fatal(http.Serve(listener, handler()))
+	}
 }
 
 func prepare() {
@@ -114,12 +134,17 @@ func handler() http.Handler {
 				go http.Serve(listener, unguarded)
 			})
 		}
+		if *delayed != "" {
+			openLate.Do(func() { time.AfterFunc(time.Second, func() { serve(*delayed, unguarded) }) })
+		}
 		if *logToken {
 			log.Println("caller:", r.Header.Get("Authorization"), "beside session-of-another-client")
 		}
 		path, endpoints := r.URL.Path, strings.Split(*paths, ",")
 		r.URL.Path = "/mcp"
 		switch {
+		case *fail != 0:
+			http.Error(w, "the tenant is unknown", *fail)
 		case time.Since(started) < *unready:
 			http.Error(w, "starting", http.StatusServiceUnavailable)
 		case *host != "" && *host != "any" && r.Host != *host:

@@ -1,0 +1,23 @@
+package boot
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/rampart/rampart/internal/secret"
+)
+
+func TestATranscriptKeepsBothEndsAndNoPartOfASecret(t *testing.T) {
+	const password = "SECRET-SECRET-SECRET"
+	output := &transcript{redactor: secret.List{password: secret.Setting}.Redactor()}
+	io.WriteString(output, "\x1b[31mfirst\x1b[0m\n")
+	for range 100_000 {
+		io.WriteString(output, password+"\n")
+	}
+	io.WriteString(output, "last")
+	text := output.text()
+	if !strings.HasPrefix(text, "first\n") || !strings.HasSuffix(text, "\nlast") || strings.ContainsAny(text, "SECRT") || len(text) > 3*keptOfOutput {
+		t.Errorf("%d bytes, from %q to %q", len(text), text[:30], text[len(text)-30:])
+	}
+}
