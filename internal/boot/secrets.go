@@ -26,6 +26,7 @@ const (
 func (j Job) Secrets() secret.List {
 	list := j.Plan.Secrets()
 	list.Merge(j.Target.secrets(j.Workspace))
+	list.AddText(j.TokenCommand)
 	if endpoint, err := url.Parse(j.Target.URL); err == nil {
 		list.AddCredential(endpoint.RawQuery, secret.Query)
 		list.AddCredential(basicLogin(endpoint.User), secret.Header)
@@ -122,6 +123,7 @@ func parseEnvironment(lines []string) []Variable {
 // conceal adds the secrets among a server's settings, and those that the plan now has, to what no output may hold.
 func (s *scanner) conceal(settings Target) {
 	found := settings.secrets(s.Workspace)
+	found.AddText(s.TokenCommand)
 	s.redactor.Add(found)
 	for value := range found {
 		s.Plan.Conceal = append(s.Plan.Conceal, value)

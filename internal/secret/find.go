@@ -21,7 +21,8 @@ var (
 	valueAfterName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:\\?"([^"\n]*?)\\?"|'([^'\n]*)'|((?:(?i:bearer|basic|token) +)?[^\s"']+))`)
 	})
-	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s:@"']*)(?::([^/\s"']*))?@`) })
+	urlLogin  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s:@"']*)(?::([^/\s"']*))?@`) })
+	curlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']{8,})`) })
 	// valueSeparator parts a list of keys, a login, and the lines of a key in PEM.
 	valueSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\s,;&:@|]+|\\n`) })
 	longWord       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+/~-]{16,}`) })
@@ -148,6 +149,9 @@ func (l List) addSpelledOut(text string) {
 		if password == "" {
 			l.addJudged(hintsSecret, user)
 		}
+	}
+	for _, login := range curlLogin().FindAllStringSubmatch(text, -1) {
+		l.addNamed(saysSecret, login[1])
 	}
 	for _, key := range issuedKey().FindAllString(text, -1) {
 		l.addJudged(hintsSecret, key)

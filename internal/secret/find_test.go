@@ -80,7 +80,7 @@ func TestSecretsAreFoundInCommands(t *testing.T) {
 	for _, command := range [][]string{
 		{"--api-key", plain}, {"--password=" + plain}, {"--auth=" + plain}, {"--auth", "me:" + plain},
 		{"--header=Authorization: Bearer " + plain}, {"-H", "X-API-Key: " + plain}, {"--env=GH_PAT=" + plain},
-		{"--oauth2Bearer", plain}, {"--config", `{"secret":"` + plain + `"}`},
+		{"--oauth2Bearer", plain}, {"--user=me:" + plain}, {"--config", `{"secret":"` + plain + `"}`},
 	} {
 		asWords, asScript := List{}, List{}
 		asWords.AddArguments(command)

@@ -78,6 +78,16 @@ func TestALocalProcess(t *testing.T) {
 	}
 }
 
+func TestATokenCommand(t *testing.T) {
+	t.Parallel()
+	// The server knows the command's password, as one that signs its users in does.
+	s := setup{inputs: inputs{
+		"run": echoServer(t), "env": "KNOWN=planted-login-x9",
+		"token-command": "true -u me:planted-login-x9; printf planted-%s-x9 token",
+	}}
+	s.check(t, "serve", s.command(t))
+}
+
 func TestABuiltContainer(t *testing.T) {
 	for _, mode := range modes {
 		t.Run(mode, func(t *testing.T) {
