@@ -3,12 +3,7 @@ package boot
 import (
 	"cmp"
 	"time"
-
-	"github.com/rampart/rampart/internal/placeholder"
 )
-
-// TokenMark is [placeholder.Token].
-const TokenMark = placeholder.Token
 
 // Target says which server to audit.
 type Target struct {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/placeholder"
 )
 
 // tokenWord matches the mark with what is typed right against it, as in "sk-live_{token}".
@@ -30,7 +31,7 @@ func generateToken(t Target) generatedToken {
 	rand.Read(random)
 	made := generatedToken{random: hex.EncodeToString(random)}
 	_, word = cutFlag(word)
-	made.credential = strings.Replace(word, TokenMark, made.random, 1)
+	made.credential = strings.Replace(word, placeholder.Token, made.random, 1)
 	return made
 }
 
@@ -41,7 +42,7 @@ func cutFlag(word string) (flag, value string) {
 	if !strings.HasPrefix(word, "-") {
 		return "", word
 	}
-	at := strings.Index(word, TokenMark)
+	at := strings.Index(word, placeholder.Token)
 	return word[:at], word[at:]
 }
 
@@ -57,7 +58,7 @@ type launch struct {
 
 // launchWith puts the generated token in the server's settings.
 func (g generatedToken) launchWith(t Target) launch {
-	fill := func(text string) string { return strings.ReplaceAll(text, TokenMark, g.random) }
+	fill := func(text string) string { return strings.ReplaceAll(text, placeholder.Token, g.random) }
 	return newLaunch(t, fill(t.Run), fill)
 }
 
