@@ -155,7 +155,7 @@ func (s facts) advise() Advice {
 		advice.Code, advice.Language = code, s.fence()
 	}
 	if s.Probable && advice.Location == s.Location {
-		doubt := "The source builds several transports, and the one that answered is probably at " + inert.Quote(s.Location.String()) + "."
+		doubt := "The source builds several transports, and the one that answered is probably at " + inert.Quote(advice.Location.String()) + "."
 		advice.Explanation = strings.TrimSpace(doubt + " " + advice.Explanation)
 	}
 	return advice

@@ -41,5 +41,6 @@ func (u guardUse) writtenIn(language guard.Language) (fix, code string) {
 	}
 	const steps = "Run `rampart fix`, which adds this guard and keeps it only if a new scan proves it." +
 		" To do it by hand, save it as `%s`, add `%s`, and %s: `%s`. %s"
-	return fmt.Sprintf(steps, file.Path, imported, u.where, u.line, guard.WhoNeedsListing), strings.TrimSuffix(file.Source, "\n")
+	fix = fmt.Sprintf(steps, file.Path, imported, u.where, u.line, guard.WhoNeedsListing)
+	return fix, strings.TrimSuffix(file.Source, "\n")
 }

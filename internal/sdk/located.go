@@ -40,7 +40,7 @@ func cSharpSDK() SDK {
 		Imports: []string{"AddMcpServer", "MapMcp"},
 		Markers: []Marker{
 			{Role: capture.BuildsTransport, Name: "WithHttpTransport", Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "MapMcp"},
+			builds("MapMcp", nil),
 			{Role: capture.GrantsCORS, Name: "AddCors", Anywhere: true},
 		},
 	}

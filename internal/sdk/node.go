@@ -31,10 +31,14 @@ func aroundNode() []Marker {
 func nodeTokens() []Marker {
 	return slices.Concat(
 		calls(capture.Authenticates, "requireBearerAuth", "bearerAuth"),
-		[]Marker{{Role: capture.Authenticates, Name: "authorization", After: `\b(req|request)\.headers\??\.`, Then: `\b|\W`, Anywhere: true}},
+		[]Marker{
+			{Role: capture.Authenticates, Name: "authorization", After: `\b(req|request)\.headers\??\.`, Then: `\b|\W`, Anywhere: true},
+		},
 		ownAuthentication(`\b(req|request)\.(headers\[|headers\.get\(|header\(|get\()["']`),
 		calls(capture.VerifiesTokens, "jwtVerify", "jwt.verify", "JWKSVerifier"),
-		[]Marker{{Role: capture.VerifiesTokens, Name: "verifyAccessToken", After: `(async|[{,])\s*`, Then: `\s*[(:]`, Anywhere: true}},
+		[]Marker{
+			{Role: capture.VerifiesTokens, Name: "verifyAccessToken", After: `(async|[{,])\s*`, Then: `\s*[(:]`, Anywhere: true},
+		},
 	)
 }
 
@@ -46,7 +50,8 @@ func nodeRemedies(checksAudience string) []remedy {
 		guardRemedy("on Node", onNode, guardUse{where: "wrap the HTTP server", line: "guardServer(app.listen(port));"}),
 		fetchGuard, joseAudience,
 		{
-			name: "Audience, with `requireBearerAuth`", topics: []Topic{Audience}, when: uses("requireBearerAuth"), since: checksAudience,
+			name: "Audience, with `requireBearerAuth`", topics: []Topic{Audience},
+			when: uses("requireBearerAuth"), since: checksAudience,
 			fix: "Add this option to `requireBearerAuth`, and have `verifyAccessToken` return the token's audience as `resource`, a `URL`." +
 				ownAudience,
 			code: `expectedResource: new URL("https://mcp.example.com/mcp"),`,

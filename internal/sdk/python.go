@@ -20,10 +20,10 @@ func pythonSDK() SDK {
 		Package: "mcp",
 		Imports: []string{"mcp.server"},
 		Markers: append(aroundASGI(),
-			Marker{Role: capture.BuildsTransport, Name: "SseServerTransport", Eras: sse, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPSessionManager", Eras: sessions, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "StreamableHTTPServerTransport", Eras: sessions, Settings: direct},
-			Marker{Role: capture.BuildsTransport, Name: "FastMCP", Eras: sessionsAndSSE, Settings: []string{"host", "transport_security", "version"}},
+			builds("SseServerTransport", sse, direct...),
+			builds("StreamableHTTPSessionManager", sessions, direct...),
+			builds("StreamableHTTPServerTransport", sessions, direct...),
+			builds("FastMCP", sessionsAndSSE, "host", "transport_security", "version"),
 		),
 		advisories: pythonAdvisories(),
 		explain:    explainPythonSDK,
@@ -70,7 +70,7 @@ func pythonSDK2() SDK {
 		Markers: slices.Concat(aroundASGI(), runs("run"), []Marker{
 			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
 			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "MCPServer"},
+			builds("MCPServer", nil),
 		}),
 		advisories: pythonAdvisories(),
 		remedies:   []remedy{asgiGuard, pythonAudience, starletteCORS},
@@ -105,7 +105,7 @@ func pythonFastMCP() SDK {
 			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
 			{Role: capture.BuildsTransport, Name: "run_http_async", Anywhere: true},
 		}, runs("run"), runs("run_async"), []Marker{
-			{Role: capture.BuildsTransport, Name: "FastMCP"},
+			builds("FastMCP", nil),
 		}),
 		advisories: pythonAdvisories(),
 		explain: func(s facts) string {
@@ -153,22 +153,26 @@ func runs(name string) []Marker {
 }
 
 func aroundASGI() []Marker {
+	verifiers := []string{"JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier"}
+	proxies := []string{"OAuthProxy", "OIDCProxy"}
 	return slices.Concat([]Marker{
 		{Role: capture.GrantsCORS, Name: "CORSMiddleware", Then: `\s*[,(]`, Anywhere: true},
 		corsHeader,
 		{Role: capture.SetsUp, Name: securitySettings, Settings: []string{guardSwitch}},
 		{Role: capture.SetsUp, Name: ownVersion, Then: `\s*=`, Anywhere: true},
 	},
-		calls(capture.VerifiesTokens, "JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier", "jwt.decode"),
-		calls(capture.AuthorizesClients, "OAuthProxy", "OIDCProxy", "InMemoryOAuthProvider"),
-		calls(capture.Authenticates, "AuthSettings", "JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier", "OAuthProxy", "OIDCProxy"),
+		calls(capture.VerifiesTokens, append(verifiers, "jwt.decode")...),
+		calls(capture.AuthorizesClients, append(proxies, "InMemoryOAuthProvider")...),
+		calls(capture.Authenticates, slices.Concat([]string{"AuthSettings"}, verifiers, proxies)...),
 		ownAuthentication(`headers(\.get\(|\[)b?["']`),
 		[]Marker{
 			{Role: capture.VerifiesTokens, Name: "verify_token", After: `def\s+`, Anywhere: true},
 			{Role: capture.VerifiesTokens, Name: "OIDCProxy", Anywhere: true},
 			{Role: capture.AuthorizesClients, Name: "auth_server_provider", Then: `\s*=`},
 			{Role: capture.ParsesBodies, Name: "request.body", Anywhere: true, Common: true},
-			{Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`, Anywhere: true},
+			{
+				Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`, Anywhere: true,
+			},
 			{Role: capture.HandlesErrors, Name: "exception_handler", With: `^\s*(Exception|500)\b`, Anywhere: true},
 		})
 }
@@ -185,7 +189,9 @@ func WithStatedVersion(t capture.Transport, stated string) capture.Transport {
 	return t
 }
 
-var fastMCPGuard = guardUse{export: "guard_server", where: "guard the server before it runs or builds an app", line: "guard_server(mcp)"}
+var fastMCPGuard = guardUse{
+	export: "guard_server", where: "guard the server before it runs or builds an app", line: "guard_server(mcp)",
+}
 
 var asgiGuard = guardRemedy("with an ASGI app", nil, guardUse{where: "wrap the outermost app", line: "app = HostGuard(app)"})
 

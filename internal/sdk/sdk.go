@@ -87,7 +87,14 @@ var (
 	sessionsAndSSE = []capture.Era{capture.Streamable, capture.SSE}
 )
 
-var corsHeader = Marker{Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`, Anywhere: true}
+var corsHeader = Marker{
+	Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`, Anywhere: true,
+}
+
+// builds describes a call that builds a transport, in a file that imports the SDK.
+func builds(name string, eras []capture.Era, settings ...string) Marker {
+	return Marker{Role: capture.BuildsTransport, Name: name, Eras: eras, Settings: settings}
+}
 
 // calls describes calls that have a role in any file of the server.
 func calls(role capture.Role, names ...string) []Marker {

@@ -2,17 +2,12 @@ package source
 
 import (
 	"cmp"
-	"math"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
-	"github.com/rampart/rampart/internal/source/code"
-	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -93,40 +88,6 @@ func (s *server) isCommonJS(name string) bool {
 	return !syntax.Pattern(`(?m)^(import|export)\s`).Match(s.index.File(name).Bare)
 }
 
-// A handling is the code that a request to one route runs, as far as names show it. It is worked out when needed.
-type handling struct {
-	handlers, middleware func() code.References
-}
-
-func (s *server) handling(seen observation) handling {
-	method := http.MethodPost
-	if seen.era == capture.SSE {
-		method = http.MethodGet
-	}
-	referencesFrom := func(part func(routes.Route) []code.Span) func() code.References {
-		return sync.OnceValue(func() code.References {
-			var start []code.Span
-			for _, r := range routes.Serving(s.routes(), method, seen.route) {
-				start = append(start, part(r)...)
-			}
-			return s.index.ReferencesFrom(start)
-		})
-	}
-	return handling{
-		handlers:   referencesFrom(func(r routes.Route) []code.Span { return r.Handlers }),
-		middleware: referencesFrom(func(r routes.Route) []code.Span { return r.Middleware }),
-	}
-}
-
-// nearness is zero for a site that the references do not lead to, and larger the more directly they do.
-func nearness(references code.References, c candidate) int {
-	hops, reached := references.Hops(c.Path, c.offset)
-	if !reached {
-		return 0
-	}
-	return math.MaxInt32 - hops
-}
-
 // pick finds nothing when the hints fit two packages equally, since a guess would blame the wrong one half the time.
 // Ties within a package go by path and line, which unrelated edits do not reorder.
 func (s *server) pick(rivals []candidate, handled handling) (best candidate, probable, found bool) {
@@ -148,56 +109,4 @@ func (s *server) pick(rivals []candidate, handled handling) (best candidate, pro
 		return c.Location != best.Location && (c.sdk != best.sdk || c.marker == best.marker)
 	})
 	return best, probable, true
-}
-
-// around lists the sites that belong with a transport, the likeliest first and one of each name.
-func (s *server) around(transport candidate, all []candidate, era capture.Era, handled handling) []capture.Site {
-	all = keep(all, func(c candidate) bool { return c.pkg == transport.pkg && c.serves(era) })
-	rivals := keep(all, func(c candidate) bool { return c.Role == capture.BuildsTransport })
-	type ranked struct {
-		capture.Site
-		fit fit
-	}
-	var near []ranked
-	for _, c := range all {
-		if c.Role == capture.BuildsTransport || c.sdk != transport.sdk {
-			continue
-		}
-		inRequest := max(nearness(handled.handlers(), c), nearness(handled.middleware(), c))
-		closerToRival := slices.ContainsFunc(rivals, func(rival candidate) bool {
-			return rival.marker == transport.marker && closeness(c.Path, rival.Path) > closeness(c.Path, transport.Path)
-		})
-		unused := s.imported()[transport.Path] && !s.imported()[c.Path]
-		unrelated := c.sdk.Markers[c.marker].Common && c.Path != transport.Path
-		if inRequest > 0 || !closerToRival && !unused && !unrelated {
-			near = append(near, ranked{c.Site, fit{inRequest, closeness(c.Path, transport.Path), -c.marker, -distance(c, transport)}})
-		}
-	}
-	slices.SortStableFunc(near, func(a, b ranked) int { return slices.Compare(b.fit, a.fit) })
-	var sites []capture.Site
-	for _, c := range near {
-		if !slices.ContainsFunc(sites, func(other capture.Site) bool { return other.Name == c.Name && other.Role == c.Role }) {
-			sites = append(sites, c.Site)
-		}
-	}
-	return sites
-}
-
-// closeness counts the folders that two files' paths begin with in common; a file is closest to itself.
-func closeness(a, b string) int {
-	if a == b {
-		return math.MaxInt32
-	}
-	shared := 0
-	for i := 0; i < len(a) && i < len(b) && a[i] == b[i]; i++ {
-		shared += score(a[i] == '/')
-	}
-	return shared
-}
-
-func distance(c, transport candidate) int {
-	if c.Path != transport.Path {
-		return 0
-	}
-	return max(c.Line-transport.Line, transport.Line-c.Line)
 }

@@ -115,8 +115,8 @@ func TestNoSDKIsCreditedThatTheRepliesContradict(t *testing.T) {
 			c.Endpoints[0].Sessions = &capture.Sessions{IDs: []string{test.value}}
 		}
 		got := ""
-		for _, transport := range locate(t, test.files.write(t, t.TempDir()), started, c).Transports {
-			got += transport.SDK
+		if found := locate(t, test.files.write(t, t.TempDir()), started, c).Transports; found != nil {
+			got = found[0].SDK
 		}
 		if got != test.want {
 			t.Errorf("%s: credited %q, want %q", name, got, test.want)

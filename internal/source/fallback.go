@@ -47,7 +47,8 @@ func (p *Project) AnyFile(written []string) capture.Location {
 	for _, name := range names {
 		file := resolve(string(repo), name)
 		isWritten := slices.ContainsFunc(written, func(output string) bool { return resolve(workspace, output) == file })
-		if name, held := repo.holds(file); held && name != ".git" && !isWritten {
+		name, held := repo.holds(file)
+		if held && name != ".git" && !isWritten {
 			return capture.Location{Path: name, Line: 1}
 		}
 	}

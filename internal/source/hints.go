@@ -97,7 +97,8 @@ func (h hints) enters(dir string) bool {
 	case "node_modules", "vendor", "vendored", "_vendor", "third_party", "third-party", "site-packages", "__pycache__",
 		"dist", "build", "out", "target", "obj", "coverage":
 		return false
-	case "test", "tests", "__tests__", "__mocks__", "mocks", "testdata", "testing", "testutil", "testutils", "spec", "fixtures", "e2e",
+	case "test", "tests", "__tests__", "__mocks__", "mocks", "testdata", "testing", "testutil", "testutils",
+		"spec", "fixtures", "e2e",
 		"doc", "docs", "bench", "benches", "benchmarks":
 		return h.start[name+"/"]
 	case "example", "examples", "_examples", "sample", "samples", "demo", "demos":
@@ -117,6 +118,7 @@ func isTest(name string) bool {
 		rest, ok := strings.CutSuffix(stem, word)
 		return ok && (rest == "" || strings.ContainsAny(rest[len(rest)-1:], "._-"))
 	}
+	startsWith := func(prefix string) bool { return strings.HasPrefix(stem, prefix) }
 	return slices.ContainsFunc([]string{"test", "tests", "spec", "conftest", "e2e", "example", "d", "min"}, isOrEndsIn) ||
-		slices.ContainsFunc([]string{"test_", "test-", "example_", "example-"}, func(p string) bool { return strings.HasPrefix(stem, p) })
+		slices.ContainsFunc([]string{"test_", "test-", "example_", "example-"}, startsWith)
 }

@@ -126,7 +126,8 @@ func pnpmLock(data []byte, q versionQuery) []string {
 		}
 		var indirect []string
 		for key := range lock.Packages {
-			if version, isIt := strings.CutPrefix(strings.TrimPrefix(key, "/"), q.dependency+"@"); isIt && listed {
+			version, isIt := strings.CutPrefix(strings.TrimPrefix(key, "/"), q.dependency+"@")
+			if isIt && listed {
 				version, _, _ = strings.Cut(version, "(")
 				indirect = append(indirect, version)
 			}

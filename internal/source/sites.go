@@ -103,7 +103,8 @@ func (t text) find(m sdk.Marker) []site {
 				return found
 			}
 			end := at + len(names[i])
-			if alias := syntax.Pattern(`^\s+as\s+(\w+)`).FindSubmatch(t.following(end)); alias != nil && !slices.Contains(names, string(alias[1])) {
+			alias := syntax.Pattern(`^\s+as\s+(\w+)`).FindSubmatch(t.following(end))
+			if alias != nil && !slices.Contains(names, string(alias[1])) {
 				names = append(names, string(alias[1]))
 			} else if s, ok := t.match(m, at, end); ok {
 				found = append(found, site{Site: s, offset: at})
@@ -139,7 +140,10 @@ func (t text) match(m sdk.Marker, at, end int) (capture.Site, bool) {
 		return capture.Site{}, false
 	}
 	before := t.Code[max(0, at-maxLookAround):at]
-	if m.After == "" && syntax.Pattern(declaration).Match(before) || m.After != "" && !syntax.Pattern(`(?:`+m.After+`)$`).Match(before) {
+	if m.After == "" && syntax.Pattern(declaration).Match(before) {
+		return capture.Site{}, false
+	}
+	if m.After != "" && !syntax.Pattern(`(?:`+m.After+`)$`).Match(before) {
 		return capture.Site{}, false
 	}
 	s := capture.Site{Location: capture.Location{Line: syntax.LineAt(t.Code, at)}, Role: m.Role, Name: m.Name}

@@ -69,7 +69,8 @@ func (r repository) locked(pkg string, language sdk.Language, dependency string)
 
 func lineNaming(data []byte, dependency string) int {
 	for at := range syntax.Occurrences(data, dependency) {
-		if before, after := data[:at], data[at+len(dependency):]; !bytes.HasSuffix(before, []byte("-")) && !bytes.HasPrefix(after, []byte("-")) {
+		before, after := data[:at], data[at+len(dependency):]
+		if !bytes.HasSuffix(before, []byte("-")) && !bytes.HasPrefix(after, []byte("-")) {
 			return syntax.LineAt(data, at)
 		}
 	}

@@ -75,7 +75,9 @@ func (f *File) readSignatures() {
 			add(d)
 		}
 		for _, parameter := range slices.Concat(function.Parameters, function.receiver.Split(",")) {
-			add(Declaration{Kind: Parameter, Name: f.wordAt(parameter.Start), Value: parameter, Function: function, scope: function.Span})
+			add(Declaration{
+				Kind: Parameter, Name: f.wordAt(parameter.Start), Value: parameter, Function: function, scope: function.Span,
+			})
 		}
 	}
 }

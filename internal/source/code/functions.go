@@ -130,8 +130,8 @@ func (f *File) addScriptFunctions() {
 	}
 	for _, keyword := range f.Uses("class") {
 		if header := syntax.Pattern(`^\s+\w[^{}();]*\{`).Find(keyword.Following()); header != nil {
-			end := f.past(keyword.End + len(header) - 1)
-			f.functions = append(f.functions, &Function{Name: f.wordAt(keyword.End), Span: f.span(keyword.Start, end), isClass: true})
+			whole := f.span(keyword.Start, f.past(keyword.End+len(header)-1))
+			f.functions = append(f.functions, &Function{Name: f.wordAt(keyword.End), Span: whole, isClass: true})
 		}
 	}
 }

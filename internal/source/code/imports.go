@@ -1,6 +1,7 @@
 package code
 
 import (
+	"iter"
 	"path"
 	"strings"
 
@@ -83,7 +84,8 @@ func (f *File) addPythonImports(keyword Span, rest string) {
 
 func (f *File) addScriptImports(keyword Span, rest string) {
 	const quoted = `["']([^"'\n]+)["']`
-	if static := syntax.Pattern(`^\s*(?:type\s+)?(\w*)[\s,]*(\*(?:\s*as\s+\w+)?|\{[^}]*\})?\s*from\s*` + quoted).FindStringSubmatch(rest); static != nil {
+	const clauses = `^\s*(?:type\s+)?(\w*)[\s,]*(\*(?:\s*as\s+\w+)?|\{[^}]*\})?`
+	if static := syntax.Pattern(clauses + `\s*from\s*` + quoted).FindStringSubmatch(rest); static != nil {
 		f.addBindings(static[3], static[2])
 		if static[1] != "" {
 			f.imports = append(f.imports, dependency{module: static[3], local: static[1], remote: defaultExport})
@@ -112,7 +114,7 @@ func (f *File) addBindings(module, clause string) {
 }
 
 // aliases yields each name of a list such as "a, b as c", with what it is called there.
-func aliases(list string) func(yield func(remote, local string) bool) {
+func aliases(list string) iter.Seq2[string, string] {
 	return func(yield func(remote, local string) bool) {
 		for _, name := range syntax.Pattern(`(?:\btype\s+)?([\w.$*]+)(?:\s*\bas\s+([\w$]+))?`).FindAllStringSubmatch(list, -1) {
 			local := name[2]

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -56,7 +57,9 @@ func (x *Index) pythonModule(dir, module string) []string {
 	return nil
 }
 
-var scriptEndings = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js", "/src/index.ts", "/src/index.js"}
+var scriptEndings = []string{
+	".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs", "/index.ts", "/index.js", "/src/index.ts", "/src/index.js",
+}
 
 func (x *Index) scriptModule(dir, module string) []string {
 	if syntax.LanguageOf(module) == sdk.TypeScript {
@@ -139,7 +142,7 @@ func (x *Index) loadedWith(f *File) []string {
 }
 
 // Upwards yields a folder that is named with forward slashes, and each one above it.
-func Upwards(dir string) func(yield func(string) bool) {
+func Upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := dir; yield(at) && path.Dir(at) != at; {
 			at = path.Dir(at)

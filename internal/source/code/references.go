@@ -22,7 +22,8 @@ func (x *Index) ReferencesFrom(start []Span) References {
 			}
 			found[span] = hops
 			for word := range span.words() {
-				if budget--; budget < 0 {
+				budget--
+				if budget < 0 {
 					break
 				}
 				next = append(next, x.valuesOf(word)...)

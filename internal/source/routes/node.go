@@ -1,7 +1,6 @@
 package routes
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -44,21 +43,25 @@ func (f *finder) addScriptRoute(c call, arguments []code.Span, methods []string)
 	}
 	paths, handlers := f.Constants(arguments[0]), arguments[1:]
 	// In app.route("/a").get(handler), the path came before.
-	if slices.ContainsFunc(c.receiver, func(s code.Selector) bool { return s.Name.String() == "route" && len(s.Positional()) == 1 }) {
+	givesPath := func(s code.Selector) bool { return s.Name.String() == "route" && len(s.Positional()) == 1 }
+	if slices.ContainsFunc(c.receiver, givesPath) {
 		paths, handlers = []string{""}, arguments
 	}
 	if len(handlers) == 0 {
 		return
 	}
 	r, last := f.routerOf(c.receiver), handlers[len(handlers)-1]
-	if !r.evident && !(isFunction(last) && strings.HasPrefix(paths[0], "/")) {
+	looksLikeRoute := isFunction(last) && strings.HasPrefix(paths[0], "/")
+	if !r.evident && !looksLikeRoute {
 		return
 	}
 	upgrades := slices.ContainsFunc(handlers, func(h code.Span) bool { return h.HasPrefix("upgradeWebSocket") })
 	webSocket := upgrades || c.Name.String() == "ws" || c.Option("websocket").String() == "true"
 	for _, at := range paths {
 		if isPath(at) {
-			f.register(registration{at: c.Name, router: r, path: at, methods: methods, handlers: handlers, webSocket: webSocket})
+			f.register(registration{
+				at: c.Name, router: r, path: at, methods: methods, handlers: handlers, webSocket: webSocket,
+			})
 		}
 	}
 }
@@ -83,47 +86,4 @@ func (f *finder) addScriptMount(c call) {
 			f.mount(mount{at: c.Name, parent: parent, prefix: prefix, handlers: handlers})
 		}
 	}
-}
-
-func isNextRoute(name string) bool {
-	return strings.HasPrefix(path.Base(name), "route.") || strings.Contains("/"+name, "/pages/api/")
-}
-
-// readNext reads a file whose own path is its route.
-func (f *finder) readNext(file *code.File, apps []string) {
-	if !isNextRoute(file.Path) {
-		return
-	}
-	for _, app := range apps {
-		name, inside := strings.CutPrefix(file.Path, app+"/")
-		parts := syntax.Pattern(`^(?:src/)?(?:app((?:/.*)?)/route|pages(/api(?:/.*?)??)(?:/index)?)\.\w+$`).FindStringSubmatch(name)
-		if parts == nil || !inside && app != "." {
-			continue
-		}
-		const groups = `/\([^/]*\)|/@[^/]*`
-		at := syntax.Pattern(groups).ReplaceAllString(parts[1]+parts[2], "")
-		paths := []string{at}
-		if base, ok := strings.CutSuffix(at, "[transport]"); ok { // mcp-handler's convention
-			paths = []string{base + "mcp", base + "sse"}
-		}
-		for _, at := range paths {
-			f.register(nextRegistration(file, at))
-		}
-	}
-}
-
-func nextRegistration(file *code.File, at string) registration {
-	r := registration{path: at, handlers: []code.Span{file.Whole()}}
-	exported := file.Uses("default")
-	for _, method := range httpMethods {
-		if uses := file.Uses(method); len(uses) > 0 {
-			r.methods, exported = append(r.methods, method), append(exported, uses[0])
-		}
-	}
-	r.at = file.At(0)
-	if len(exported) > 0 {
-		r.at = slices.MinFunc(exported, func(a, b code.Span) int { return a.Start - b.Start })
-	}
-	r.router = router{origin: r.at}
-	return r
 }

@@ -9,7 +9,8 @@ import (
 
 // readPython reads Starlette, FastAPI, Flask and the two FastMCPs.
 func (f *finder) readPython(file *code.File) {
-	for _, c := range methodCallsOf(file, "get post put patch delete head options route api_route custom_route websocket websocket_route") {
+	const decorators = "get post put patch delete head options route api_route custom_route websocket websocket_route"
+	for _, c := range methodCallsOf(file, decorators) {
 		if c.receiver.Span().Before() == '@' {
 			f.addPythonRoute(c, f.routerOf(c.receiver), c.Arguments.Decorated())
 		}
@@ -50,7 +51,9 @@ func (f *finder) addPythonRoute(c call, r router, handler code.Span) {
 		return
 	}
 	name := strings.ToLower(c.Name.String())
-	added := registration{at: c.Name, router: r, path: path, handlers: []code.Span{handler}, webSocket: strings.Contains(name, "websocket")}
+	added := registration{
+		at: c.Name, router: r, path: path, handlers: []code.Span{handler}, webSocket: strings.Contains(name, "websocket"),
+	}
 	listed := c.Option("methods")
 	if name == "custom_route" {
 		listed = cmp.Or(listed, c.argument(1))
@@ -78,7 +81,8 @@ func (f *finder) addMCPApp(c call) {
 	} else if first := f.Constant(c.argument(0)); c.Name.String() == "http_app" && first != code.Unknown {
 		path = first
 	}
-	f.register(registration{at: c.Name, router: router{origin: c.Name}, path: path, handlers: []code.Span{append(c.receiver, c.Selector).Span()}})
+	app := append(c.receiver, c.Selector).Span()
+	f.register(registration{at: c.Name, router: router{origin: c.Name}, path: path, handlers: []code.Span{app}})
 }
 
 func (f *finder) addPythonMount(c call, parent router) {

@@ -169,7 +169,8 @@ func Closing(bare []byte, open int) int {
 		case '(', '[', '{':
 			depth++
 		case ')', ']', '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at
 			}
 		}
