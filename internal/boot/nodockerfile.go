@@ -51,7 +51,7 @@ func (s *scanner) noDockerfile(name string) error {
 	var advice []string
 	if others := project.Dockerfiles(repository); len(others) > 0 {
 		list := strings.Join(atMost(8, others), ", ")
-		advice = append(advice, fmt.Sprintf("Name one of those that it has (%s), as in %s.", list, s.example("dockerfile", others[0])))
+		advice = append(advice, fmt.Sprintf("It has %s. Name one, as in %s.", list, s.example("dockerfile", others[0])))
 	}
 	lead, server := "Without a Dockerfile, give an image and a command, as in", project.Example(repository)
 	if scripted := project.Scripted(repository); len(scripted) > 0 {

@@ -64,7 +64,7 @@ func (c *containers) scanWithSearch(ctx context.Context, first *startup, server 
 	c.step("Starting %s with %s", server.Name, found.Best.Settings)
 	result, err := chosen.scanStarted(ctx, chosen, server, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nrampart had chosen %s, with which an earlier start answered", err, inert.Quote(found.Best.Settings.String()))
+		return nil, fmt.Errorf("%w\nrampart chose %s, which worked on an earlier try", err, inert.Quote(found.Best.Settings.String()))
 	}
 	return result, nil
 }
@@ -205,5 +205,5 @@ func notesOn(settings discover.Settings) []string {
 	if len(settings.Of(discover.Token)) == 0 {
 		return nil
 	}
-	return []string{"The server served a token that rampart made up. If it forwards tokens to a service that checks them, set `token-passthrough`."}
+	return []string{"The server accepted a token that rampart made up. If it forwards tokens to a service that checks them, set `token-passthrough`."}
 }

@@ -80,7 +80,7 @@ func askDeployment(ctx context.Context, in io.Reader, out io.Writer) (capture.De
 			return "", context.Cause(ctx)
 		case ok := <-answered:
 			if !ok {
-				return "", errors.New("the question got no answer; give --deployment instead")
+				return "", errors.New("no answer was given; pass --deployment instead")
 			}
 		}
 		if choice, known := choices[strings.ToLower(strings.TrimSpace(lines.Text()))]; known {
@@ -120,7 +120,7 @@ func setupSummary(result *setup.Result) string {
 		say("Kept %s as it is", name)
 	}
 	if len(result.Unwritten) > 0 {
-		say("The scan used these settings, which belong in it:\n\n%s", report.SettingsYAML(result.Unwritten))
+		say("The scan used these settings; add them to it:\n\n%s", report.SettingsYAML(result.Unwritten))
 	}
 	if len(result.Written) > 0 {
 		for _, server := range result.Servers {

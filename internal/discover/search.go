@@ -71,6 +71,8 @@ type Result struct {
 	// Best is the attempt that got furthest. It has no settings if none got further than the user's own.
 	Best  Attempt
 	Tried []Attempt
+	// TimedOut is set when there was more to try than time for it.
+	TimedOut bool
 	// Untried is the likeliest switch of the transport that was not tried, if any.
 	Untried Settings
 }
@@ -113,7 +115,7 @@ type search struct {
 func (s *search) improve(a Attempt, switched bool) {
 	if a.Status == RequiresAuth || a.Status == Failing && aboutCallers().MatchString(a.Reply) {
 		s.authenticate(a)
-	} else if a.Status == Failing || a.Status == Exited && !a.hasUnknownOption() {
+	} else if a.Status == Failing || a.Status == Exited && !a.isUnknown() {
 		s.fill(a, switched)
 	}
 	if !switched && a.Status < Failing {
@@ -134,7 +136,7 @@ func (s *search) start(base, added Settings) (Attempt, bool) {
 	}
 	outcome, inTime := s.server.Start(settings)
 	if !inTime {
-		s.stopped = true
+		s.stopped, s.result.TimedOut = true, true
 		return Attempt{}, false
 	}
 	a := Attempt{settings, outcome}
@@ -147,11 +149,16 @@ func (s *search) start(base, added Settings) (Attempt, bool) {
 	return a, true
 }
 
-var unknownOption = pattern(`(?i)(?:unknown|unrecognized|unexpected|no such|bad|invalid) (?:shorthand )?(?:flag|option|argument|command)` +
-	`|flag provided but not defined|too many arguments|cannot find module|can't open file|no module named`)
+var (
+	unknownOption = pattern(`(?i)(?:unknown|unrecognized|unexpected|no such|bad|invalid) (?:shorthand )?(?:flag|option|argument|command)` +
+		`|flag provided but not defined|too many arguments`)
+	unknownProgram = pattern(`(?i)cannot find module|can't open file|no module named`)
+)
 
-func (a Attempt) hasUnknownOption() bool {
-	return a.Status == Exited && unknownOption().MatchString(a.Output)
+// isUnknown reports whether the server has exited because it does not know one of its arguments.
+func (a Attempt) isUnknown() bool {
+	lacksProgram := len(a.Settings.Of(Command)) > 0 && unknownProgram().MatchString(a.Output)
+	return a.Status == Exited && (lacksProgram || unknownOption().MatchString(a.Output))
 }
 
 // isFurther reports whether an attempt got further than another. A server that exits for a new reason
@@ -160,7 +167,7 @@ func isFurther(a, than Attempt) bool {
 	if a.Status >= Failing || than.Status >= Failing {
 		return a.Status > than.Status
 	}
-	if a.hasUnknownOption() {
+	if a.isUnknown() {
 		return false
 	}
 	extends := len(a.Settings) > len(than.Settings) && len(a.Settings.with(than.Settings)) == len(a.Settings)
@@ -227,7 +234,7 @@ func (s *search) learnFromSwitch(choice Settings, a Attempt) {
 	last := choice[len(choice)-1]
 	switch {
 	case a.Status >= Failing:
-	case a.hasUnknownOption():
+	case a.isUnknown():
 		if len(choice) == 1 && last.Kind == Flag {
 			s.unknown = append(s.unknown, last)
 		}
@@ -244,7 +251,7 @@ func (s *search) askForHelp(settings Settings) {
 		return
 	}
 	text, inTime := s.server.Help(settings)
-	s.stopped = !inTime
+	s.stopped, s.result.TimedOut = !inTime, !inTime
 	s.readHelp(subcommand, text)
 }
 

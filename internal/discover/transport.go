@@ -201,7 +201,7 @@ func commandHints(d *Document) []hint {
 // preference puts the deprecated HTTP+SSE behind Streamable HTTP.
 func preference(settings Settings) float64 {
 	if isSSE(settings) {
-		return possible
+		return 0.15
 	}
 	return 1
 }

@@ -68,7 +68,7 @@ func TestALocalRunIsNotVaried(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	dockerbed.Write(t, dir, map[string]string{"README.md": "# Server\nACME_TRANSPORT=http"})
-	scan(t, dir, "--run", "echo >>starts; "+fakeServer(t)+" -stdio exit").exits(1).says("Going by README.md:2, `--env ACME_TRANSPORT=http`")
+	scan(t, dir, "--run", "echo >>starts; "+fakeServer(t)+" -stdio exit").exits(1).says("`--env ACME_TRANSPORT=http` may switch it to HTTP (from README.md:2)")
 	if starts := read(t, dir, "starts"); starts != "\n" {
 		t.Errorf("it was started %d times", len(starts))
 	}
@@ -80,7 +80,7 @@ func TestAFailedSearchShowsWhatWasTriedWithNoNetwork(t *testing.T) {
 		[ -e /sys/class/net/eth0 ] && exec /server
 		echo "Error: cannot reach the database"; exit 3`
 	scan(t, scripted(t, script, map[string]string{"README.md": "MCP_TRANSPORT=http"})).exits(1).
-		says("Also tried", "It got furthest with `MCP_TRANSPORT=http`", "cannot reach the database").hides("--env MCP_TRANSPORT")
+		says("Also tried", "The closest was `MCP_TRANSPORT=http`", "cannot reach the database").hides("--env MCP_TRANSPORT")
 }
 
 func TestAHelpThatNeverEndsDoesNotHoldTheSearchUp(t *testing.T) {
