@@ -23,7 +23,7 @@ func (a *app) fix() *cobra.Command {
 		Use:   "fix",
 		Short: "Add a Host and Origin guard to the source, and prove it by a scan",
 		Long: "Add a Host and Origin guard to the server's source, build it, and scan it again. The change stays only if\n" +
-			"the findings are gone, nothing is worse, and a normal client is still served.\n\n" +
+			"the findings are gone, nothing is worse, and a normal client still works.\n\n" +
 			"Exit codes: 0 fixed, or nothing to fix; 2 not fixed; 1 an error.",
 		Example: "  rampart fix\n" +
 			"  rampart fix --run 'npm start'\n" +

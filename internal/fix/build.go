@@ -5,15 +5,18 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
+	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/fix/rewrite"
 	"github.com/rampart/rampart/internal/inert"
@@ -144,11 +147,15 @@ func (b *builder) execute(ctx context.Context, dir, program string, arguments ..
 	line := redactor.Text(inert.CommandLine(append([]string{program}, arguments...)))
 	shown := b.Progress.Log("Running " + line)
 	defer shown.Close()
-	log := inert.NewLineWriter(func(line string) { _, _ = fmt.Fprintln(shown, redactor.Text(line)) })
+	output, log := io.Pipe()
+	var showing sync.WaitGroup
+	showing.Go(func() { redactor.Copy(shown, output) })
+	defer showing.Wait()
 	defer log.Close()
 
 	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.Dir, cmd.Env = dir, boot.InheritedEnvironment()
+	cmd.Stdout, cmd.Stderr = log, log
 	// A package manager passes this signal on to its script. WaitDelay kills what is left.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second

@@ -75,8 +75,8 @@ func (r *Result) ExitCode() int {
 func Run(ctx context.Context, job Job) (*Result, error) {
 	t := job.Options.Target
 	if t.URL != "" || t.Container != "" || t.Image != "" && t.Run == "" {
-		return nil, errors.New("fix must start the server from its source, to prove the change: " +
-			"use --dockerfile or --run, and not --container or --image alone")
+		return nil, errors.New("`rampart fix` must rebuild the server to prove its change: " +
+			"use --dockerfile or --run, not --container or --image alone")
 	}
 	if err := scan.RemoveOldResults(job.Options); err != nil {
 		return nil, err

@@ -150,5 +150,5 @@ func (p *project) unguarded() []string {
 		return nil
 	}
 	return []string{"Other code may start a server too, and was left as it is: " + strings.Join(places, ", ") +
-		". If it serves MCP in another mode, run fix in that mode."}
+		". If it offers MCP under other settings, run `rampart fix` again with those."}
 }

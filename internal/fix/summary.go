@@ -28,14 +28,14 @@ func (r *Result) Summary() []string {
 		verdict := "Nothing to fix: the scan found no fault in the Host and Origin checks. " + report.Grade(before) + "."
 		return append([]string{verdict}, remaining(before)...)
 	case Undecided:
-		const verdict = "Nothing was changed: the scan saw too little to tell whether the guard is needed."
+		const verdict = "Nothing was changed: the scan was incomplete, so it is not known whether the guard is needed."
 		return append([]string{verdict}, before.Incomplete...)
 	case HasAllowlist:
 		return []string{
 			"Not fixed: the server has an allowlist of its own, so no second one was added.",
 			"It reads " + r.allowlistNames() + ", but the scan found " + ids(toClose(before)) + ".",
 			"Turn that check on, and pass the setting to rampart with `--env` or `--args`. If findings remain, " +
-				"extend it to both Host and Origin, on every route. `rampart scan --verbose` shows the requests that were served.",
+				"extend it to both Host and Origin, on every route. `rampart scan --verbose` shows the requests that got through.",
 		}
 	default:
 		return append([]string{"Not fixed. The source is as it was."}, r.Reasons...)
@@ -49,7 +49,7 @@ func (r *Result) fixedSummary() []string {
 	})
 	paragraphs := []string{
 		fmt.Sprintf("Fixed. Before: %s. After: %s.", report.Grade(before), report.Grade(after)),
-		"Gone: " + ids(gone) + ". A normal client is still served, and nothing is worse.",
+		"Gone: " + ids(gone) + ". A normal client still works, and nothing is worse.",
 	}
 	listing := "Before you deploy: " + guard.WhoNeedsListing
 	if len(r.Allowlists) > 0 {

@@ -37,7 +37,7 @@ func judge(before, after *scan.Result) verdict {
 		return verdict{helped: true, objection: "some places still had " + ids(left) + "."}
 	default:
 		return verdict{objection: "the scan still found " + ids(left) + ". " +
-			"Either that code does not run, or the server starts from a build or an install that lacks the change."}
+			"Either the edited code never runs, or the server starts from an older build or an installed copy."}
 	}
 }
 
@@ -47,7 +47,7 @@ func harm(before, after *scan.Result) string {
 	for _, place := range served(before.Capture) {
 		at := slices.Index(servedAfter, place)
 		if at < 0 {
-			return fmt.Sprintf("a normal client was no longer served at %s over %s.", inert.Quote(place.route), place.era.Title())
+			return fmt.Sprintf("a normal client could no longer use %s over %s.", inert.Quote(place.route), place.era.Title())
 		}
 		servedAfter = slices.Delete(servedAfter, at, at+1)
 	}

@@ -130,7 +130,7 @@ func TestUndoesWhatIsNotProven(t *testing.T) {
 		"a route is lost": {
 			"node server.mjs",
 			`if (req.url === "/v1/mcp" && !(await import("node:fs")).existsSync("host-guard.mjs")) req.url = "/mcp";`,
-			"a normal client was no longer served at `/v1/mcp`",
+			"a normal client could no longer use `/v1/mcp`",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -217,5 +217,5 @@ func TestOwnAllowlist(t *testing.T) {
 }
 
 func TestNeedsTheSource(t *testing.T) {
-	newProject(t).fix("--image", "example").ends(1, "fix must start the server from its source")
+	newProject(t).fix("--image", "example").ends(1, "must rebuild the server")
 }
