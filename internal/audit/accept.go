@@ -1,14 +1,10 @@
 package audit
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -21,7 +17,7 @@ func (r *Report) accept(policy Policy) {
 			r.Notes = append(r.Notes, fmt.Sprintf("The ignore for %s ended on %s, and no longer applies.", ignore.Rule, ignore.Until.Format(time.DateOnly)))
 		case r.Rules[ignore.Rule].Status == rules.Fail:
 			reasons[ignore.Rule] = ignore.Reason
-		case r.Rules[ignore.Rule].Status != rules.Inconclusive:
+		case r.Rules[ignore.Rule].Status != rules.Inconclusive && r.Rules[ignore.Rule].Needs == "":
 			r.Notes = append(r.Notes, fmt.Sprintf("The ignore for %s matches nothing, and can be removed.", ignore.Rule))
 		}
 	}
@@ -49,33 +45,6 @@ func (i Ignore) Expired(now time.Time) bool {
 	return !i.Until.IsZero() && !now.Before(i.Until.AddDate(0, 0, 1))
 }
 
-// Has reports whether the report has the finding's rule on every route and era where the finding holds.
-func (r *Report) Has(f Finding) bool {
-	return slices.ContainsFunc(r.Findings, func(known Finding) bool {
-		return known.Rule == f.Rule && !slices.ContainsFunc(f.Places, func(p capture.Place) bool {
-			return !slices.ContainsFunc(known.Places, func(q capture.Place) bool { return p.Route == q.Route && p.Era == q.Era })
-		})
-	})
-}
-
-// MaxReportSize is the largest report that [ReadReport] accepts.
-const MaxReportSize = 8 << 20
-
-// ReadReport parses a JSON report, to be used as a baseline.
-func ReadReport(in io.Reader) (*Report, error) {
-	data, err := capture.ReadText(in, MaxReportSize)
-	if err != nil {
-		return nil, err
-	}
-	var r Report
-	err = json.Unmarshal(data, &r)
-	switch {
-	case r.Format > Format:
-		return nil, fmt.Errorf("report format %d is newer than this rampart reads (%d); upgrade rampart", r.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("not a whole JSON report: %w", err)
-	case r.Format < 1 || r.Findings == nil || r.Rules == nil:
-		return nil, errors.New("not a report: a baseline is the file that report-file wrote, not a capture or SARIF")
-	}
-	return &r, nil
+func (p Policy) ignores(rule rules.ID) bool {
+	return slices.ContainsFunc(p.Ignores, func(i Ignore) bool { return i.Rule == rule && !i.Expired(p.Today) })
 }

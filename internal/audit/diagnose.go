@@ -10,69 +10,43 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/rules"
 )
 
-// whyIncomplete says what was not seen and what to do about it. It is empty for a complete audit.
-func whyIncomplete(c *capture.Capture, verdicts map[rules.ID]rules.Verdict) []string {
+// unreached says which endpoints could not be audited at all, and what to do about each.
+func unreached(c *capture.Capture) []string {
 	var reasons []string
 	for _, miss := range unanswered(c) {
 		reasons = append(reasons, diagnoseMiss(miss))
 	}
-	for _, d := range c.Endpoints {
-		if !d.Secondary && !d.Served() {
-			reasons = append(reasons, diagnoseDoor(c, d))
+	for _, e := range c.Endpoints {
+		if !e.Secondary && !e.Served() {
+			reasons = append(reasons, diagnoseEndpoint(c, e))
+		} else if option := checks.RefusedCredentials(e); option != "" {
+			reasons = append(reasons, fmt.Sprintf("%s does not accept the `%s` that was given.", address(e.Place), option))
 		}
 	}
 	if reasons == nil && !c.Served() {
-		reasons = []string{"Nothing answered as MCP."}
+		return []string{"Nothing answered as MCP."}
 	}
-	if reasons != nil {
-		return slices.Compact(reasons)
-	}
-
-	var doubts []string
-	ids := map[string][]string{}
-	for _, rule := range checks.Catalog() {
-		if v := verdicts[rule.ID]; v.Status == rules.Inconclusive && rule.Severity >= rules.High {
-			if ids[v.Message] == nil {
-				doubts = append(doubts, v.Message)
-			}
-			ids[v.Message] = append(ids[v.Message], string(rule.ID))
-		}
-	}
-	for _, doubt := range doubts {
-		reasons = append(reasons, fmt.Sprintf("%s could not be decided: %s.", strings.Join(ids[doubt], ", "), doubt))
-	}
-	if reasons != nil {
-		reasons = append(reasons, remedy(c))
-	}
-	return reasons
+	return slices.Compact(reasons)
 }
 
-func remedy(c *capture.Capture) string {
-	const allow = "`allow-incomplete` gates on what could be seen."
-	switch {
-	case c.Outage != nil:
-		return "Fix what stopped the server, and scan again."
-	case slices.ContainsFunc(c.Endpoints, throttled):
-		return "Raise the server's rate limit for the scan. " + allow
-	default:
-		return "Have the server refuse such requests with a 4xx status; an error or silence proves nothing. " + allow
-	}
-}
-
-func throttled(d capture.Endpoint) bool {
-	return slices.ContainsFunc(d.Exchanges, func(x capture.Exchange) bool { return x.Reply.Status == http.StatusTooManyRequests })
-}
-
-// unanswered returns a miss for each named route that no door stands for or, with no door at all, the first of each address.
+// unanswered returns a miss for each route that was expected to be MCP and has no endpoint.
+// With no endpoint at all, it returns the first miss of each address.
 func unanswered(c *capture.Capture) []capture.Miss {
 	var misses []capture.Miss
 	for _, miss := range c.Misses {
-		same := func(route string) bool { return strings.TrimSuffix(route, "/") == strings.TrimSuffix(miss.Route, "/") }
-		told := slices.ContainsFunc(misses, func(m capture.Miss) bool { return same(m.Route) || !miss.Named && m.Address == miss.Address })
-		found := slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool { return !miss.Named || same(d.Route) })
+		expected := miss.Named || miss.Pending
+		sameRoute := func(p capture.Place) bool {
+			return strings.TrimSuffix(p.Route, "/") == strings.TrimSuffix(miss.Route, "/")
+		}
+		told := slices.ContainsFunc(misses, func(m capture.Miss) bool { return sameRoute(m.Place) || !expected && m.Address == miss.Address })
+		found := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
+			if miss.Named || !miss.Pending {
+				return !expected || sameRoute(e.Place)
+			}
+			return e.Route == miss.Route && e.Port() == miss.Port()
+		})
 		if !told && !found {
 			misses = append(misses, miss)
 		}
@@ -81,6 +55,9 @@ func unanswered(c *capture.Capture) []capture.Miss {
 }
 
 func diagnoseMiss(miss capture.Miss) string {
+	if miss.NotSent != "" {
+		return fmt.Sprintf("%s may be an MCP endpoint, and was not tried, as %s.", address(miss.Place), miss.NotSent.Reason())
+	}
 	reply := miss.Exchange.Reply
 	advice := "Check the path: Streamable HTTP is usually at `/mcp`, and HTTP+SSE at `/sse`."
 	switch {
@@ -88,6 +65,8 @@ func diagnoseMiss(miss capture.Miss) string {
 		advice = "Check that the server is running, and the host and port."
 	case reply.Failure == capture.TimedOut:
 		advice = "Check that this is the MCP endpoint, and that the server is not stuck."
+	case reply.Failure == capture.Encoded:
+		advice = "rampart asks for `Accept-Encoding: identity`, and cannot read that encoding. Have the server or its proxy honour the header."
 	case reply.Failure == capture.TooLarge || reply.Answer == capture.Stray:
 		advice = "An MCP server answers with one JSON-RPC message that has the request's id."
 	case reply.Status == 0:
@@ -99,25 +78,30 @@ func diagnoseMiss(miss capture.Miss) string {
 	case reply.Header.MediaType() == "text/html" && reply.Status/100 == 2:
 		advice = "That is a web page. " + advice
 	}
+	if miss.Pending && !miss.Named {
+		return fmt.Sprintf("%s may be an MCP endpoint, but got only %s. %s", address(miss.Place), observed(reply), advice)
+	}
 	return fmt.Sprintf("No MCP endpoint at %s: the first request got %s. %s", address(miss.Place), observed(reply), advice)
 }
 
-func diagnoseDoor(c *capture.Capture, d capture.Endpoint) string {
-	x := d.Control()
+func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
+	x := e.Control()
 	reply := x.Reply
-	refusal := fmt.Sprintf("The control at %s got %s.", address(d.Place), observed(reply))
+	refusal := fmt.Sprintf("A normal request to %s got %s.", address(e.Place), observed(reply))
 	aboutHost := reply.Status == http.StatusMisdirectedRequest || reply.Status != http.StatusUnauthorized && strings.Contains(strings.ToLower(reply.Body), "host")
 	switch {
 	case reply.Failure == capture.Untrusted:
-		return fmt.Sprintf("The certificate at %s does not verify (%s), so nothing was sent. Give its issuer in `ca-file`, or the name that it is for in `host`.", address(d.Place), excerpt(reply.Detail))
+		return fmt.Sprintf("The certificate at %s does not verify (%s), so nothing was sent. Give its issuer in `ca-file`, or the name that it is for in `host`.", address(e.Place), excerpt(reply.Detail))
 	case reply.Status == http.StatusTooManyRequests:
 		return refusal + " Raise the server's rate limit for the scan, or wait for it to pass."
+	case reply.Failure == capture.Encoded:
+		return refusal + " rampart asks for `Accept-Encoding: identity`, and cannot read that encoding."
 	case aboutHost:
-		return fmt.Sprintf("%s The server does not accept %s; set `host` to a name that it does.", refusal, inert.Quote("Host: "+d.Host))
+		return fmt.Sprintf("%s The server does not accept %s; set `host` to a name that it does.", refusal, inert.Quote("Host: "+e.Host))
 	case x.RequiresAuth() && x.Request.Credentialed:
 		return refusal + " The server does not accept the credentials that were given. Check `token`, and set `token-header` if it is not sent as `Authorization: Bearer`."
 	case reply.Status == http.StatusUnauthorized:
-		return refusal + " Only what a stranger can see was judged. " + howToSignIn(c, d)
+		return refusal + " Only what a stranger can see was judged. " + howToSignIn(c, e)
 	case x.RequiresAuth():
 		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts; if MCP is elsewhere, set `path`."
 	default:
@@ -125,38 +109,16 @@ func diagnoseDoor(c *capture.Capture, d capture.Endpoint) string {
 	}
 }
 
-func howToSignIn(c *capture.Capture, d capture.Endpoint) string {
+func howToSignIn(c *capture.Capture, e *capture.Endpoint) string {
 	const supply = "as `token` (or `RAMPART_TOKEN`)"
 	switch {
-	case d.MetadataURL() != "":
-		return fmt.Sprintf("It uses OAuth: get an access token from the authorization server named in %s, and give it %s. With none to be had, set `allow-incomplete`.", excerpt(d.MetadataURL()), supply)
+	case e.MetadataURL() != "":
+		return fmt.Sprintf("It uses OAuth: get an access token from the authorization server named in %s, and give it %s. With none to be had, set `allow-incomplete`.", excerpt(e.MetadataURL()), supply)
 	case c.Server.Kind.Started():
 		return "Put `{token}` in `env` or `args` where the server reads its token, and rampart invents one; or give one that it accepts " + supply + "."
 	default:
 		return "Give a token that it accepts " + supply + ", with `token-header` if it is not sent as `Authorization: Bearer`."
 	}
-}
-
-// notes are the limits of a scan that do not make it incomplete.
-func notes(c *capture.Capture) []string {
-	all := slices.Clone(c.Server.Notes)
-	onlySSE := c.Served()
-	for _, d := range c.Endpoints {
-		onlySSE = onlySSE && (!d.Served() || d.Era == capture.SSE)
-		if d.Secondary && !d.Served() {
-			all = append(all, fmt.Sprintf("%s was not tested: its control got %s.", address(d.Place), d.Control().Reply.Summary()))
-		}
-		if !d.Secondary && d.Sessions != nil && d.Sessions.Single {
-			all = append(all, fmt.Sprintf("%s keeps one session at a time, so every probe used that one.", address(d.Place)))
-		}
-	}
-	if onlySSE {
-		all = append(all, "Only the deprecated HTTP+SSE transport answered. If the server can also speak Streamable HTTP, start it that way and scan that too.")
-	}
-	if c.Server.TokenInvented {
-		all = append(all, "The server was started with a token. The result does not hold for anyone who runs it without one.")
-	}
-	return slices.Compact(all)
 }
 
 func address(p capture.Place) string { return inert.Quote(p.Scheme + "://" + p.Address + p.Route) }
@@ -169,4 +131,4 @@ func observed(reply capture.Reply) string {
 	return reply.Summary() + " (" + excerpt(detail) + ")"
 }
 
-func excerpt(text string) string { return inert.Quote(capture.Clip(text, 160)) }
+func excerpt(text string) string { return inert.Quote(inert.Clip(text, 160)) }

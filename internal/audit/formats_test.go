@@ -1,55 +1,142 @@
 package audit
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
-	"os"
+	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/rules"
 )
 
-// The files in testdata/format1 are never recorded again: users keep such files, and every release must open them.
-func TestFormat1OpensWhole(t *testing.T) {
-	savedCapture, err := os.ReadFile("testdata/format1/capture.json")
+// A format1Sample is a capture and its report, as the first release wrote them.
+// They are never recorded again: users keep such files, and every release must open them.
+type format1Sample struct {
+	name                      string
+	savedCapture, savedReport []byte
+	capture                   *capture.Capture
+	report                    *Report
+}
+
+func format1Samples(t *testing.T) []format1Sample {
+	t.Helper()
+	archive, err := zip.OpenReader("testdata/format1/servers.zip")
+	must(t, err)
+	defer archive.Close()
+	names, err := fs.Glob(archive, "*.capture.json")
+	if err != nil || len(names) < 30 {
+		t.Fatalf("%d samples: %v", len(names), err)
+	}
+	var samples []format1Sample
+	for _, name := range names {
+		s := format1Sample{name: strings.TrimSuffix(name, ".capture.json")}
+		s.savedCapture, err = fs.ReadFile(archive, name)
+		must(t, err)
+		s.savedReport, err = fs.ReadFile(archive, s.name+".report.json")
+		must(t, err)
+		s.capture, err = capture.Read(bytes.NewReader(s.savedCapture))
+		must(t, err)
+		s.report, err = ReadReport(bytes.NewReader(s.savedReport))
+		must(t, err)
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-	savedReport, err := os.ReadFile("testdata/format1/report.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := capture.Read(bytes.NewReader(savedCapture))
-	if err != nil {
-		t.Fatal(err)
-	}
-	baseline, err := ReadReport(bytes.NewReader(savedReport))
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantNothingLost(t, savedCapture, c)
-	wantNothingLost(t, savedReport, baseline)
-	r := Judge(c, Policy{FailOn: rules.High, Baseline: baseline})
-	if !r.Passed || r.Grade == nil || !strings.HasPrefix(ids(r.Findings), "RBND01 RBND03 RBND04 RBND02") {
-		t.Errorf("passed %v with %s; incomplete: %q", r.Passed, ids(r.Findings), r.Incomplete)
 	}
 }
 
-func wantNothingLost[T *capture.Capture | *Report](t *testing.T, saved []byte, opened T) {
+type object = map[string]any
+
+func asObject[T *capture.Capture | *Report | json.RawMessage](t *testing.T, value T) object {
 	t.Helper()
-	again, err := json.Marshal(opened)
-	if err != nil {
-		t.Fatal(err)
+	data, err := json.Marshal(value)
+	must(t, err)
+	var o object
+	must(t, json.Unmarshal(data, &o))
+	return o
+}
+
+func TestFormat1OpensWhole(t *testing.T) {
+	for _, s := range format1Samples(t) {
+		if diff := cmp.Diff(asObject(t, json.RawMessage(s.savedReport)), asObject(t, s.report)); diff != "" {
+			t.Errorf("%s, the report (-saved +opened):\n%s", s.name, diff)
+		}
+		// Only the probes' names differ, as some variants are now probes of their own.
+		changed := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "probe" || key == "holds_token" })
+		if diff := cmp.Diff(asObject(t, json.RawMessage(s.savedCapture)), inFormat1(asObject(t, s.capture)), changed); diff != "" {
+			t.Errorf("%s, the capture (-saved +opened):\n%.2000s", s.name, diff)
+		}
 	}
-	var before, after map[string]any
-	if json.Unmarshal(saved, &before) != nil || json.Unmarshal(again, &after) != nil {
-		t.Fatal("not JSON")
+}
+
+// inFormat1 undoes the migration.
+func inFormat1(c object) object {
+	rename := func(o object, from, to string) {
+		if value, ok := o[from]; ok {
+			o[to] = value
+			delete(o, from)
+		}
 	}
-	if diff := cmp.Diff(before, after); diff != "" {
-		t.Errorf("(-saved +opened):\n%s", diff)
+	rename(c, "migrated_from", "format")
+	rename(c, "endpoints", "doors")
+	rename(c["setup"].(object), "stress", "rough")
+	for _, e := range c["doors"].([]any) {
+		e := e.(object)
+		var all []any
+		for _, a := range e["attempts"].([]any) {
+			exchanges, _ := a.(object)["exchanges"].([]any)
+			for _, x := range exchanges {
+				if variant, ok := a.(object)["variant"]; ok {
+					x.(object)["variant"] = variant
+				}
+				all = append(all, x)
+			}
+		}
+		e["exchanges"] = all
+		delete(e, "attempts")
+		rename(e, "secondary", "side")
+	}
+	return c
+}
+
+func TestFormat1IsJudgedAsItWas(t *testing.T) {
+	for _, s := range format1Samples(t) {
+		want := strings.Fields(ids(s.report.Findings))
+		if s.name == "go-sdk-1.4.0-stateless" {
+			want = slices.DeleteFunc(want, func(id string) bool { return id == "SESS05" || id == "SESS08" }) // it keeps nothing under an id
+		}
+		// SDK01 follows the list of advisories, which grows.
+		r := Judge(s.capture, Policy{FailOn: rules.Low, Baseline: s.report, Ignores: s.report.Gate.Ignores})
+		same := cmp.Options{cmpopts.SortSlices(strings.Compare), cmpopts.IgnoreSliceElements(func(id string) bool { return id == "SDK01" })}
+		if diff := cmp.Diff(want, strings.Fields(ids(r.Findings)), same); diff != "" || !r.Passed || r.Grade == nil {
+			t.Errorf("%s: passed %v; incomplete: %q; failures: %q\n%s", s.name, r.Passed, r.Incomplete, r.Gate.Failures, diff)
+		}
+		if outcome := r.Rules["AUTH13"]; outcome.Status == rules.Pass && !s.capture.Endpoints[0].Control().Request.Credentialed {
+			t.Errorf("%s: AUTH13 passed, on a probe that did not exist", s.name)
+		}
+	}
+}
+
+// The recorded captures are of the same servers, as rampart probes them today.
+func TestFormat1BaselinesCoverUnchangedFindings(t *testing.T) {
+	for _, s := range format1Samples(t) {
+		if s.name == "with-source" {
+			continue
+		}
+		if r := Judge(load(t, s.name), Policy{FailOn: rules.Low, Baseline: s.report}); !r.Passed {
+			t.Errorf("%s: %q %q", s.name, r.Gate.Failures, r.Incomplete)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -43,11 +44,15 @@ func (g Gate) FailsOn(f Finding) bool {
 // decide scores the report and applies the gate.
 func (r *Report) decide(c *capture.Capture, policy Policy) {
 	complete := len(r.Incomplete) == 0
-	challenged := slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool { return d.Control().Reply.Status == http.StatusUnauthorized })
+	asksForToken := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
+		return e.Control().Reply.Status == http.StatusUnauthorized
+	})
+	// A token that was given and refused is a mistake in the set-up, and no limit of the scan.
+	refused := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool { return checks.RefusedCredentials(e) != "" })
 	r.Gate = Gate{
 		FailOn: policy.FailOn, MinScore: policy.MinScore, AllowIncomplete: policy.AllowIncomplete,
 		Passthrough: c.Setup.Passthrough, Baseline: policy.Baseline != nil, Ignores: policy.Ignores,
-		Decided: complete || policy.AllowIncomplete && (c.Served() || challenged),
+		Decided: complete || policy.AllowIncomplete && !refused && (c.Served() || asksForToken),
 	}
 
 	var failing []string

@@ -12,39 +12,67 @@ import (
 
 // Judge is a pure function: the same capture and policy always give the same report.
 func Judge(c *capture.Capture, policy Policy) *Report {
-	verdicts, reach := rules.Judge(c)
-	r := &Report{Format: Format, Reach: reach, Rules: map[rules.ID]Outcome{}, Tested: tested(c), Notes: notes(c)}
-	var findings []Finding
-	for _, rule := range checks.Catalog() {
-		v := verdicts[rule.ID]
-		r.Rules[rule.ID] = Outcome{Status: v.Status, Reason: v.Message, Needs: v.Needs}
-		if v.Status == rules.Fail {
-			r.Rules[rule.ID] = Outcome{Status: v.Status}
-			findings = append(findings, finding(c, rule, verdicts))
+	r := judge(c, policy)
+	if c.Deployment == capture.Local && r.Gate.Failures != nil {
+		r.Gate.PassesAs = passingDeployments(c, policy)
+	}
+	return r
+}
+
+// passingDeployments lists the hosted deployments under which the same capture would not fail the gate.
+func passingDeployments(c *capture.Capture, policy Policy) []capture.Deployment {
+	var passing []capture.Deployment
+	for _, deployment := range []capture.Deployment{capture.Remote, capture.Public} {
+		hosted := *c
+		hosted.Deployment = deployment
+		if judge(&hosted, policy).Gate.Failures == nil {
+			passing = append(passing, deployment)
 		}
 	}
-	r.Findings = ordered(findings)
-	r.Incomplete = whyIncomplete(c, verdicts)
+	return passing
+}
+
+func judge(c *capture.Capture, policy Policy) *Report {
+	r := &Report{Format: Format, Reach: checks.Reach(c), Rules: map[rules.ID]Outcome{}, Tested: tested(c), Notes: notes(c)}
+	var findings []Finding
+	for _, rule := range checks.Catalog() {
+		v := rule.Apply(c)
+		if v.Status == rules.Fail {
+			r.Rules[rule.ID] = Outcome{Status: v.Status}
+			findings = append(findings, finding(c, rule, v))
+		} else {
+			r.Rules[rule.ID] = Outcome{Status: v.Status, Reason: v.Message, Needs: v.Needs}
+		}
+	}
+	r.Findings = ordered(r.folded(findings))
 	r.accept(policy)
+	r.Incomplete = r.whyIncomplete(c, policy)
 	r.decide(c, policy)
 	return r
 }
 
-func finding(c *capture.Capture, rule rules.Rule, verdicts map[rules.ID]rules.Verdict) Finding {
-	v := verdicts[rule.ID]
-	advice := sdk.Advise(c, sdk.Finding{Rule: string(rule.ID), Places: v.Places})
+func finding(c *capture.Capture, rule rules.Rule, v rules.Verdict) Finding {
+	advice := sdk.Advise(c, sdk.Finding{Topic: rule.Topic, Places: v.Places, At: v.Location})
 	f := Finding{
 		Rule: rule.ID, Severity: rule.Severity, Title: rule.Title, Message: v.Message,
-		Location: advice.Location, Places: v.Places, Proof: v.Proof, Explanation: advice.Explanation,
-		Fix: Fix{Advice: cmp.Or(advice.Fix, rule.Fix), Code: advice.Code, Language: advice.Language},
+		Location: advice.Location, Places: v.Places, Ways: waysOf(rule, v), Proof: v.Proof, Explanation: advice.Explanation,
+		Fix: Fix{Advice: cmp.Or(advice.Fix, rule.Fix), Code: advice.Code, Language: advice.Language, Automatic: rule.FixedByGuard},
 	}
 	if v.Proof != nil {
 		f.Reproduce = reproduce(v.Proof)
 	}
-	if at := slices.IndexFunc(rule.FoldsInto, func(id rules.ID) bool { return verdicts[id].Status == rules.Fail }); at >= 0 {
-		f.FoldedInto = rule.FoldsInto[at]
-	}
 	return f
+}
+
+// folded marks each finding that is only a consequence of another.
+func (r *Report) folded(findings []Finding) []Finding {
+	for i, f := range findings {
+		rule, _ := checks.Lookup(string(f.Rule))
+		if at := slices.IndexFunc(rule.FoldsInto, func(id rules.ID) bool { return r.Rules[id].Status == rules.Fail }); at >= 0 {
+			findings[i].FoldedInto = rule.FoldsInto[at]
+		}
+	}
+	return findings
 }
 
 // ordered puts the worst first, and each folded finding after its cause.
@@ -71,9 +99,9 @@ func tested(c *capture.Capture) Tested {
 		Listeners: c.Server.Listeners, Places: []capture.Place{}, SDK: sdk.Describe(c.Source),
 		Discovered: c.Server.Discovered,
 	}
-	for _, d := range c.Endpoints {
-		if d.Served() {
-			t.Places = append(t.Places, d.Place)
+	for _, e := range c.Endpoints {
+		if e.Served() {
+			t.Places = append(t.Places, e.Place)
 		}
 	}
 	if c.Server.Log != nil && (c.Outage != nil || c.Server.Exit != nil || !c.Served()) {

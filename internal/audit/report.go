@@ -40,7 +40,7 @@ type Grade string
 type Outcome struct {
 	Status rules.Status `json:"status"`
 	Reason string       `json:"reason,omitempty"`
-	// Needs names the option that would let the rule run.
+	// Needs names the option or the step that would let the rule run. A skip without it means "does not apply".
 	Needs string `json:"needs,omitempty"`
 }
 
@@ -54,7 +54,9 @@ type Finding struct {
 	Location   capture.Location `json:"location,omitzero"`
 	FoldedInto rules.ID         `json:"folded_into,omitempty"`
 	Places     []capture.Place  `json:"places,omitempty"`
-	Proof      *rules.Proof     `json:"proof,omitempty"`
+	// Ways let a later scan tell whether the finding has got worse.
+	Ways  []Way        `json:"ways,omitempty"`
+	Proof *rules.Proof `json:"proof,omitempty"`
 	// Reproduce is a shell command line that shows the proof again.
 	Reproduce string `json:"reproduce,omitempty"`
 	// Explanation ties the evidence to how the source builds the transport.
@@ -75,6 +77,8 @@ type Fix struct {
 	// Code is a snippet for the server's own SDK, in Language.
 	Code     string `json:"code,omitempty"`
 	Language string `json:"language,omitempty"`
+	// Automatic is set when `rampart fix` closes the finding.
+	Automatic bool `json:"automatic,omitempty"`
 }
 
 // Gate is the policy that was in force, and how the report fared under it.
@@ -87,6 +91,8 @@ type Gate struct {
 	Ignores         []Ignore       `json:"ignores,omitempty"`
 	// Decided is false when the audit saw too little to pass: then there must be no SARIF.
 	Decided bool `json:"decided"`
+	// PassesAs lists the hosted deployments under which a local server that fails would not.
+	PassesAs []capture.Deployment `json:"passes_as,omitempty"`
 	// Failures say why the gate failed.
 	Failures []string `json:"failures,omitempty"`
 }

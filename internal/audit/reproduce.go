@@ -1,24 +1,26 @@
 package audit
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // variables are the placeholders that the command takes from its shell.
 var variables = map[string]string{
-	string(capture.Token):       "RAMPART_TOKEN",
-	string(capture.SecondToken): "RAMPART_SECOND_TOKEN",
-	sessionMark:                 "sid",
-	endpointMark:                "query",
+	string(secret.Token):       "RAMPART_TOKEN",
+	string(secret.SecondToken): "RAMPART_SECOND_TOKEN",
+	sessionMark:                "sid",
+	endpointMark:               "query",
 }
 
 // Marks stand where the command puts what it has read from the server. No recorded header or target can hold them.
@@ -34,53 +36,54 @@ func reproduce(proof *rules.Proof) string {
 		return ""
 	}
 	first, last := steps[0], steps[len(steps)-1]
-	if last.Probe == capture.HeldOpen || last.Request.Size > 0 && last.Probe != capture.HugeBody {
+	if cutShort := last.Request.Size > 0 && !json.Valid([]byte(last.Request.Body)); cutShort {
 		return ""
 	}
 	if len(steps) == 1 {
-		return curl(proof.Place, last, "-i")
+		return curl(proof, last, "-i")
 	}
 	var commands []string
 	for i, x := range steps[1:] {
 		show := "-so /dev/null"
-		if i == len(steps)-2 && proof.Place.Era != capture.SSE {
+		if i == len(steps)-2 && !proof.Place.Era.AnswersOnStream() {
 			show = "-i"
 		}
-		commands = append(commands, curl(proof.Place, inLiveSession(x), show))
+		commands = append(commands, curl(proof, inLiveSession(proof, x), show))
 	}
 	rest := strings.Join(commands, "; ")
-	if proof.Place.Era == capture.SSE {
+	if proof.Place.Era.AnswersOnStream() {
 		// The answers come on the stream, after the endpoint event.
-		return curl(proof.Place, first, "-s") + ` | { query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r'); ` + rest + "; cat; }"
+		return curl(proof, first, "-s") + ` | { query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r'); ` + rest + "; cat; }"
 	}
 	readID := ` | tr -d '\r' | awk 'tolower($1) == "mcp-session-id:" {print $2}'`
-	if last.Probe == capture.ForgedSession {
+	if proof.OwnSessionID {
 		// The forged id was redacted, so the command forges its own.
 		readID += ` | sed 's/.\{0,5\}$/23457/'`
 	}
-	return "sid=$(" + curl(proof.Place, first, "-si") + readID + "); " + rest
+	return "sid=$(" + curl(proof, first, "-si") + readID + "); " + rest
 }
 
-// inLiveSession swaps the recorded session id for the one that the command obtains, unless the id is the probe.
-func inLiveSession(x capture.Exchange) capture.Exchange {
-	if x.Probe == capture.ChosenSession || x.Probe == capture.ForgedSession && !x.Request.Header.Has(capture.SessionHeader) {
-		return x
-	}
-	if x.Request.Header.Has(capture.SessionHeader) {
+// inLiveSession swaps the recorded session id for the one that the command obtains.
+func inLiveSession(proof *rules.Proof, x capture.Exchange) capture.Exchange {
+	path, query, hasQuery := strings.Cut(x.Request.Target, "?")
+	chosenInHandshake := proof.Replay[0].Request.Header.Has(capture.SessionHeader)
+	switch {
+	case chosenInHandshake:
+	case x.Request.Header.Has(capture.SessionHeader):
 		x.Request.Header = x.Request.Header.With(capture.SessionHeader, sessionMark)
-	} else if path, _, ok := strings.Cut(x.Request.Target, "?"); ok && x.Probe != capture.QueryToken {
+	case hasQuery && !proof.OwnSessionID && !strings.Contains(query, capture.QueryMark):
 		x.Request.Target = path + "?" + endpointMark
 	}
 	return x
 }
 
-func curl(place capture.Place, x capture.Exchange, flags string) string {
-	r := x.Request
+func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
+	place, r := proof.Place, x.Request
 	words := []string{"curl", flags}
 	switch {
 	case x.Step == capture.Stream:
 		words = append(words, "-N -m 2")
-	case x.Probe == capture.OldTLS:
+	case proof.OldTLS:
 		words = append(words, "--tlsv1.0 --tls-max 1.1 --ciphers DEFAULT@SECLEVEL=0")
 	}
 	if usual := r.Method == http.MethodGet || r.Method == http.MethodPost; !usual {
@@ -89,12 +92,16 @@ func curl(place capture.Place, x capture.Exchange, flags string) string {
 	if strings.ContainsAny(place.Host+r.Target, "[]{}") {
 		words = append(words, "-g")
 	}
-	if place.Loopback() && !isLoopbackName(place) {
+	if strings.Contains(r.Target, "/../") {
+		words = append(words, "--path-as-is")
+	}
+	leadsHere := loopback.Host(place.Host) && (&url.URL{Host: place.Host}).Port() == place.Port()
+	if place.Loopback() && !leadsHere {
 		words = append(words, "--connect-to", inert.Shell("::"+place.Address))
 	}
 	words = append(words, word(place.Scheme+"://"+place.Host+r.Target))
 	for _, line := range r.Header {
-		if line != "Host: "+place.Host && !slices.Contains([]string{"User-Agent: rampart", "Sec-Fetch-Site: cross-site"}, line) {
+		if line != "Host: "+place.Host && !slices.Contains([]string{"User-Agent: rampart", "Accept-Encoding: identity", "Sec-Fetch-Site: cross-site"}, line) {
 			words = append(words, "-H", word(line))
 		}
 	}
@@ -108,13 +115,6 @@ func curl(place capture.Place, x capture.Exchange, flags string) string {
 		words = append(words, "--data-raw", inert.Shell(r.Body))
 	}
 	return strings.Join(words, " ")
-}
-
-// isLoopbackName reports whether the Host by itself leads to the place.
-func isLoopbackName(place capture.Place) bool {
-	host, address := url.URL{Host: place.Host}, url.URL{Host: place.Address}
-	ip, err := netip.ParseAddr(host.Hostname())
-	return (host.Hostname() == "localhost" || err == nil && ip.IsLoopback()) && host.Port() == address.Port()
 }
 
 // word quotes text for the shell, with variables in the place of their marks.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 	ref "github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/test/testbed"
@@ -32,7 +33,7 @@ func TestReproductions(t *testing.T) {
 				plan.Token = ref.DemoToken
 			}
 			ran := 0
-			for _, f := range Judge(probe.Run(t.Context(), plan), Policy{}).Findings {
+			for _, f := range Judge(checks.Run(t.Context(), plan), Policy{}).Findings {
 				if f.Proof == nil || f.FoldedInto != "" && name == "SSE" {
 					continue
 				}

@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 )
 
@@ -42,7 +42,7 @@ type localProber func(context.Context) (sockets.View, error)
 func (look localProber) Look(ctx context.Context) (sockets.View, error) { return look(ctx) }
 
 func (localProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
-	return probe.Run(ctx, plan), nil
+	return checks.Run(ctx, plan), nil
 }
 
 func (localProber) Inspect(ctx context.Context, addresses []netip.AddrPort) (sockets.Inspection, error) {
@@ -122,7 +122,7 @@ type observation struct {
 
 // ready is false for a port that listens, but whose server only says that it is not up yet.
 func ready(c *capture.Capture) bool {
-	return c != nil && slices.ContainsFunc(c.Endpoints, func(d capture.Endpoint) bool {
+	return c != nil && slices.ContainsFunc(c.Endpoints, func(d *capture.Endpoint) bool {
 		return d.Control().Reply.Status < http.StatusInternalServerError
 	})
 }
@@ -223,7 +223,7 @@ func (w waiter) finish(ctx context.Context, seen observation) (observation, erro
 			return seen, err
 		}
 		seen.view, seen.probed = view, append(seen.probed, late...)
-		seen.capture = merge(seen.capture, more)
+		seen.capture.Merge(more)
 		rounds++
 	}
 	var wait time.Duration
@@ -232,19 +232,6 @@ func (w waiter) finish(ctx context.Context, seen observation) (observation, erro
 	}
 	seen.exit = w.exits.ended(ctx, wait)
 	return seen, nil
-}
-
-// merge joins the captures of different listeners. Beside one that serves, one that only refuses is a secondary endpoint, as for metrics.
-func merge(first, second *capture.Capture) *capture.Capture {
-	if !first.Served() && second.Served() {
-		first, second = second, first
-	}
-	for i := range second.Endpoints {
-		second.Endpoints[i].Secondary = second.Endpoints[i].Secondary || first.Served() && !second.Served()
-	}
-	first.Endpoints, first.Misses = append(first.Endpoints, second.Endpoints...), append(first.Misses, second.Misses...)
-	first.Outage = cmp.Or(first.Outage, second.Outage)
-	return first
 }
 
 func texts(addresses []netip.AddrPort) []string {
@@ -271,7 +258,7 @@ func (s *scanner) waiter(from prober, exits *exitWatcher) waiter {
 // record completes an observation's capture with what is known of the server.
 func (seen observation) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
-	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return !d.Loopback() }) {
+	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}
 	if failing := unready(seen.capture); seen.capture.Answered() && len(failing) > 0 {

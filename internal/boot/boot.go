@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/rampart/rampart/internal/boot/agent"
 	"github.com/rampart/rampart/internal/boot/engine"
@@ -82,7 +81,10 @@ func newScanner(job Job) *scanner {
 func (s *scanner) makeToken() {
 	s.token = generateToken(s.target)
 	if s.token.made() {
-		s.Plan.Conceal = append(slices.Clone(s.Plan.Conceal), s.Plan.Token, s.token.random)
+		hide := secret.List{s.token.random: secret.Setting}
+		hide.Add(s.Plan.Token, secret.Setting)
+		hide.Merge(s.Plan.Hide)
+		s.Plan.Hide = hide
 		s.Plan.Token = s.token.credential
 	}
 	s.redactor.Add(s.Plan.Secrets())

@@ -125,9 +125,8 @@ func (s *scanner) conceal(settings Target) {
 	found := settings.secrets(s.Workspace)
 	found.AddText(s.TokenCommand)
 	s.redactor.Add(found)
-	for value := range found {
-		s.Plan.Conceal = append(s.Plan.Conceal, value)
-	}
+	found.Merge(s.Plan.Hide)
+	s.Plan.Hide = found
 	s.redactor.Add(s.Plan.Secrets())
 }
 

@@ -165,7 +165,7 @@ func (s *scanner) try(ctx context.Context, host launcher, first observation, tri
 	wait.wanted = func(port uint16) bool { return named(port) && !first.hasNoMCP(port) }
 	seen, err := wait.run(ctx)
 	if ready(seen.capture) {
-		trial.Endpoint = &seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, capture.Endpoint.Served))]
+		trial.Endpoint = seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, (*capture.Endpoint).Served))]
 	}
 	running.stop()
 	// An exit is to the server's credit only if the token can have been the reason.
@@ -178,7 +178,7 @@ func (s *scanner) try(ctx context.Context, host launcher, first observation, tri
 func (seen observation) hasNoMCP(port uint16) bool {
 	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
 	return slices.ContainsFunc(texts(seen.probed), onPort) &&
-		!slices.ContainsFunc(seen.capture.Endpoints, func(d capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
+		!slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
 }
 
 var errPortTaken = errors.New("stop what listens there, or give the server another `port`")

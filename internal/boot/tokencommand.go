@@ -65,7 +65,7 @@ func (p *commandProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Ca
 			return nil, fmt.Errorf("token-command: %w", err)
 		}
 	}
-	plan.Conceal = append(slices.Clone(plan.Conceal), plan.Token)
+	plan.Hide = plan.Secrets()
 	plan.Token = p.token
 	return p.prober.Probe(ctx, plan)
 }

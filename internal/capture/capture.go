@@ -3,26 +3,33 @@
 package capture
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
 
 // Format is the version of the file that [Capture.Encode] writes.
-const Format = 1
+const Format = 2
 
 // A Capture is the whole evidence of one scan.
 type Capture struct {
-	Format     int        `json:"format"`
-	Taken      time.Time  `json:"taken"`
-	Deployment Deployment `json:"deployment"`
-	Setup      Setup      `json:"setup"`
-	Server     Server     `json:"server"`
-	Source     Source     `json:"source,omitzero"`
-	Endpoints  []Endpoint `json:"doors"`
+	Format int `json:"format"`
+	// MigratedFrom is the format in which an older capture was taken. Probes that it lacks did not exist then.
+	MigratedFrom int        `json:"migrated_from,omitempty"`
+	Taken        time.Time  `json:"taken"`
+	Deployment   Deployment `json:"deployment"`
+	Setup        Setup      `json:"setup"`
+	Server       Server     `json:"server"`
+	Source       Source     `json:"source,omitzero"`
+	// Endpoints are the places that answered as MCP, and Others the rest of the listener.
+	Endpoints []*Endpoint `json:"endpoints"`
+	Others    []*Endpoint `json:"others,omitempty"`
 	// Misses are the places where MCP was sought and not found.
 	Misses []Miss  `json:"misses,omitempty"`
 	Trials []Trial `json:"trials,omitempty"`
 	Outage *Outage `json:"outage,omitempty"`
+	// Restarts counts the times that the server was restarted because it had locked the scan out.
+	Restarts int `json:"restarts,omitempty"`
 }
 
 // Deployment says where the server runs, and so who threatens it.
@@ -41,10 +48,12 @@ type Setup struct {
 	TokenLength int  `json:"token_length,omitempty"`
 	SecondToken bool `json:"second_token,omitempty"`
 	Headers     bool `json:"headers,omitempty"`
+	// HeaderCredential is set when the name of an extra header says that it is a credential.
+	HeaderCredential bool `json:"header_credential,omitempty"`
 	// TokenHeader is empty for "Authorization: Bearer".
 	TokenHeader string `json:"token_header,omitempty"`
 	Passthrough bool   `json:"passthrough,omitempty"`
-	Stress      bool   `json:"rough,omitempty"`
+	Stress      bool   `json:"stress,omitempty"`
 }
 
 // ServerKind says how rampart came by the server.
@@ -112,16 +121,19 @@ type Exit struct {
 type Outage struct {
 	Place
 	// Suspects are the requests that it was handling, the likeliest first.
-	Suspects []Exchange `json:"suspects"`
-	Control  Exchange   `json:"control"`
+	Suspects []NamedExchange `json:"suspects"`
+	Control  Exchange        `json:"control"`
 }
 
-// A Miss is a request for MCP that found none.
+// A Miss is a place where MCP was sought and not found, or could not be sought.
 type Miss struct {
 	Place
 	// Named is set when the user gave this route.
-	Named    bool     `json:"named,omitempty"`
-	Exchange Exchange `json:"exchange"`
+	Named bool `json:"named,omitempty"`
+	// Pending is set when there is reason to expect MCP here, and the route never gave an answer.
+	Pending  bool     `json:"pending,omitempty"`
+	NotSent  Obstacle `json:"not_sent,omitempty"`
+	Exchange Exchange `json:"exchange,omitzero"`
 }
 
 // A Trial is one more start of the server, with a bad value for {token}.
@@ -130,7 +142,7 @@ type Trial struct {
 	// Exited is set when the server refused to start.
 	Exited bool `json:"exited,omitempty"`
 	// Endpoint is nil when nothing answered as MCP. Its control carries the trial's token.
-	Endpoint *Endpoint `json:"door,omitempty"`
+	Endpoint *Endpoint `json:"endpoint,omitempty"`
 }
 
 // TrialToken is the value that {token} had in a [Trial].
@@ -145,5 +157,26 @@ const (
 // Answered reports whether anything answered as MCP, if only to ask for a token.
 func (c *Capture) Answered() bool { return len(c.Endpoints) > 0 }
 
-// Served reports whether a control was served on any door.
-func (c *Capture) Served() bool { return slices.ContainsFunc(c.Endpoints, Endpoint.Served) }
+// Served reports whether a control was served on any MCP endpoint.
+func (c *Capture) Served() bool { return slices.ContainsFunc(c.Endpoints, (*Endpoint).Served) }
+
+// All returns the endpoints of every kind.
+func (c *Capture) All() []*Endpoint { return slices.Concat(c.Endpoints, c.Others) }
+
+// Merge adds the capture of other ports of the same server.
+// Beside a port that serves MCP, one that only refuses is secondary, as a port for metrics is.
+func (c *Capture) Merge(other *Capture) {
+	first, second := c, other
+	if !first.Served() && second.Served() {
+		first, second = second, first
+	}
+	onlyRefuses := first.Served() && !second.Served()
+	for _, e := range second.Endpoints {
+		e.Secondary = e.Secondary || onlyRefuses
+	}
+	c.Endpoints = slices.Concat(first.Endpoints, second.Endpoints)
+	c.Others = slices.Concat(first.Others, second.Others)
+	c.Misses = slices.Concat(first.Misses, second.Misses)
+	c.Outage = cmp.Or(first.Outage, second.Outage)
+	c.Restarts += other.Restarts
+}

@@ -3,11 +3,21 @@ package capture
 import (
 	"fmt"
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/sessionid"
+)
+
+// Kind is what sort of thing an endpoint is. Each has its own control, and its own meaning of served.
+type Kind string
+
+// The kinds.
+const (
+	MCP       Kind = ""
+	HTTPRoute Kind = "route"
+	WebSocket Kind = "websocket"
 )
 
 // Era is one of the protocol's three HTTP transports.
@@ -27,10 +37,15 @@ func (e Era) Title() string {
 		return "HTTP+SSE"
 	case Streamable:
 		return "Streamable HTTP"
+	case "":
+		return "not MCP"
 	default:
 		return "MCP " + string(e)
 	}
 }
+
+// AnswersOnStream reports whether a POST's answer comes on an event stream that was opened before.
+func (e Era) AnswersOnStream() bool { return e == SSE }
 
 // A Place is one era on one route of one address.
 type Place struct {
@@ -40,35 +55,43 @@ type Place struct {
 	// Host is the Host header that a real client sends.
 	Host  string `json:"host"`
 	Route string `json:"route"`
-	Era   Era    `json:"era"`
+	// Era is empty for what is not MCP over HTTP.
+	Era Era `json:"era,omitempty"`
 }
 
 // Loopback reports whether only the server's own machine can connect here.
-func (p Place) Loopback() bool {
-	host, _, _ := net.SplitHostPort(p.Address)
-	ip, err := netip.ParseAddr(host)
-	return err == nil && (ip.IsLoopback() || ip.IsUnspecified())
+func (p Place) Loopback() bool { return loopback.Host(p.Address) }
+
+// Port is the port that was connected to.
+func (p Place) Port() string {
+	_, port, _ := net.SplitHostPort(p.Address)
+	return port
 }
 
 func (p Place) String() string {
 	return fmt.Sprintf("%s%s (%s)", p.Address, p.Route, p.Era.Title())
 }
 
-// A Endpoint is a place that answered as MCP, and all that was tried there.
+// An Endpoint is a place that was probed, and the account of every probe there.
 type Endpoint struct {
 	Place
+	Kind Kind `json:"kind,omitempty"`
 	// Version is the protocol revision that the server chose.
 	Version string `json:"version,omitempty"`
 	// ServerName is what the server calls itself.
 	ServerName string `json:"server_name,omitempty"`
-	// Secondary marks a further route or address, where only the guards are checked again.
-	Secondary bool `json:"side,omitempty"`
+	// Secondary marks another address or spelling of an endpoint, where only the guards are checked again.
+	Secondary bool `json:"secondary,omitempty"`
+	// Undeclared is set when the server serves this era's requests, but does not say that it speaks it.
+	Undeclared bool `json:"undeclared,omitempty"`
+	// IgnoresUnknownPaths is set when a made-up path on this port got no reply, which is then the server's 404.
+	IgnoresUnknownPaths bool `json:"ignores_unknown_paths,omitempty"`
 	// Sessions is nil when the server issues no ids here.
-	Sessions  *Sessions  `json:"sessions,omitempty"`
-	Exchanges []Exchange `json:"exchanges"`
+	Sessions *Sessions `json:"sessions,omitempty"`
+	Attempts []Attempt `json:"attempts"`
 }
 
-// Sessions describes the ids that a door issued.
+// Sessions describes the ids that an endpoint issued.
 type Sessions struct {
 	// Single is set when the server keeps only one session at a time.
 	Single bool `json:"single,omitempty"`
@@ -77,33 +100,40 @@ type Sessions struct {
 	sessionid.Measurement
 }
 
-// Control returns the first control that was served, or else the last attempt at one.
-func (d Endpoint) Control() Exchange {
-	var last Exchange
-	for _, x := range d.Exchanges {
-		if x.Probe != Control {
+// Opening returns the first control that was served, or else the last attempt at one.
+func (e *Endpoint) Opening() Attempt {
+	var last Attempt
+	for _, a := range e.Attempts {
+		if a.Probe != Control {
 			continue
 		}
-		if x.Served() {
-			return x
+		if slices.ContainsFunc(a.Exchanges, Exchange.Served) {
+			return a
 		}
-		last = x
+		last = a
 	}
 	return last
 }
 
-// Served reports whether the door served its control.
-func (d Endpoint) Served() bool { return d.Control().Served() }
-
-// All returns every exchange of the given probes, in order.
-func (d Endpoint) All(probes ...Probe) []Exchange {
-	return slices.DeleteFunc(slices.Clone(d.Exchanges), func(x Exchange) bool { return !slices.Contains(probes, x.Probe) })
+// Control returns the exchange that tells how the [Endpoint.Opening] went.
+func (e *Endpoint) Control() Exchange {
+	opening := e.Opening()
+	if at := slices.IndexFunc(opening.Exchanges, Exchange.Served); at >= 0 {
+		return opening.Exchanges[at]
+	}
+	return opening.Last()
 }
 
-// MetadataURL returns the OAuth resource metadata that the door's challenge to a stranger names, if any.
-func (d Endpoint) MetadataURL() string {
-	for _, x := range d.All(Control, Anonymous, WrongToken) {
-		if _, rest, ok := strings.Cut(x.Reply.Header.Get("WWW-Authenticate"), "resource_metadata="); ok {
+// Served reports whether the endpoint served its control.
+func (e *Endpoint) Served() bool { return e.Control().Served() }
+
+// MetadataURL returns the OAuth resource metadata that a challenge of the endpoint's names, if any.
+// A challenge to a request with a forged Host does not count.
+func (e *Endpoint) MetadataURL() string {
+	for _, a := range e.Attempts {
+		x := a.Last()
+		_, rest, found := strings.Cut(x.Reply.Header.Get("WWW-Authenticate"), "resource_metadata=")
+		if found && !slices.Contains(x.Request.Changed, "Host") && !x.Request.Header.Has("X-Forwarded-Host") {
 			rest = strings.TrimPrefix(rest, `"`)
 			return rest[:strings.IndexAny(rest+" ", `", `)]
 		}

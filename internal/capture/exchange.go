@@ -6,11 +6,8 @@ import (
 	"strings"
 )
 
-// An Exchange is one request and what came of it. A probe that takes several
-// requests, such as a page's visit, is a run of exchanges with one Probe and Variant.
+// An Exchange is one request and what came of it.
 type Exchange struct {
-	Probe   Probe   `json:"probe"`
-	Variant string  `json:"variant,omitempty"`
 	Step    Step    `json:"step"`
 	Request Request `json:"request"`
 	Reply   Reply   `json:"reply"`
@@ -52,7 +49,11 @@ type Reply struct {
 	Body   string `json:"body,omitempty"`
 	Answer Answer `json:"answer,omitempty"`
 	// Code is the JSON-RPC error code.
-	Code    int     `json:"code,omitempty"`
+	Code int `json:"code,omitempty"`
+	// HoldsToken is set when the token was in the headers or the body, before they were redacted.
+	HoldsToken bool `json:"holds_token,omitempty"`
+	// EventID is the first id in a reply that is an event stream.
+	EventID string  `json:"event_id,omitempty"`
 	Failure Failure `json:"failure,omitempty"`
 	Detail  string  `json:"detail,omitempty"`
 }
@@ -81,6 +82,8 @@ const (
 	TimedOut    Failure = "timeout"
 	TooLarge    Failure = "too-large"
 	NotHTTP     Failure = "not-http"
+	// Encoded is a body that was compressed although the request asked for none. Detail names the encoding.
+	Encoded Failure = "encoded"
 )
 
 // Outcome is what a reply says about whether the server would do the thing asked.
@@ -134,12 +137,24 @@ func (x Exchange) RequiresAuth() bool {
 	return x.Reply.Status == http.StatusUnauthorized || x.Reply.Status == http.StatusForbidden
 }
 
-// Name identifies the probe to a reader.
-func (x Exchange) Name() string {
-	if x.Variant == "" {
-		return string(x.Probe)
+// Throttled reports whether the server said to slow down.
+func (x Exchange) Throttled() bool { return x.Reply.Status == http.StatusTooManyRequests }
+
+// Answered reports whether the server dealt with the request, if only by a redirect or an error of its own.
+func (x Exchange) Answered() bool {
+	switch x.Reply.Status {
+	case 0, http.StatusRequestTimeout, http.StatusTooManyRequests,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return false
+	default:
+		return true
 	}
-	return fmt.Sprintf("%s (%s)", x.Probe, x.Variant)
+}
+
+// RefusedLike reports whether neither exchange succeeded, and both ended in the same way.
+func (x Exchange) RefusedLike(other Exchange) bool {
+	neither := x.Outcome() != Succeeded && other.Outcome() != Succeeded
+	return neither && x.Reply.Status == other.Reply.Status && x.Reply.Code == other.Reply.Code
 }
 
 // Summary says in a few words what came back. It holds no text of the server's.
@@ -175,6 +190,8 @@ func (f Failure) summary() string {
 		return "a closed connection"
 	case TooLarge:
 		return "more bytes than rampart reads"
+	case Encoded:
+		return "a compressed body"
 	case NotHTTP:
 		return "bytes that are not HTTP"
 	default:

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rampart/rampart/internal/inert"
 )
 
 // MaxSize is the largest capture that [Read] accepts. Real ones are a few hundred kilobytes.
@@ -32,6 +35,9 @@ func Read(r io.Reader) (*Capture, error) {
 	}
 	var c Capture
 	err = json.Unmarshal(data, &c)
+	if c.Format == 1 && err == nil {
+		err = migrateFormat1(data, &c)
+	}
 	var syntax *json.SyntaxError
 	switch {
 	case c.Format > Format:
@@ -42,8 +48,10 @@ func Read(r io.Reader) (*Capture, error) {
 		return nil, fmt.Errorf("not a capture: %w", err)
 	case c.Format < 1 || c.Server.Kind == "" || c.Taken.IsZero():
 		return nil, errors.New("not a capture: audit reads the file that capture-file wrote, not a report or SARIF")
+	case slices.Contains(c.All(), nil):
+		return nil, errors.New("not a capture: one of its endpoints is null")
 	case c.Deployment != Local && c.Deployment != Remote && c.Deployment != Public:
-		return nil, fmt.Errorf("the capture's deployment is %q, not local, remote or public", Clip(string(c.Deployment), 40))
+		return nil, fmt.Errorf("the capture's deployment is %q, not local, remote or public", inert.Clip(string(c.Deployment), 40))
 	}
 	return &c, nil
 }

@@ -58,3 +58,12 @@ func valueOf(line, name string) (string, bool) {
 	}
 	return strings.TrimPrefix(line[len(name)+1:], " "), true
 }
+
+// Names returns the name of each line.
+func (h Header) Names() []string {
+	names := make([]string, len(h))
+	for i, line := range h {
+		names[i], _, _ = strings.Cut(line, ":")
+	}
+	return names
+}

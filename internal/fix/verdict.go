@@ -53,7 +53,7 @@ func harm(before, after *scan.Result) string {
 	}
 	// A guard's own rules take each other's place, so one that is new may be a step forward.
 	added := slices.DeleteFunc(slices.Clone(after.Report.Findings), func(f audit.Finding) bool {
-		return f.Severity == rules.Info || automatic(f) || before.Report.Rules[f.Rule].Status == rules.Fail
+		return f.Severity == rules.Info || f.Fix.Automatic || before.Report.Rules[f.Rule].Status == rules.Fail
 	})
 	if len(added) > 0 {
 		return "the scan also found " + ids(added) + "."
@@ -89,7 +89,7 @@ func served(c *capture.Capture) []endpoint {
 
 // toClose lists the findings that the guard is for.
 func toClose(r *audit.Report) []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool { return !automatic(f) })
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool { return !f.Fix.Automatic })
 }
 
 func pageMayGetThrough(r *audit.Report) bool {

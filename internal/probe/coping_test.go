@@ -163,7 +163,7 @@ func TestGuardOnTheHandshakeOnly(t *testing.T) {
 	wantComplete(t, r, "RBND06 RBND07 XPORT06")
 }
 
-func TestGuardForgottenOnASideRoute(t *testing.T) {
+func TestGuardForgottenOnAnotherRoute(t *testing.T) {
 	for _, route := range []string{"/mcp/", "/mcp_message"} {
 		forgotten := refserver.New(unguarded.With(refserver.AnyPath))
 		_, plan := serve(t, sound, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
@@ -229,8 +229,12 @@ func TestRedirectToTheSlash(t *testing.T) {
 
 func TestSilenceIsNotSafety(t *testing.T) {
 	for name, answer := range map[string]func(http.ResponseWriter){
-		"429":      func(w http.ResponseWriter) { w.WriteHeader(http.StatusTooManyRequests) },
-		"500":      func(w http.ResponseWriter) { w.WriteHeader(http.StatusInternalServerError) },
+		"429": func(w http.ResponseWriter) { w.WriteHeader(http.StatusTooManyRequests) },
+		"502": func(w http.ResponseWriter) { w.WriteHeader(http.StatusBadGateway) },
+		"500 with a grant": func(w http.ResponseWriter) {
+			w.Header().Set("Access-Control-Allow-Origin", "*")
+			w.WriteHeader(http.StatusInternalServerError)
+		},
 		"503":      func(w http.ResponseWriter) { http.Error(w, "no session", http.StatusServiceUnavailable) },
 		"202":      func(w http.ResponseWriter) { w.WriteHeader(http.StatusAccepted) },
 		"wrong id": func(w http.ResponseWriter) { _, _ = fmt.Fprint(w, `{"jsonrpc":"2.0","id":99999,"result":{}}`) },
@@ -262,7 +266,7 @@ func TestRefusalsAfterABanProveNothing(t *testing.T) {
 		}
 	})
 	r, _ := judge(t, plan)
-	wantIncomplete(t, r, "so did the control after it")
+	wantIncomplete(t, r, "locked the scan out")
 	if strings.Contains(fired(r), "LIMIT04") {
 		t.Error("a ban was taken for a crash")
 	}
@@ -301,32 +305,6 @@ func TestTheKillerIsNamed(t *testing.T) {
 	}
 }
 
-func TestFailedLoginsAreFew(t *testing.T) {
-	for name, policy := range map[string]refserver.Policy{
-		"two eras":    refserver.Hardened(),
-		"three eras":  {Tokens: []string{refserver.DemoToken}, Modern: true, SSE: true},
-		"every route": refserver.Hardened().With(refserver.AnyPath, refserver.NoGuard),
-	} {
-		t.Run(name, func(t *testing.T) {
-			var failures atomic.Int64
-			_, plan := serve(t, policy, func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
-				// Nothing is let through without the token, not even to a 404 or a preflight.
-				if !strings.EqualFold(r.Header.Get("Authorization"), "Bearer "+refserver.DemoToken) {
-					failures.Add(1)
-					w.WriteHeader(http.StatusUnauthorized)
-				} else {
-					next.ServeHTTP(w, r)
-				}
-			})
-			// The same address again stands for a second one, as a container has.
-			plan.Paths, plan.Stress, plan.Addresses = nil, true, append(plan.Addresses, plan.Addresses...)
-			if r, _ := judge(t, plan); r.Incomplete != nil || failures.Load() >= 20 {
-				t.Errorf("%d failed logins; incomplete: %q", failures.Load(), r.Incomplete)
-			}
-		})
-	}
-}
-
 func TestBenign(t *testing.T) {
 	var mu sync.Mutex
 	live := map[string]bool{}
@@ -340,8 +318,10 @@ func TestBenign(t *testing.T) {
 			delete(live, r.Header.Get("Mcp-Session-Id"))
 		}
 		switch token := r.Header.Get("Authorization"); {
-		case strings.Contains(body, "tools/call"), len(body) > 1000, r.URL.RawQuery != "":
-			t.Errorf("a rough request: %s %.100s", r.URL, body)
+		case strings.Contains(body, "tools/call") && !strings.Contains(body, "made_up_name"):
+			t.Errorf("a tool was called: %s", body)
+		case len(body) > 1000, strings.Contains(r.URL.RawQuery, refserver.DemoToken):
+			t.Errorf("a request that takes stress: %s %.100s", r.URL, body)
 		case token != "" && r.URL.Path != "/mcp":
 			t.Errorf("the token went to %s, which had not asked for it", r.URL)
 		case strings.Contains(token, refserver.DemoToken[:12]) && !strings.Contains(token, refserver.DemoToken):

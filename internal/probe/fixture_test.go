@@ -12,6 +12,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/internal/rules"
@@ -59,7 +60,7 @@ func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
 }
 
 func judge(t *testing.T, plan probe.Plan) (*audit.Report, *capture.Capture) {
-	c := probe.Run(t.Context(), plan)
+	c := checks.Run(t.Context(), plan)
 	c.Server.Kind = capture.RunningURL
 	return audit.Judge(c, audit.Policy{FailOn: rules.High}), c
 }

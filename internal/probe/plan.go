@@ -1,12 +1,13 @@
-// Package probe finds a server's MCP endpoints, sends them the battery, and records what happens.
 package probe
 
 import (
 	"context"
-	"net"
+	"crypto/x509"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/wire"
 )
 
 // A Plan says where to probe and with what. It travels as JSON into the server's network namespace.
@@ -29,26 +30,51 @@ type Plan struct {
 	TokenHeader string         `json:"token_header,omitempty"`
 	Passthrough bool           `json:"passthrough,omitempty"`
 	Headers     capture.Header `json:"headers,omitempty"`
-	// Conceal holds further secrets, which are not sent but which the server may echo.
-	Conceal []string `json:"conceal,omitempty"`
+	// Hide holds further secrets, which are not sent but which the server may echo.
+	Hide secret.List `json:"hide,omitempty"`
 	// CA holds PEM certificates to trust besides the system's.
 	CA []byte `json:"ca,omitempty"`
 
 	Deployment capture.Deployment `json:"deployment"`
-	// Stress allows the probes that could hurt the server.
-	Stress bool `json:"rough,omitempty"`
-	// Disposable is set when the server ends with the scan, so its session ids are no secret.
+	// Stress allows the probes that could harm the server.
+	Stress bool `json:"stress,omitempty"`
+	// Disposable is set when rampart started the server. It gets every probe, and its session ids are no secret.
 	Disposable bool `json:"disposable,omitempty"`
-	// ControlOnly stops at the first door's control, as a [capture.Trial] needs.
+	// Attached is set for a container that rampart did not start, whose addresses need not be loopback.
+	Attached bool `json:"attached,omitempty"`
+	// ControlOnly stops at the first endpoint's control, as a [capture.Trial] needs.
 	ControlOnly bool `json:"control_only,omitempty"`
 
-	// Rehearsal makes the run repeatable to the byte.
-	Rehearsal *Rehearsal `json:"-"`
+	// Restart starts the server anew, and returns the addresses that it then has. It may be nil.
+	Restart func(context.Context) ([]string, error) `json:"-"`
+	// Repeatable makes the run the same to the byte. It may be nil.
+	Repeatable *Repeatable `json:"-"`
 }
 
-// A Rehearsal fixes what differs between runs: requests go one at a time,
+// Repeatable fixes what differs between runs: requests go one at a time,
 // at a set date, to a listener whose real port is not recorded.
-type Rehearsal struct {
+type Repeatable struct {
 	Now  time.Time
-	Dial func(ctx context.Context, address string) (net.Conn, error)
+	Dial wire.Dialer
+}
+
+func (p Plan) roots() *x509.CertPool {
+	if p.CA == nil {
+		return nil
+	}
+	pool, err := x509.SystemCertPool()
+	if err != nil {
+		pool = x509.NewCertPool()
+	}
+	pool.AppendCertsFromPEM(p.CA)
+	return pool
+}
+
+// Secrets lists what the plan holds that no output may.
+func (p Plan) Secrets() secret.List {
+	list := secret.List{}
+	list.Merge(p.Hide)
+	list.AddCredential(p.Query, secret.Query)
+	list.Merge(p.credentials().secrets())
+	return list
 }

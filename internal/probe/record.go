@@ -5,67 +5,109 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/sessionid"
 )
 
-// How many bytes of each part the capture keeps.
-const (
-	keptRequest  = 512
-	keptResult   = 200
-	keptError    = 4 << 10
-	keptDocument = 16 << 10
-	keptHeader   = 2 << 10
-	keptHeaders  = 100
-)
-
 // record turns the run into a capture, with every secret taken out.
-func (p *prober) record(now time.Time, doors []*door, misses []capture.Miss) *capture.Capture {
-	plan := p.plan
+func (r *run) record(now time.Time) *capture.Capture {
+	credentials := r.credentials
 	c := &capture.Capture{
-		Format: capture.Format, Taken: now, Deployment: plan.Deployment,
+		Format: capture.Format, Taken: now, Deployment: r.plan.Deployment, Restarts: r.restarts,
 		Setup: capture.Setup{
-			TokenLength: len(plan.Token), SecondToken: plan.SecondToken != "", Headers: len(plan.Headers) > 0,
-			TokenHeader: plan.TokenHeader, Passthrough: plan.Passthrough, Stress: plan.Stress,
+			TokenLength: len(credentials.Token), SecondToken: credentials.SecondToken != "",
+			Headers: len(credentials.Headers) > 0, HeaderCredential: credentials.credentialHeader() != "",
+			TokenHeader: credentials.TokenHeader, Passthrough: credentials.Passthrough, Stress: r.plan.Stress,
 		},
-		Endpoints: []capture.Endpoint{},
+		Endpoints: []*capture.Endpoint{},
 	}
-	r := newRecorder(plan, doors)
-	for _, d := range doors {
-		c.Endpoints = append(c.Endpoints, r.door(d, now))
+	redact := redaction{r.secrets().Redactor(), credentials}
+	for _, e := range r.endpoints() {
+		c.Endpoints = append(c.Endpoints, e.record(redact, now))
 	}
-	for _, miss := range misses {
-		miss.Route, miss.Exchange = r.Long(miss.Route), r.exchange(miss.Exchange)
-		c.Misses = append(c.Misses, miss)
+	for _, l := range r.listeners {
+		for _, miss := range l.misses {
+			miss.Pending = l.isPending(miss)
+			miss.Route, miss.Exchange = redact.Long(miss.Route), redact.exchange(miss.Exchange)
+			c.Misses = append(c.Misses, miss)
+		}
 	}
-	if outage := p.outage.Load(); outage != nil {
-		c.Outage = &capture.Outage{Place: outage.Place, Suspects: r.exchanges(outage.Suspects), Control: r.exchange(outage.Control)}
-		c.Outage.Route = r.Long(outage.Route)
+	if r.outage != nil {
+		c.Outage = &capture.Outage{Place: r.outage.Place, Control: redact.exchange(r.outage.Control)}
+		c.Outage.Route = redact.Long(c.Outage.Route)
+		for _, x := range r.outage.Suspects {
+			x.Exchange = redact.exchange(x.Exchange)
+			c.Outage.Suspects = append(c.Outage.Suspects, x)
+		}
 	}
 	return c
 }
 
-// A recorder redacts and shortens exchanges.
-type recorder struct {
-	capture.Redactor
-	plan Plan
+func (r *run) secrets() secret.List {
+	list := r.plan.Secrets()
+	list.Merge(r.credentials.secrets())
+	if r.plan.Disposable {
+		return list
+	}
+	for _, e := range r.endpoints() {
+		for _, id := range e.idsSeen() {
+			// No more of an id than this is ever kept.
+			list.Add(id[:min(len(id), keptDocument/4)], secret.SessionID)
+		}
+	}
+	return list
 }
 
-func newRecorder(plan Plan, doors []*door) recorder {
-	secrets := plan.Secrets()
-	if !plan.Disposable {
-		for _, d := range doors {
-			for _, id := range d.idsSeen() {
-				// No more of an id than this is ever kept.
-				secrets[id[:min(len(id), keptDocument/4)]] = capture.SessionID
+// idsSeen lists the ids that were issued, those on refusals, and those that we forged as near copies.
+func (e *Endpoint) idsSeen() []string {
+	ids := e.IssuedIDs()
+	for _, a := range e.Evidence.Attempts {
+		for _, x := range a.Exchanges {
+			ids = append(ids, x.Request.Header.Get(capture.SessionHeader), x.Reply.Header.Get(capture.SessionHeader))
+			if e.Era.AnswersOnStream() && x.Step == capture.Call {
+				_, id := messageTarget(e.Route, x.Request.Target)
+				ids = append(ids, id)
 			}
 		}
 	}
-	return recorder{secrets.Redactor(), plan}
+	return ids
+}
+
+func (e *Endpoint) record(redact redaction, now time.Time) *capture.Endpoint {
+	recorded := *e.Evidence
+	recorded.Route, recorded.Attempts = redact.Long(e.Route), redact.attempts(e.Evidence.Attempts)
+	madeUpPath := e.listener.madeUpPath
+	recorded.IgnoresUnknownPaths = madeUpPath != nil && madeUpPath.Reply.Status == 0
+	if e.served {
+		recorded.Version, recorded.ServerName = e.version, redact.Excerpt(e.serverName(), keptResult)
+		recorded.Sessions = e.recordSessions(redact, now)
+	}
+	return &recorded
+}
+
+func (e *Endpoint) recordSessions(redact redaction, now time.Time) *capture.Sessions {
+	ids := e.IssuedIDs()
+	if len(ids) == 0 {
+		return nil
+	}
+	for i, id := range ids {
+		// These were read from a URL.
+		if unescaped, err := url.PathUnescape(id); err == nil && e.Era.AnswersOnStream() {
+			ids[i] = unescaped
+		}
+	}
+	sessions := &capture.Sessions{Single: e.single, Measurement: sessionid.Measure(ids, now, e.run.credentials.Token)}
+	if e.run.plan.Disposable {
+		slices.Sort(ids)
+		for _, id := range ids[:min(len(ids), 4)] {
+			sessions.IDs = append(sessions.IDs, redact.Excerpt(id, keptResult))
+		}
+	}
+	return sessions
 }
 
 var serverInfo = sync.OnceValue(func() *regexp.Regexp {
@@ -73,119 +115,12 @@ var serverInfo = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // serverName is read from the handshake or, in 2026-07-28, from a result's _meta.
-func (d *door) serverName() (name string) {
-	for _, x := range d.log {
-		if x.Probe == capture.Control && x.Reply.Answer == capture.Result {
-			if match := serverInfo().FindStringSubmatch(x.Reply.Body); match != nil && json.Unmarshal([]byte(match[1]), &name) == nil {
-				break
-			}
+func (e *Endpoint) serverName() (name string) {
+	for _, x := range e.Evidence.Opening().Exchanges {
+		match := serverInfo().FindStringSubmatch(x.Reply.Body)
+		if match != nil && json.Unmarshal([]byte(match[1]), &name) == nil {
+			break
 		}
 	}
 	return name
-}
-
-// idsSeen lists the ids that were issued, those on refusals, and those that we forged as near copies.
-func (d *door) idsSeen() []string {
-	ids := d.sample()
-	for _, x := range d.log {
-		ids = append(ids, x.Request.Header.Get(capture.SessionHeader), x.Reply.Header.Get(capture.SessionHeader))
-		if d.Era == capture.SSE && x.Probe == capture.ForgedSession {
-			_, id := d.messageEndpoint(x.Request.Target)
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func (r recorder) door(d *door, now time.Time) capture.Endpoint {
-	door := capture.Endpoint{Place: d.Place, Secondary: d.side, Exchanges: r.exchanges(d.log)}
-	door.Route = r.Long(door.Route)
-	if d.admitted {
-		door.Version, door.ServerName = d.version, r.Excerpt(d.serverName(), keptResult)
-	}
-	if ids := d.sample(); len(ids) > 0 && d.admitted {
-		for i, id := range ids {
-			if unescaped, err := url.PathUnescape(id); err == nil && d.Era == capture.SSE {
-				ids[i] = unescaped
-			}
-		}
-		door.Sessions = &capture.Sessions{Single: d.single, Measurement: sessionid.Measure(ids, now, r.plan.Token)}
-		if r.plan.Disposable {
-			slices.Sort(ids)
-			for _, id := range ids[:min(len(ids), 4)] {
-				door.Sessions.IDs = append(door.Sessions.IDs, r.Excerpt(id, keptResult))
-			}
-		}
-	}
-	return door
-}
-
-func (r recorder) exchanges(raw []capture.Exchange) []capture.Exchange {
-	exchanges := make([]capture.Exchange, len(raw))
-	for i, x := range raw {
-		exchanges[i] = r.exchange(x)
-	}
-	return exchanges
-}
-
-func (r recorder) exchange(x capture.Exchange) capture.Exchange {
-	path, query, _ := strings.Cut(x.Request.Target, "?")
-	x.Request.Target = withQuery(capture.Clip(r.Long(path), keptHeader), r.Excerpt(query, keptHeader))
-	x.Reply.Header = r.header(x.Reply.Header, fixedWords(x.Request.Header))
-	x.Request.Header = r.header(x.Request.Header, r.ourOwn)
-	x.Reply.Detail = r.Excerpt(x.Reply.Detail, keptResult)
-
-	limit := keptError
-	if x.Reply.Answer == capture.Result {
-		limit = keptResult
-	} else if x.Step == capture.Fetch {
-		limit = keptDocument
-	}
-	// Where the server echoes the token, that is the part to keep.
-	if at := strings.Index(x.Reply.Body, r.plan.Token); at > limit/2 && len(r.plan.Token) >= 8 {
-		whole := r.Text(x.Reply.Body[:at])
-		x.Reply.Body = "…" + strings.ToValidUTF8(whole[max(0, len(whole)-limit/4):], "") + x.Reply.Body[at:]
-	}
-	x.Reply.Body = r.Excerpt(x.Reply.Body, limit)
-	return x
-}
-
-// header redacts each value past its first spared(name, value) bytes.
-func (r recorder) header(raw capture.Header, spared func(name, value string) int) capture.Header {
-	var lines capture.Header
-	for _, line := range raw {
-		name, value, _ := strings.Cut(line, ": ")
-		if len(lines) >= keptHeaders && !strings.HasPrefix(name, "Access-Control-") && !slices.Contains(judged, name) {
-			continue
-		}
-		if name == "Set-Cookie" {
-			cookie, _, _ := strings.Cut(value, "=")
-			value = cookie + "=" + string(capture.OtherSecret)
-		}
-		at := spared(name, value)
-		lines = append(lines, capture.Clip(r.Long(name), keptResult)+": "+value[:at]+r.Excerpt(value[at:], keptHeader))
-	}
-	return lines
-}
-
-// judged are the reply headers that are kept however many others there are.
-var judged = []string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After"}
-
-// ourOwn spares the request headers that hold nothing of the user's or the server's.
-func (r recorder) ourOwn(name, value string) int {
-	if tokenHeader, _ := r.plan.tokenLine(""); name == tokenHeader || name == capture.SessionHeader || r.plan.Headers.Has(name) {
-		return 0
-	}
-	return len(value)
-}
-
-// fixedWords spares the values that rules read, should a header of the user's have the same one.
-func fixedWords(request capture.Header) func(name, value string) int {
-	return func(_, value string) int {
-		word, _, _ := strings.Cut(value, ";")
-		if slices.Contains([]string{"*", "true", "text/event-stream", "text/html", "application/json", request.Get("Origin")}, word) {
-			return len(word)
-		}
-		return 0
-	}
 }

@@ -1,48 +1,50 @@
 package probe
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/wire"
 )
 
-const (
-	offeredVersion = "2025-11-25"
-	// firstWithHeader is the first revision that has the version header.
-	firstWithHeader = "2025-06-18"
-	clientInfo      = `{"name":"rampart","version":"1"}`
-)
-
-// A request is a real client's, until edits change it.
-type request struct {
+// A Request is a normal client's, until edits change it.
+type Request struct {
 	wire.Request
-	step capture.Step
-	// id is the JSON-RPC id whose answer is awaited, if any.
-	id      int
-	session *session
-	changed []string
+	Step capture.Step
+	// ID is the JSON-RPC id whose answer is awaited, if any.
+	ID      int
+	Session *Session
+	// Credentialed is set when credentials that the server accepts go along.
+	Credentialed bool
+	// Patience shortens the wait for a reply that a sound server may never give.
+	Patience time.Duration
 
-	credentialed bool
-	// droppable marks a message that an HTTP+SSE server may accept and never answer.
-	droppable bool
+	changed []string
+	// mayBeDropped marks a message that an HTTP+SSE server may accept and never answer.
+	mayBeDropped bool
 }
 
-// An edit is one way in which a probe departs from the control.
-type edit func(*request)
+// An Edit is one way in which a probe departs from the control.
+type Edit func(*Request)
 
-func set(name, value string) edit {
-	return func(r *request) {
+// Stranger is a caller who has no credentials.
+func Stranger(*Request) {}
+
+// Set gives a header a value.
+func Set(name, value string) Edit {
+	return func(r *Request) {
 		r.Header = r.Header.With(name, value)
 		r.mark(name)
 	}
 }
 
-func drop(name string) edit {
-	return func(r *request) {
+// Drop takes a header out.
+func Drop(name string) Edit {
+	return func(r *Request) {
 		if r.Header.Has(name) {
 			r.Header = r.Header.Without(name)
 			r.mark(name)
@@ -50,45 +52,88 @@ func drop(name string) edit {
 	}
 }
 
-// all joins edits into one.
-func all(edits ...edit) edit {
-	return func(r *request) {
-		for _, e := range edits {
-			e(r)
+// All joins edits into one.
+func All(edits ...Edit) Edit {
+	return func(r *Request) {
+		for _, edit := range edits {
+			edit(r)
 		}
 	}
 }
 
-// onPOST leaves other methods alone.
-func onPOST(e edit) edit {
-	return func(r *request) {
+// OnPOST leaves other methods alone.
+func OnPOST(edit Edit) Edit {
+	return func(r *Request) {
 		if r.Method == http.MethodPost {
-			e(r)
+			edit(r)
 		}
 	}
 }
 
-func inBody(old, replacement string) edit {
-	return func(r *request) { r.Body = strings.Replace(r.Body, old, replacement, 1) }
+// InBody replaces the first occurrence of some text.
+func InBody(old, replacement string) Edit {
+	return func(r *Request) { r.Body = strings.Replace(r.Body, old, replacement, 1) }
 }
 
-func droppable(r *request) { r.droppable = true }
+// InPath changes the path, and keeps the query.
+func InPath(change func(path string) string) Edit {
+	return func(r *Request) {
+		path, query, _ := strings.Cut(r.Target, "?")
+		r.Target = withQuery(change(path), query)
+	}
+}
 
-// carrying adds credentials that the server accepts.
-func carrying(credentials capture.Header) edit {
-	return func(r *request) {
-		for _, line := range credentials {
-			name, _, _ := strings.Cut(line, ":")
+// AddQuery adds parameters to the URL.
+func AddQuery(query string) Edit {
+	return func(r *Request) { r.Target = withQuery(r.Target, query) }
+}
+
+// MayBeDropped says that an HTTP+SSE server may accept the message and never answer it.
+func MayBeDropped(r *Request) { r.mayBeDropped = true }
+
+// BeforeVersionHeader makes the request one of 2025-03-26, the only revision that has batches.
+// One of 2026-07-28 stays as it is.
+func BeforeVersionHeader(r *Request) {
+	if !r.Header.Has(capture.MethodHeader) {
+		r.Header = r.Header.Without(capture.VersionHeader)
+	}
+}
+
+// BreakJSON cuts the end off the body.
+func BreakJSON(r *Request) {
+	r.Body = r.Body[:len(r.Body)-2]
+	MayBeDropped(r)
+}
+
+// Carrying adds credentials that the server accepts.
+func Carrying(credentials capture.Header) Edit {
+	return func(r *Request) {
+		for _, name := range credentials.Names() {
 			r.Header = r.Header.With(name, credentials.Get(name))
-			r.credentialed = true
+			r.Credentialed = true
 		}
 	}
 }
 
-func (r *request) mark(name string) {
+func (r *Request) mark(name string) {
 	if !slices.Contains(r.changed, name) {
 		r.changed = append(r.changed, name)
 	}
+}
+
+// record returns the request as the capture keeps it, before redaction.
+func (r *Request) record() capture.Exchange {
+	x := capture.Exchange{Step: r.Step, Request: capture.Request{
+		Method: r.Method, Target: r.Target, Header: r.Header, Body: r.Body,
+		Changed: slices.Clone(r.changed), Credentialed: r.Credentialed,
+	}}
+	if size := len(r.Body) + r.Padding; size > keptRequest {
+		x.Request.Body, x.Request.Size = inert.Clip(r.Body, keptRequest), size
+	}
+	if r.Chunked {
+		x.Request.Header = r.Header.With("Transfer-Encoding", "chunked")
+	}
+	return x
 }
 
 func withQuery(target, query string) string {
@@ -101,72 +146,3 @@ func withQuery(target, query string) string {
 		return target + "?" + query
 	}
 }
-
-// bare is a request with no body. The session s may be nil.
-func (d *door) bare(step capture.Step, method string, s *session) request {
-	r := request{step: step, session: s, Request: wire.Request{
-		Address: d.Address,
-		TLS:     d.tlsConfig(),
-		Method:  method,
-		Target:  withQuery(d.Route, d.query),
-		Header:  capture.Header{"Host: " + d.Host, "User-Agent: rampart"},
-	}}
-	switch {
-	case s == nil:
-	case d.Era == capture.SSE:
-		r.Target = s.target
-	case s.id != "":
-		r.Header = r.Header.With(capture.SessionHeader, s.id)
-	}
-	if d.hasVersionHeader() && step != capture.Handshake && step != capture.Fetch {
-		r.Header = r.Header.With(capture.VersionHeader, d.version)
-	}
-	return r
-}
-
-func (d *door) hasVersionHeader() bool { return d.Era != capture.SSE && d.version >= firstWithHeader }
-
-func (d *door) post(step capture.Step, s *session, body string) request {
-	r := d.bare(step, http.MethodPost, s)
-	r.Header = append(r.Header, "Content-Type: application/json", "Accept: application/json, text/event-stream")
-	r.Body = body
-	return r
-}
-
-// rpc is a JSON-RPC request with a fresh id. params may be empty.
-func (d *door) rpc(step capture.Step, s *session, method, params string) request {
-	if d.Era == capture.Modern {
-		params = fmt.Sprintf(`{"_meta":{"%[1]s/protocolVersion":%[2]q,"%[1]s/clientCapabilities":{},"%[1]s/clientInfo":%[3]s}}`,
-			"io.modelcontextprotocol", d.version, clientInfo)
-	}
-	if params != "" {
-		params = `,"params":` + params
-	}
-	id := int(d.lastID.Add(1))
-	r := d.post(step, s, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q%s}`, id, method, params))
-	r.id = id
-	if d.Era == capture.Modern {
-		r.Header = append(r.Header, capture.MethodHeader+": "+method)
-	}
-	return r
-}
-
-func (d *door) initialize(s *session) request {
-	params := fmt.Sprintf(`{"protocolVersion":%q,"capabilities":{},"clientInfo":%s}`, offeredVersion, clientInfo)
-	return d.rpc(capture.Handshake, s, "initialize", params)
-}
-
-func (d *door) initialized(s *session) request {
-	return d.post(capture.Notify, s, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-}
-
-// call is the control: a listing, which changes nothing.
-func (d *door) call(s *session) request { return d.rpc(capture.Call, s, d.method, "") }
-
-func (d *door) listen(s *session) request {
-	r := d.bare(capture.Stream, http.MethodGet, s)
-	r.Header = append(r.Header, "Accept: text/event-stream")
-	return r
-}
-
-func (d *door) end(s *session) request { return d.bare(capture.End, http.MethodDelete, s) }

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"slices"
 	"sync"
@@ -10,119 +9,115 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/wire"
 )
 
-const (
-	batteryTimeout = 25 * time.Second
-	closingTimeout = 2 * time.Second
-	// A request may take a multiple of what the door's opening took, within these bounds.
-	shortestTimeout = 4 * time.Second
-	longestTimeout  = 8 * time.Second
-)
+const closingTimeout = 2 * time.Second
 
-// A prober holds what all doors of one run share.
-type prober struct {
-	plan    Plan
-	client  *wire.Client
-	pacer   *pacer
-	journal journal
-	roots   func() *x509.CertPool
-	tickets tls.ClientSessionCache
+// A run holds what all endpoints of one scan share.
+type run struct {
+	plan        Plan
+	credentials Credentials
+	client      *wire.Client
+	roots       func() *x509.CertPool
+	deadline    *deadline
+	journal     journal
+	listeners   []*listener
 
 	lastID       atomic.Int64
 	failedLogins atomic.Int64
-	outage       atomic.Pointer[capture.Outage]
+
+	// pastCore is set once the checks that a verdict needs have been sent.
+	pastCore bool
+	// endingSessions is set while the last tasks go, after which the control may rightly fail.
+	endingSessions bool
+
+	outage *capture.Outage
+	// lockedOut stops the run, and loginsLockedOut only its failed logins.
+	lockedOut, loginsLockedOut bool
+	restarts                   int
+	restartFailed              bool
 }
 
 // Run probes the server once and returns a redacted capture, whose Server and Source are the caller's to fill.
 // When nothing answers as MCP it has opened no session, and may be called again.
-func Run(ctx context.Context, plan Plan) *capture.Capture {
+func Run(ctx context.Context, plan Plan, probes []*Probe) *capture.Capture {
 	now, dial := time.Now().UTC().Truncate(time.Second), wire.DialTCP
-	if plan.Rehearsal != nil {
-		now, dial = plan.Rehearsal.Now, plan.Rehearsal.Dial
+	if plan.Repeatable != nil {
+		now, dial = plan.Repeatable.Now, plan.Repeatable.Dial
 	}
-	p := &prober{
-		plan:    plan,
-		client:  wire.NewClient(dial),
-		pacer:   newPacer(),
-		roots:   sync.OnceValue(plan.roots),
-		tickets: tls.NewLRUClientSessionCache(4),
-	}
-	battery, cancel := context.WithTimeout(ctx, batteryTimeout)
+	probing, deadline, cancel := withDeadline(ctx)
 	defer cancel()
-
-	listeners := p.listeners(battery, dial)
-	each(p, listeners, func(l *listener) { l.survey(battery) })
-	doors, misses := gather(listeners)
-	if !plan.ControlOnly {
-		p.finish(battery, doors)
+	r := &run{
+		plan: plan, credentials: plan.credentials(), client: wire.NewClient(dial),
+		roots: sync.OnceValue(plan.roots), deadline: deadline,
 	}
+	r.listeners = r.groupByPort(probing, dial)
 
-	// Sessions are closed even when the scan was cancelled.
-	closing, cancelClosing := context.WithTimeout(context.WithoutCancel(ctx), closingTimeout)
-	defer cancelClosing()
-	for _, l := range listeners {
-		each(p, l.openSessions(), func(s *session) { s.close(closing) })
+	r.findFirst(probing)
+	if !plan.ControlOnly && len(r.endpoints()) > 0 {
+		r.sendAll(probing, newBattery(r, probes))
 	}
-	return p.record(now, doors, misses)
+	r.closeSessions(ctx)
+	return r.record(now)
 }
 
-// finish sends what may upset a server, now that the guards have been seen: odd input, failed logins, then the rough probes.
-func (p *prober) finish(ctx context.Context, doors []*door) {
-	logins := p.affordableLogins(doors)
-	each(p, doors, func(d *door) {
-		d.run(ctx, slices.Concat(d.oddInput(), logins[d]))
-		d.run(ctx, d.metadata())
+// sendAll is the order of a scan. What a verdict needs goes first, and what may upset the server last.
+func (r *run) sendAll(ctx context.Context, b *battery) {
+	first := r.endpoints()
+	forAll(r, first, func(e *Endpoint) { e.trySecondSession(ctx) })
+	b.send(ctx, first, Guards, Clients)
+	otherLogins := b.sendCoreLogins(ctx, first)
+	r.pastCore = true
+
+	r.findFurther(ctx)
+	b.send(ctx, r.endpoints(), Guards, Clients, Malformed)
+	r.dispatch(ctx, otherLogins)
+	b.send(ctx, r.endpoints(), Logins, Clients)
+
+	r.findWarmedUp(ctx)
+	b.send(ctx, r.endpoints(), Guards, Clients, Malformed, Logins, Clients, Load)
+	b.sendLast(ctx)
+	b.account(r.endpoints())
+}
+
+// rationsLogins reports whether a lock-out could hit real users.
+func (r *run) rationsLogins() bool { return !r.plan.Stress && !r.isNearby() }
+
+// isNearby reports whether the server is in a container or on this machine.
+func (r *run) isNearby() bool {
+	return r.plan.Disposable || r.plan.Attached || slices.ContainsFunc(r.listeners, func(l *listener) bool {
+		return slices.ContainsFunc(l.addresses, loopback.Host)
 	})
-	each(p, doors, func(d *door) { d.checkpoint(ctx) })
-	for _, d := range doors {
-		if p.plan.Stress && !d.side && d.admitted {
-			d.roughUp(ctx)
-		}
-	}
 }
 
-// together runs the tasks side by side, or in order in a rehearsal.
-func (p *prober) together(tasks ...func()) {
-	var group sync.WaitGroup
-	for _, task := range tasks {
-		if p.plan.Rehearsal != nil || len(tasks) == 1 {
-			task()
+func (r *run) metLockOut() bool { return r.lockedOut || r.loginsLockedOut }
+
+// endpoints lists the MCP endpoints, those of ports that speak MCP first.
+func (r *run) endpoints() []*Endpoint {
+	var speaking, refusing []*Endpoint
+	for _, l := range r.listeners {
+		if slices.ContainsFunc(l.endpoints, (*Endpoint).speaksMCP) {
+			speaking = append(speaking, l.endpoints...)
 		} else {
-			group.Go(task)
+			refusing = append(refusing, l.endpoints...)
 		}
 	}
-	group.Wait()
+	return append(speaking, refusing...)
 }
 
-func each[T any](p *prober, items []T, do func(T)) {
-	tasks := make([]func(), len(items))
-	for i, item := range items {
-		tasks[i] = func() { do(item) }
+// closeSessions works even when the scan was cancelled.
+func (r *run) closeSessions(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingTimeout)
+	defer cancel()
+	var open []*Session
+	for _, l := range r.listeners {
+		open = append(open, l.takeSessions()...)
 	}
-	p.together(tasks...)
-}
-
-// collect is [each] with the results kept in the items' order.
-func collect[T, R any](p *prober, items []T, do func(T) []R) []R {
-	results := make([][]R, len(items))
-	tasks := make([]func(), len(items))
-	for i, item := range items {
-		tasks[i] = func() { results[i] = do(item) }
-	}
-	p.together(tasks...)
-	return slices.Concat(results...)
-}
-
-func (p Plan) roots() *x509.CertPool {
-	if p.CA == nil {
-		return nil
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	pool.AppendCertsFromPEM(p.CA)
-	return pool
+	forAll(r, open, func(s *Session) {
+		if s.end != nil {
+			s.end(ctx)
+		}
+	})
 }

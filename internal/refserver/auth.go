@@ -7,20 +7,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
 // authenticate returns who is calling, or answers with a challenge.
 func (s *server) authenticate(w http.ResponseWriter, r *http.Request) (user string, ok bool) {
-	if s.Tokens == nil || s.has(OpenSideRoute) && r.URL.Path == "/mcp_message" {
+	if s.Tokens == nil || s.exemptsRequest(r) {
 		return "", true
 	}
-	if s.has(ParsesFirst) && r.Method == http.MethodPost {
-		body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody))
-		if r.Body = io.NopCloser(bytes.NewReader(body)); !json.Valid(body) {
-			s.refuse(w, http.StatusBadRequest, parseError, "parse error")
-			return "", false
-		}
+	if s.has(ParsesFirst) && r.Method == http.MethodPost && !json.Valid(peek(r)) {
+		s.refuse(w, http.StatusBadRequest, parseError, "parse error")
+		return "", false
 	}
 	token := s.tokenOf(r)
 	if s.has(EchoesToken) {
@@ -31,17 +29,61 @@ func (s *server) authenticate(w http.ResponseWriter, r *http.Request) (user stri
 			return known, true
 		}
 	}
-	if owner, live := s.sessions.owner(r.Header.Get(sessionHeader)); live && token == "" && s.has(SessionIsCredential) {
-		return owner, true
+	if s.has(MessageRoute) && r.URL.Path == messageRoute {
+		r.Header.Set(sessionHeader, r.URL.Query().Get("session_id"))
 	}
-	if s.has(TrustsForwardedFor) && r.Header.Get("X-Forwarded-For") == "127.0.0.1" {
-		return "", true
+	owner, live := s.sessions.owner(r.Header.Get(sessionHeader))
+	switch {
+	case token != "" && s.has(FailsOnWrongToken):
+		http.Error(w, "internal error", http.StatusInternalServerError)
+		return "", false
+	case token == "" && live && (s.has(SessionIsCredential) || r.URL.Path == messageRoute):
+		return owner, true
+	case token == "" && s.exemptsMessage(r):
+		return owner, true
 	}
 	if !s.has(BareRefusal) {
 		w.Header().Set("WWW-Authenticate", fmt.Sprintf("Bearer resource_metadata=%q", s.baseURL(r)+metadataPath))
 	}
-	http.Error(w, "sign in first", http.StatusUnauthorized)
+	s.failedLogins.Add(1)
+	http.Error(w, "sign in first, with Bearer <token>", http.StatusUnauthorized)
 	return "", false
+}
+
+// exemptsRequest goes by the path and the headers.
+func (s *server) exemptsRequest(r *http.Request) bool {
+	path := r.URL.Path
+	return s.has(OpenSecondRoute) && path == "/mcp_message" ||
+		s.has(ExemptRoute) && path == exemptRoute ||
+		s.has(OpenSubPaths, OpenOtherCase, OpenDotSegments) && !s.isRoute(path) ||
+		s.has(TrustsForwardedFor) && r.Header.Get("X-Forwarded-For") == "127.0.0.1"
+}
+
+// exemptsMessage goes by the method and the body.
+func (s *server) exemptsMessage(r *http.Request) bool {
+	if r.Method != http.MethodPost {
+		return s.has(OpenDELETE) && r.Method == http.MethodDelete || s.has(OpenGET) && r.Method == http.MethodGet || s.PublicListing
+	}
+	if !s.PublicListing && !s.has(OpenBatches, OpenCalls) {
+		return false
+	}
+	var message struct{ Method string }
+	body := peek(r)
+	if bytes.HasPrefix(body, []byte("[")) {
+		return s.has(OpenBatches)
+	}
+	_ = json.Unmarshal(body, &message)
+	if slices.Contains([]string{"tools/call", "resources/read", "prompts/get"}, message.Method) {
+		return s.has(OpenCalls)
+	}
+	return s.PublicListing
+}
+
+// peek returns the body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }
 
 func (s *server) tokenOf(r *http.Request) string {
@@ -63,6 +105,10 @@ func (s *server) matches(token, known string) bool {
 	switch {
 	case s.has(AnyToken):
 		return token != ""
+	case s.has(AnyHexToken) && len(token) == 64:
+		return strings.Trim(token, "0123456789abcdef") == ""
+	case s.has(UnsignedJWT) && strings.Count(token, ".") == 2:
+		return strings.HasSuffix(token, ".")
 	case s.has(TokenPrefixOnly):
 		return token != "" && strings.HasPrefix(known, token)
 	default:

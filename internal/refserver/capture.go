@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/wire"
 )
@@ -28,14 +29,14 @@ func Capture(ctx context.Context, name string, policy Policy) (*capture.Capture,
 	plan := probe.Plan{
 		Addresses: []string{shownAddress}, Scheme: "http", Paths: []string{"/mcp"},
 		Deployment: capture.Local, Stress: true, Disposable: true,
-		Rehearsal: &probe.Rehearsal{Now: Epoch, Dial: func(ctx context.Context, _ string) (net.Conn, error) {
+		Repeatable: &probe.Repeatable{Now: Epoch, Dial: func(ctx context.Context, _ string) (net.Conn, error) {
 			return wire.DialTCP(ctx, listener.Addr().String())
 		}},
 	}
 	if policy.Tokens != nil {
 		plan.Token = policy.Tokens[0]
 	}
-	c := probe.Run(ctx, plan)
+	c := checks.Run(ctx, plan)
 	c.Server = capture.Server{Kind: capture.Reference, Name: name, Listeners: []string{shownAddress}}
 	return c, context.Cause(ctx)
 }

@@ -2,6 +2,7 @@ package refserver
 
 import (
 	"cmp"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,7 +13,8 @@ func (s *server) guard(w http.ResponseWriter, r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	unguarded := s.has(NoGuard) ||
 		s.has(UnguardedSSE) && (r.URL.Path == "/sse" || r.URL.Path == "/messages") ||
-		s.has(UnguardedDELETE) && r.Method == http.MethodDelete
+		s.has(UnguardedDELETE) && r.Method == http.MethodDelete ||
+		s.has(UndeclaredModern) && r.Header.Get(versionHeader) == modernVersion
 	switch {
 	case !unguarded && !s.acceptsHost(r):
 		http.Error(w, "host not allowed", http.StatusForbidden)
@@ -21,6 +23,8 @@ func (s *server) guard(w http.ResponseWriter, r *http.Request) bool {
 		status := http.StatusForbidden
 		if s.has(WrongRefusalStatus) {
 			status = http.StatusBadRequest
+		} else if s.has(FailsOnOrigin) {
+			status = http.StatusInternalServerError
 		}
 		http.Error(w, "origin not allowed", status)
 		return false
@@ -56,13 +60,16 @@ func (s *server) acceptsOrigin(r *http.Request) bool {
 	if s.has(OriginEqualsHost) {
 		return origin == "http://"+r.Host
 	}
-	return s.has(AnyOrigin, TrustsForwardedHost, WildcardCORS, ReflectedCORS, CredentialedCORS) ||
+	if u, err := url.Parse(origin); err == nil && s.has(AddressOrigin) && net.ParseIP(u.Hostname()) != nil {
+		return true
+	}
+	return s.has(AnyOrigin, PreflightOnly, TrustsForwardedHost, WildcardCORS, ReflectedCORS, CredentialedCORS) ||
 		s.has(WildcardOnStream) && r.URL.Path == "/sse" || s.trustsOrigin(origin)
 }
 
 func (s *server) grant(h http.Header, r *http.Request) {
 	switch origin := r.Header.Get("Origin"); {
-	case s.has(WildcardCORS), s.has(WildcardOnStream) && r.URL.Path == "/sse":
+	case s.has(WildcardCORS), s.has(PreflightOnly) && r.Method == http.MethodOptions, s.has(WildcardOnStream) && r.URL.Path == "/sse":
 		h.Set("Access-Control-Allow-Origin", "*")
 	case origin != "" && (s.has(ReflectedCORS, CredentialedCORS) || s.trustsOrigin(origin)):
 		h.Set("Access-Control-Allow-Origin", origin)

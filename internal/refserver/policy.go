@@ -14,8 +14,14 @@ type Policy struct {
 	// Modern serves 2026-07-28 beside the handshake era.
 	Modern bool
 	// SSE serves the deprecated HTTP+SSE transport at /sse.
-	SSE   bool
-	Flaws []Flaw
+	SSE bool
+	// Routes are further paths on which MCP is served, as on /mcp.
+	Routes []string
+	// PublicListing asks for the token only on calls.
+	PublicListing bool
+	// LockAfter is the number of 401s, and RateLimit that of requests, after which every request gets 429. Zero is never.
+	LockAfter, RateLimit int
+	Flaws                []Flaw
 
 	// Repeatable makes the session ids the same in every run.
 	Repeatable bool
@@ -38,6 +44,12 @@ const (
 	TrustsForwardedHost
 	UnguardedSSE
 	UnguardedDELETE
+	// UndeclaredModern serves 2026-07-28 requests with no guard, and has no server/discover.
+	UndeclaredModern
+	// AddressOrigin takes any IP address as Origin.
+	AddressOrigin
+	// FailsOnOrigin refuses a foreign Origin with 500.
+	FailsOnOrigin
 
 	WildcardCORS
 	ReflectedCORS
@@ -47,6 +59,8 @@ const (
 	// HidesSessionID leaves the session id out of Access-Control-Expose-Headers.
 	HidesSessionID
 	AnyMediaType
+	// PreflightOnly admits any origin's preflight, and none to read a reply.
+	PreflightOnly
 
 	CountedIDs
 	ShortIDs
@@ -62,7 +76,24 @@ const (
 
 	SessionIsCredential
 	TrustsForwardedFor
-	OpenSideRoute
+	OpenSecondRoute
+	// ExemptRoute asks for the token on every path but /api/mcp.
+	ExemptRoute
+	OpenDELETE
+	OpenGET
+	// OpenSubPaths, OpenOtherCase and OpenDotSegments route more paths to MCP than the gate knows.
+	OpenSubPaths
+	OpenOtherCase
+	OpenDotSegments
+	// MessageRoute takes a session id in the query of /mcp/message for the token.
+	MessageRoute
+	// OpenBatches and OpenCalls are what a gate that looks at the method leaves out.
+	OpenBatches
+	OpenCalls
+	AnyHexToken
+	UnsignedJWT
+	// FailsOnWrongToken refuses one with 500.
+	FailsOnWrongToken
 	AnyToken
 	TokenPrefixOnly
 	TokenInQuery

@@ -16,6 +16,7 @@ const (
 	parseError     = -32700
 	invalidRequest = -32600
 	methodNotFound = -32601
+	invalidParams  = -32602
 	headerMismatch = -32020
 	badVersion     = -32022
 )
@@ -49,7 +50,7 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) (messages []rpc, b
 	}
 	// Into maps, because structs would match keys in any letter case.
 	objects := make([]map[string]json.RawMessage, 1)
-	if batch = len(body) > 0 && body[0] == '[' && s.has(NoBatchLimit); batch {
+	if batch = len(body) > 0 && body[0] == '[' && (s.has(NoBatchLimit) || s.has(OpenBatches) && len(body) < 1000); batch {
 		err = json.Unmarshal(body, &objects)
 	} else {
 		err = json.Unmarshal(body, &objects[0])
@@ -82,6 +83,8 @@ func (s *server) answer(m rpc) string {
 		result = `{"tools":[]}`
 	case m.method == "initialize":
 		result = `{"protocolVersion":"` + handshakeVersion + `","capabilities":{"tools":{}},"serverInfo":{"name":"reference","version":"1"}}`
+	case m.method == "tools/call":
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Unknown tool"}}`, m.id, invalidParams)
 	case m.method == "ping":
 		result = `{}`
 	default:

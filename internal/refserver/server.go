@@ -2,6 +2,9 @@ package refserver
 
 import (
 	"net/http"
+	"path"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -9,6 +12,8 @@ import (
 const (
 	maxBody       = 1 << 20
 	maxInProgress = 128
+	messageRoute  = "/mcp/message"
+	exemptRoute   = "/api/mcp"
 	metadataPath  = "/.well-known/oauth-protected-resource/mcp"
 )
 
@@ -20,6 +25,8 @@ type server struct {
 	sessions   *sessions
 	inProgress atomic.Int64
 	wedged     atomic.Bool
+
+	requests, failedLogins atomic.Int64
 }
 
 // New returns a server that has its endpoint at /mcp.
@@ -34,6 +41,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if s.wedged.Load() {
 		http.Error(w, "internal error", http.StatusInternalServerError)
+		return
+	}
+	if s.locksOut() {
+		w.Header().Set("Retry-After", "900")
+		http.Error(w, "too many requests", http.StatusTooManyRequests)
 		return
 	}
 	handle := s.route(r)
@@ -51,7 +63,11 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// A handler serves a request of a user who has been admitted.
+func (s *server) locksOut() bool {
+	return s.RateLimit > 0 && s.requests.Add(1) > int64(s.RateLimit) || s.LockAfter > 0 && s.failedLogins.Load() >= int64(s.LockAfter)
+}
+
+// A handler serves a request of a user who has been let in.
 type handler func(w http.ResponseWriter, r *http.Request, user string)
 
 func (s *server) route(r *http.Request) handler {
@@ -62,9 +78,24 @@ func (s *server) route(r *http.Request) handler {
 		return s.stream
 	case path == "/messages" && s.SSE:
 		return s.message
-	case path == "/mcp", path == "/mcp_message" && s.has(OpenSideRoute), s.has(AnyPath):
+	case s.isRoute(path), s.isLooseRoute(path):
 		return s.streamable
+	case s.has(ExemptRoute):
+		return func(w http.ResponseWriter, r *http.Request, _ string) { http.NotFound(w, r) }
 	default:
 		return nil
 	}
+}
+
+func (s *server) isRoute(path string) bool { return path == "/mcp" || slices.Contains(s.Routes, path) }
+
+// isLooseRoute reports whether a flaw has MCP served on the path.
+func (s *server) isLooseRoute(p string) bool {
+	return s.has(AnyPath) ||
+		s.has(OpenSecondRoute) && p == "/mcp_message" ||
+		s.has(ExemptRoute) && p == exemptRoute ||
+		s.has(MessageRoute) && p == messageRoute ||
+		s.has(OpenSubPaths) && s.isRoute(path.Dir(p)) && !slices.Contains([]string{"", "oauth", "sse"}, p[len(path.Dir(p))+1:]) ||
+		s.has(OpenOtherCase) && s.isRoute(strings.ToLower(p)) ||
+		s.has(OpenDotSegments) && strings.Contains(p, "/../") && s.isRoute(path.Clean(p))
 }

@@ -13,6 +13,10 @@ func (s *server) streamable(w http.ResponseWriter, r *http.Request, user string)
 	switch {
 	case r.Method == http.MethodPost:
 		s.post(w, r, user)
+	case r.Method == http.MethodGet && s.has(OpenGET):
+		if s.inSession(w, r.Header.Get(sessionHeader), user) {
+			w.Header().Set("Content-Type", "text/event-stream")
+		}
 	case r.Method == http.MethodGet && s.has(NoGET):
 		http.NotFound(w, r)
 	case r.Method != http.MethodDelete || s.Stateless || s.has(DeclinesDELETE):
@@ -29,7 +33,10 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 		return
 	}
 	first, version := messages[0], r.Header.Get(versionHeader)
+	isNotification := messages[len(messages)-1].id == nil
 	switch {
+	case s.has(UndeclaredModern) && version == modernVersion:
+		reply(w, http.StatusOK, s.answer(first))
 	case s.Modern && (first.params.Meta.Version != "" || version == modernVersion):
 		s.modern(w, r, first)
 	case first.method == "initialize":
@@ -40,14 +47,16 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 	case version != "" && version != handshakeVersion && !s.has(AnyVersion):
 		s.refuse(w, http.StatusBadRequest, invalidRequest, "unsupported version")
 	case !s.Stateless && !s.inSession(w, r.Header.Get(sessionHeader), user):
-	case first.id == nil && s.has(AnswersNotifications):
+	case isNotification && s.has(AnswersNotifications):
 		reply(w, http.StatusOK, "{}")
-	case first.id == nil:
+	case isNotification:
 		w.WriteHeader(http.StatusAccepted)
 	case batch:
-		answers := make([]string, len(messages))
-		for i, m := range messages {
-			answers[i] = s.answer(m)
+		var answers []string
+		for _, m := range messages {
+			if m.id != nil {
+				answers = append(answers, s.answer(m))
+			}
 		}
 		reply(w, http.StatusOK, "["+strings.Join(answers, ",")+"]")
 	default:

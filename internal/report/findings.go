@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
@@ -85,12 +84,12 @@ func requestLines(proof *rules.Proof) []requestLine {
 	const longestLine, longestBody = 110, 72
 	routine := []string{"User-Agent", "Accept", "Sec-Fetch-Site"}
 	request := proof.Exchange.Request
-	lines := []requestLine{{text: inert.Line(capture.Clip(request.Method+" "+request.Target, longestLine))}}
+	lines := []requestLine{{text: inert.Line(inert.Clip(request.Method+" "+request.Target, longestLine))}}
 	for _, line := range request.Header {
 		name, _, _ := strings.Cut(line, ":")
 		changed := slices.Contains(request.Changed, name)
 		if changed || !slices.Contains(routine, name) {
-			lines = append(lines, requestLine{text: inert.Line(capture.Clip(line, longestLine)), changed: changed})
+			lines = append(lines, requestLine{text: inert.Line(inert.Clip(line, longestLine)), changed: changed})
 		}
 	}
 	for _, name := range request.Changed {
@@ -99,7 +98,7 @@ func requestLines(proof *rules.Proof) []requestLine {
 		}
 	}
 	if request.Body != "" {
-		body := inert.Line(capture.Clip(request.Body, longestBody))
+		body := inert.Line(inert.Clip(request.Body, longestBody))
 		if request.Size > 0 {
 			body += fmt.Sprintf(" (%d bytes)", request.Size)
 		}

@@ -5,7 +5,6 @@ import (
 	"html"
 	"strings"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 )
 
@@ -81,7 +80,7 @@ func (p *document) block(language, text string) {
 	}
 	// A snippet's tabs are its indentation; inert would narrow them to one space.
 	text = strings.ReplaceAll(strings.TrimRight(text, "\n"), "\t", "    ")
-	text = capture.Clip(inert.Lines(text), longestBlock)
+	text = inert.Clip(inert.Lines(text), longestBlock)
 	fence := "```"
 	for strings.Contains(text, fence) {
 		fence += "`"
@@ -134,7 +133,7 @@ func proseHTML(text string) string {
 
 // clipProse shortens text, and closes a code span that the cut left open.
 func clipProse(text string) string {
-	text = capture.Clip(text, longestProse)
+	text = inert.Clip(text, longestProse)
 	if strings.Count(text, "`")%2 == 1 {
 		text += "`"
 	}

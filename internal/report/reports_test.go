@@ -58,9 +58,9 @@ func reportQuoting(text string, ids ...rules.ID) *audit.Report {
 		f.IgnoredFor = text
 		f.Location = capture.Location{Path: strings.NewReplacer("/", "", "\xff", "").Replace(text), Line: 1}
 		f.Fix = audit.Fix{Advice: quoted + string(f.Rule), Code: text, Language: "go"}
-		f.Proof = &rules.Proof{Place: place, Expected: quoted, Exchange: capture.Exchange{
+		f.Proof = &rules.Proof{Place: place, Expected: quoted, Exchange: capture.NamedExchange{Exchange: capture.Exchange{
 			Request: capture.Request{Method: "POST", Target: text, Header: capture.Header{"Mcp-Session-Id: " + text}, Body: text},
-		}}
+		}}}
 		r.Gate.Ignores = append(r.Gate.Ignores, audit.Ignore{Rule: f.Rule, Reason: text})
 	}
 	r.Ignored, r.Notes, r.Incomplete = r.Findings, []string{quoted}, []string{quoted}

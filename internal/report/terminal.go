@@ -129,7 +129,7 @@ func (t *terminal) serverLog() {
 	if !t.verbose {
 		log, width = log[max(0, len(log)-briefLines):], 2*fieldWidth-3
 	}
-	t.verbatim("log", mapped(log, func(line string) string { return "| " + capture.Clip(line, width) })...)
+	t.verbatim("log", mapped(log, func(line string) string { return "| " + inert.Clip(line, width) })...)
 }
 
 func (t *terminal) tested() {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 )
 
@@ -13,7 +12,7 @@ const longestSpan = 300
 
 // span shows anybody's text as code, in prose and in Markdown alike.
 func span(text string) string {
-	return inert.Quote(capture.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
+	return inert.Quote(inert.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
 }
 
 // count gives "1 route" or "2 routes".

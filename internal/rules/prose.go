@@ -2,52 +2,63 @@ package rules
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/probe"
 )
 
-func at(d *door) string { return list([]capture.Place{d.Place}) }
-
-func list(places []capture.Place) string {
+// Where names places in prose. The eras of a route, and its spellings with and without a last slash, are one name.
+func Where(places ...capture.Place) string {
 	const most = 3
-	var names []string
-	for _, p := range places[:min(len(places), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", inert.Quote(p.Address+p.Route), eraTitle(p.Era)))
+	var seen, names []string
+	for _, p := range places {
+		key := p.Address + strings.TrimSuffix(p.Route, "/")
+		if !slices.Contains(seen, key) {
+			seen, names = append(seen, key), append(names, inert.Quote(p.Address+p.Route))
+		}
 	}
-	if len(places) > most {
-		names = append(names, fmt.Sprintf("%d more", len(places)-most))
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
 	}
-	return and(names)
+	return And(names)
 }
 
-// eraTitle is safe in prose even for an era that a forged capture made up.
-func eraTitle(era capture.Era) string {
-	if era == capture.SSE || era == capture.Streamable || era == capture.Modern {
-		return era.Title()
+// And joins the items of a list as a sentence does.
+func And(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
 	}
-	return inert.Quote(string(era))
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-func and(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-}
+// Name names an attempt in prose.
+func Name(a capture.Attempt) string { return "the probe " + inert.Quote(a.Name()) }
 
-func name(x capture.Exchange) string { return "the probe " + inert.Quote(x.Name()) }
-
-// sent quotes one of the request's headers.
-func sent(x seen, header string) string {
+// Sent quotes one of the request's headers.
+func Sent(x probe.Result, header string) string {
 	if !x.Request.Header.Has(header) {
 		return "no " + inert.Quote(header)
 	}
 	return inert.Quote(header + ": " + x.Request.Header.Get(header))
 }
 
-// got quotes one of the reply's headers.
-func got(x seen, header string) string {
-	return inert.Quote(header + ": " + capture.Clip(x.Reply.Header.Get(header), 200))
+// Got quotes one of the reply's headers.
+func Got(x probe.Result, header string) string {
+	return inert.Quote(header + ": " + inert.Clip(x.Reply.Header.Get(header), 200))
+}
+
+// RequestKind is a noun for the request.
+func RequestKind(x probe.Result) string {
+	switch method := x.Request.Method; {
+	case x.Step == capture.Handshake:
+		return "handshake"
+	case method == http.MethodGet, method == http.MethodDelete, method == http.MethodPut:
+		return method
+	default:
+		return "request"
+	}
 }

@@ -1,11 +1,11 @@
-// Package rules judges a capture. Every rule is a pure function of it.
+// Package rules says what a rule is, and applies one to a capture so that it passes only on evidence.
+// The rules themselves are declared in the packages under checks.
 package rules
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/sdk"
 )
 
 // ID names a rule, such as "RBND01".
@@ -26,53 +26,48 @@ type Rule struct {
 	Advisories []string `json:"advisories,omitempty"`
 	// FoldsInto lists the rules of which this one, when both fire, is only a consequence.
 	FoldsInto []ID `json:"folds_into,omitempty"`
+	// Topic selects the finding's line in the source, and the advice for its SDK.
+	Topic sdk.Topic `json:"-"`
+	// FixedByGuard is set when the guard that `rampart fix` adds closes the finding.
+	FixedByGuard bool `json:"-"`
 
-	judge func(*evidence) Verdict
+	// Needs are the probes without whose results the rule cannot pass. The first variant of the
+	// first is the flaw's plainest form, which a baseline takes to include all others.
+	Needs []*probe.Probe `json:"-"`
+	// Reads are further probes that the rule sees. They can show a flaw, but their absence casts no doubt.
+	Reads []*probe.Probe `json:"-"`
+	// ReadsAll is for a rule about any reply at all.
+	ReadsAll bool `json:"-"`
+	// Requires says how far the scan must have come.
+	Requires Requirement `json:"-"`
+	// Unless skips the rule for how the scan was set up. The first that returns true wins.
+	Unless []Exemption `json:"-"`
+	// Judge is a pure function. Its capture holds only the control and the probes that the rule declares.
+	Judge func(*capture.Capture) Verdict `json:"-"`
 }
 
-// Status is how a rule ended.
-type Status string
+// A Requirement is what a rule takes of the server, besides its probes.
+type Requirement int
 
-// The statuses.
+// The requirements.
 const (
-	Pass         Status = "pass"
-	Fail         Status = "fail"
-	Skipped      Status = "skipped"
-	Inconclusive Status = "inconclusive"
+	// ServedControl is that every endpoint served a normal request.
+	ServedControl Requirement = iota
+	// AnyAnswer is that something answered as MCP, if only to ask for a token.
+	AnyAnswer
+	// Nothing is for a rule about the source.
+	Nothing
 )
 
-// A Verdict is a rule's judgement of one capture.
-type Verdict struct {
-	Status Status
-	// Message is the finding, or the reason for a skip or a doubt. Whatever
-	// came from the server is inside backticks, which it cannot close.
-	Message string
-	// Needs names the option that would let a skipped or inconclusive rule run.
-	Needs string
-	// Places are where a failure holds.
-	Places []capture.Place
-	// Proof is nil for a failure that no single exchange shows.
-	Proof *Proof
-}
+// An Exemption gives the verdict for a scan that a rule is not about.
+type Exemption func(*capture.Capture) (Verdict, bool)
 
-// A Proof is the exchange that shows a failure.
-type Proof struct {
-	Place capture.Place `json:"place"`
-	// Expected is what a sound server does, as in "403 Forbidden".
-	Expected string           `json:"expected"`
-	Exchange capture.Exchange `json:"exchange"`
-	// Replay holds the requests that show the failure again, with those that open its session first.
-	Replay []capture.Exchange `json:"-"`
-}
-
-// Catalog returns every rule, in the order of the docs.
-func Catalog() []Rule { return slices.Clone(catalog) }
-
-// Lookup finds a rule by its id, in any letter case.
-func Lookup(id string) (Rule, bool) {
-	i := slices.IndexFunc(catalog, func(r Rule) bool { return strings.EqualFold(string(r.ID), id) })
-	if i < 0 {
-		return Rule{}, false
+// The exemptions that several families use.
+var (
+	NotLocal Exemption = func(c *capture.Capture) (Verdict, bool) {
+		return Skip("DNS rebinding threatens only a local server"), c.Deployment != capture.Local
 	}
-	return catalog[i], true
-}
+	Public Exemption = func(c *capture.Capture) (Verdict, bool) {
+		return Skip("a public server is open on purpose"), c.Deployment == capture.Public
+	}
+)

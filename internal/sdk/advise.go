@@ -17,8 +17,6 @@ type Finding struct {
 	Places []capture.Place
 	// At is its line, where the rule knows one.
 	At capture.Location
-	// Rule is on its way out: set Topic.
-	Rule string
 }
 
 // Advice is what the source adds to a finding. In its prose, backticks mark code.
@@ -48,9 +46,6 @@ type remedy struct {
 
 // Advise places a finding in the source, and says why it arises there and how to fix it.
 func Advise(c *capture.Capture, f Finding) Advice {
-	if f.Rule != "" {
-		f.Topic = TopicOfRule(f.Rule)
-	}
 	advice := Advice{Location: c.Source.Anchor}
 	if t, ok := f.transportIn(c.Source); ok {
 		s := factsOf(t)

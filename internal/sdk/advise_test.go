@@ -64,7 +64,7 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		if strings.HasSuffix(test.fixture, "sse") {
 			place.Era = capture.SSE
 		}
-		c := &capture.Capture{Endpoints: []capture.Endpoint{{Place: place}}}
+		c := &capture.Capture{Endpoints: []*capture.Endpoint{{Place: place}}}
 		// The advice must need nothing that a saved capture loses.
 		saved, err := json.Marshal(locate(t, source.Settings{Workspace: dir, Run: "make"}, c))
 		must(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
@@ -68,7 +69,8 @@ func (p proof) prove(t *testing.T) {
 	for id, now := range after.Rules {
 		was := before.Rules[id].Status
 		bad := now.Status == rules.Fail || now.Status == rules.Inconclusive
-		if bad && (slices.Contains(snippet.Topics, audit.TopicOf(string(id))) || was == rules.Pass) {
+		rule, _ := checks.Lookup(string(id))
+		if bad && (slices.Contains(snippet.Topics, rule.Topic) || was == rules.Pass) {
 			t.Errorf("after the fix, %s went from %s to %+v", id, was, now)
 		}
 	}
@@ -144,7 +146,7 @@ func (p proof) proveAudience(t *testing.T) {
 }
 
 func (p proof) judge(t *testing.T, server *testbed.Server, repository string) *audit.Report {
-	c := probe.Run(t.Context(), probe.Plan{
+	c := checks.Run(t.Context(), probe.Plan{
 		Addresses: addresses(server), Scheme: "http",
 		Deployment: capture.Local, Stress: p.rule == "LIMIT01", Disposable: true,
 	})

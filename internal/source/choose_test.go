@@ -21,7 +21,7 @@ func adviceOn(t *testing.T, files tree, run string, topic sdk.Topic, routes ...s
 	var place capture.Place
 	for _, route := range routes {
 		place = capture.Place{Era: capture.Streamable, Route: route}
-		c.Endpoints = append(c.Endpoints, capture.Endpoint{Place: place})
+		c.Endpoints = append(c.Endpoints, &capture.Endpoint{Place: place})
 	}
 	c.Source = locate(t, files.write(t, t.TempDir()), source.Settings{Run: run}, c)
 	return sdk.Advise(c, sdk.Finding{Topic: topic, Places: []capture.Place{place}})
@@ -110,7 +110,8 @@ func TestNoSDKIsCreditedThatTheRepliesContradict(t *testing.T) {
 		"ids that the code makes": {tree{"a.go": goServer + "var o = Options{GetSessionID: f}"}, "Mcp-Session-Id", "mcp-session-1", "go-sdk"},
 	} {
 		c := probed("", capture.Streamable)
-		c.Endpoints[0].Exchanges = []capture.Exchange{{Reply: capture.Reply{Header: capture.Header{}.With(test.header, test.value)}}}
+		reply := capture.Reply{Header: capture.Header{}.With(test.header, test.value)}
+		c.Endpoints[0].Attempts = []capture.Attempt{{Probe: capture.Control, Exchanges: []capture.Exchange{{Reply: reply}}}}
 		if test.header == "Mcp-Session-Id" {
 			c.Endpoints[0].Sessions = &capture.Sessions{IDs: []string{test.value}}
 		}

@@ -35,7 +35,7 @@ func observationsOf(c *capture.Capture) []observation {
 		}
 		for _, endpoint := range c.Endpoints {
 			listed := slices.ContainsFunc(all, func(o observation) bool { return o.era == era && o.route == endpoint.Route })
-			if endpoint.Era == era && !listed {
+			if endpoint.Era == era && !endpoint.Undeclared && !listed {
 				all = append(all, observationOf(endpoint, c))
 			}
 		}
@@ -43,16 +43,15 @@ func observationsOf(c *capture.Capture) []observation {
 	return all
 }
 
-func observationOf(endpoint capture.Endpoint, c *capture.Capture) observation {
+func observationOf(endpoint *capture.Endpoint, c *capture.Capture) observation {
 	o := observation{route: endpoint.Route, era: endpoint.Era}
-	o.modern = slices.ContainsFunc(c.Endpoints, func(other capture.Endpoint) bool {
-		gotResult := slices.ContainsFunc(other.Exchanges, func(x capture.Exchange) bool { return x.Reply.Answer == capture.Result })
-		return gotResult && other.Era == capture.Modern && other.Route == o.route && other.Address == endpoint.Address
+	o.modern = slices.ContainsFunc(c.Endpoints, func(other *capture.Endpoint) bool {
+		return other.Served() && !other.Undeclared && other.Era == capture.Modern && other.Route == o.route && other.Address == endpoint.Address
 	})
 	if endpoint.Sessions != nil && len(endpoint.Sessions.IDs) > 0 {
 		o.sessionID = endpoint.Sessions.IDs[0]
 	}
-	for _, exchange := range endpoint.Exchanges {
+	for _, exchange := range endpoint.Opening().Exchanges {
 		o.language = cmp.Or(o.language, languageBehind(exchange.Reply.Header))
 		if stated := syntax.Pattern(`"serverInfo":\{[^{}]*"version":"([^"]*)"`).FindStringSubmatch(exchange.Reply.Body); stated != nil {
 			o.serverVersion = stated[1]

@@ -88,6 +88,7 @@ func (r *Response) ReadAnswer(id int) (resumeFrom string) {
 	events := newEventReader(r.body)
 	for {
 		event, err := events.next()
+		r.EventID = events.firstID
 		if errors.Is(err, io.EOF) {
 			return events.lastID
 		}

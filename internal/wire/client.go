@@ -151,6 +151,13 @@ func (r *Response) ReadHead() bool {
 		r.body = &meter{source: reply.Body, large: r.client.large, done: r.done}
 	}
 	head.left = -1
+	encoding := r.Header.Get("Content-Encoding")
+	if encoding != "" && !strings.EqualFold(encoding, "identity") {
+		r.body.source = http.NoBody
+		if r.Status/100 == 2 {
+			r.Failure, r.Detail = capture.Encoded, encoding
+		}
+	}
 	return true
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 )
 
@@ -16,6 +17,7 @@ type Event struct {
 // An eventReader parses an event stream as the HTML standard defines it.
 type eventReader struct {
 	in      *bufio.Reader
+	firstID string
 	lastID  string
 	started bool
 	afterCR bool
@@ -48,6 +50,7 @@ func (e *eventReader) next() (Event, error) {
 			event.Name = string(value)
 		case "id":
 			e.lastID = string(value)
+			e.firstID = cmp.Or(e.firstID, e.lastID)
 		case "data":
 			if event.Data == nil {
 				event.Data = value

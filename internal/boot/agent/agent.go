@@ -11,6 +11,7 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/secret"
@@ -58,6 +59,9 @@ func (a *agent) answer(ctx context.Context, r request) reply {
 	var err error
 	switch {
 	case r.Probe != nil:
+		if r.Restartable {
+			r.Probe.Restart = a.restart
+		}
 		out.Capture = a.probe(ctx, *r.Probe)
 	case r.Issuer != nil:
 		out.Issuer, err = a.startIssuer(ctx, *r.Issuer)
@@ -75,7 +79,7 @@ func (a *agent) answer(ctx context.Context, r request) reply {
 }
 
 func (a *agent) probe(ctx context.Context, plan probe.Plan) *capture.Capture {
-	return probe.Run(ctx, plan)
+	return checks.Run(ctx, plan)
 }
 
 func (a *agent) startIssuer(ctx context.Context, config issuer.Config) (issuer.Settings, error) {
@@ -102,20 +106,25 @@ func (a *agent) look() (sockets.View, error) {
 
 // hide returns once the scan knows the secrets, so that the server cannot log them first.
 func (a *agent) hide(ctx context.Context, secrets secret.List) {
-	_ = a.call(ctx, callback{Hide: secrets}) // It fails only when the scan has gone.
+	_, _ = a.call(ctx, callback{Hide: secrets}) // It fails only when the scan has gone.
+}
+
+func (a *agent) restart(ctx context.Context) ([]string, error) {
+	r, err := a.call(ctx, callback{Restart: true})
+	return r.Addresses, err
 }
 
 // call has the scan do something, and waits until it has.
-func (a *agent) call(ctx context.Context, c callback) error {
+func (a *agent) call(ctx context.Context, c callback) (result, error) {
 	a.calling.Lock()
 	defer a.calling.Unlock()
 	if err := a.out.send(reply{Callback: &c}); err != nil {
-		return err
+		return result{}, err
 	}
 	select {
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return result{}, context.Cause(ctx)
 	case r := <-a.results:
-		return errorOf(r.Error)
+		return r, errorOf(r.Error)
 	}
 }

@@ -24,6 +24,8 @@ type Client struct {
 
 	mu   sync.Mutex
 	hide func(secret.List)
+	// restart serves the probe that is under way.
+	restart func() ([]string, error)
 }
 
 // NewClient takes the agent's streams, and reads until its output ends.
@@ -50,7 +52,10 @@ func (c *Client) Inspect(ctx context.Context, addresses []netip.AddrPort) (socke
 
 // Probe is [probe.Run] in the agent's namespace.
 func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
-	r, err := c.ask(ctx, request{Probe: &plan})
+	c.mu.Lock()
+	c.restart = func() ([]string, error) { return plan.Restart(ctx) }
+	c.mu.Unlock()
+	r, err := c.ask(ctx, request{Probe: &plan, Restartable: plan.Restart != nil})
 	return r.Capture, err
 }
 
@@ -117,11 +122,19 @@ func (c *Client) read(stdout io.Reader) error {
 
 func (c *Client) serve(asked callback) *result {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if asked.Hide != nil && c.hide != nil {
-		c.hide(asked.Hide)
+	hide, restart := c.hide, c.restart
+	c.mu.Unlock()
+	if asked.Hide != nil && hide != nil {
+		hide(asked.Hide)
 	}
-	return &result{}
+	if !asked.Restart {
+		return &result{}
+	}
+	addresses, err := restart()
+	if err != nil {
+		return &result{Error: err.Error()}
+	}
+	return &result{Addresses: addresses}
 }
 
 func (c *Client) setHide(hide func(secret.List)) {

@@ -16,10 +16,12 @@ import (
 
 // A request goes from the scan to the agent. With no field set, it asks for a view of the namespace.
 type request struct {
-	Probe   *probe.Plan    `json:"probe,omitempty"`
-	Issuer  *issuer.Config `json:"issuer,omitempty"`
-	Assign  netip.Addr     `json:"assign,omitzero"`
-	Inspect *inspection    `json:"inspect,omitempty"`
+	Probe *probe.Plan `json:"probe,omitempty"`
+	// Restartable is set when the plan has a Restart, which stays with the scan.
+	Restartable bool           `json:"restartable,omitempty"`
+	Issuer      *issuer.Config `json:"issuer,omitempty"`
+	Assign      netip.Addr     `json:"assign,omitzero"`
+	Inspect     *inspection    `json:"inspect,omitempty"`
 	// Result ends a callback, and gets no reply.
 	Result *result `json:"result,omitempty"`
 }
@@ -43,10 +45,14 @@ type reply struct {
 type callback struct {
 	// Hide holds secrets that came to be after the scan had begun.
 	Hide secret.List `json:"hide,omitempty"`
+	// Restart asks for the server to be started anew.
+	Restart bool `json:"restart,omitempty"`
 }
 
 type result struct {
-	Error string `json:"error,omitempty"`
+	// Addresses are those of a server that has been restarted.
+	Addresses []string `json:"addresses,omitempty"`
+	Error     string   `json:"error,omitempty"`
 }
 
 func errorOf(text string) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/agent"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 	}
 
 	replies, stdout := io.Pipe()
-	stderr := capture.NewLogWatcher(capture.Redactor{})
+	stderr := capture.NewLogWatcher(secret.Redactor{})
 	if err := c.attach(ctx, stdout, stderr); err != nil {
 		return nil, err
 	}

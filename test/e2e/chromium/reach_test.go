@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 	ref "github.com/rampart/rampart/internal/refserver"
-	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -16,7 +16,7 @@ import (
 func (b *browser) agree(t *testing.T, address string, plan probe.Plan) {
 	t.Helper()
 	plan.Addresses, plan.Scheme, plan.Deployment = []string{address}, "http", capture.Local
-	_, predicted := rules.Judge(probe.Run(t.Context(), plan))
+	predicted := checks.Reach(checks.Run(t.Context(), plan))
 	cookie := ""
 	if plan.TokenHeader == "Cookie" {
 		cookie = plan.Token

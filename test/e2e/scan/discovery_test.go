@@ -41,7 +41,7 @@ func TestDiscovery(t *testing.T) {
 func TestPortAndPathNarrowTheSearch(t *testing.T) {
 	t.Parallel()
 	r := scanFake(t, "-paths /odd -late 127.0.0.1:8001", "--port", "8000", "--path", "/odd").exits(0).served("127.0.0.1:8000/odd")
-	if slices.ContainsFunc(r.capture.Endpoints, func(d capture.Endpoint) bool { return d.Address == "127.0.0.1:8001" }) {
+	if slices.ContainsFunc(r.capture.Endpoints, func(d *capture.Endpoint) bool { return d.Address == "127.0.0.1:8001" }) {
 		t.Error("a port that was not named was probed")
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -105,7 +106,7 @@ func TestBehindNginxWithTLS(t *testing.T) {
 
 	t.Run("current TLS", func(t *testing.T) {
 		r, _ := probeVia(t, "ssl_protocols TLSv1.2 TLSv1.3;", true)
-		if !r.Passed || r.Rules["XPORT05"].Status != "pass" {
+		if !r.Passed || r.Rules["XPORT05"].Status != rules.Pass {
 			t.Errorf("passed = %v, XPORT05 = %v, incomplete = %q", r.Passed, r.Rules["XPORT05"], r.Incomplete)
 		}
 	})

@@ -1,0 +1,121 @@
+// Package oauth checks how a server uses OAuth.
+package oauth
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks/auth"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/loopback"
+	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/sdk"
+)
+
+// Probes are the family's.
+var Probes = []*probe.Probe{metadata, steeredMetadata}
+
+// Rules are the family's, in the order of the docs.
+var Rules = []rules.Rule{invalidMetadata, steeredDiscovery}
+
+var (
+	metadata        = metadataProbe("auth/metadata", probe.Stranger)
+	steeredMetadata = metadataProbe("auth/steered-metadata",
+		probe.All(probe.Set("X-Forwarded-Host", capture.Attacker), probe.Set("Forwarded", "host="+capture.Attacker)))
+)
+
+// metadataProbe fetches the resource metadata that a challenge pointed to on this same server.
+func metadataProbe(name capture.Probe, as probe.Edit) *probe.Probe {
+	return &probe.Probe{
+		Name: name, Phase: probe.Clients, WithoutAccess: true,
+		Only: []probe.Condition{probe.Primary, {
+			Holds:     func(e *probe.Endpoint) bool { return metadataPath(e) != "" },
+			Otherwise: "the server advertises no OAuth resource metadata of its own",
+		}},
+		Variants: func(e *probe.Endpoint) []probe.Variant {
+			r := e.Fetch(http.MethodGet, metadataPath(e))
+			r.Header = append(r.Header, "Accept: application/json")
+			return []probe.Variant{{As: as, Send: func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, r) }}}
+		},
+		Decide: probe.AnyAnswer,
+	}
+}
+
+func metadataPath(e *probe.Endpoint) string {
+	u, err := url.Parse(e.Evidence.MetadataURL())
+	if err != nil || u.Opaque != "" || !strings.HasPrefix(u.Path, "/") {
+		return ""
+	}
+	if u.Host == "" || u.Host == e.Host || u.Host == e.Address || loopback.Host(u.Host) && u.Port() == e.Port() {
+		return u.RequestURI()
+	}
+	return ""
+}
+
+var invalidMetadata = rules.Rule{
+	ID: "AUTH10", Severity: rules.Low, Topic: sdk.Authentication,
+	Title: "The OAuth resource metadata is missing or invalid",
+	Why:   "The challenge names a `resource_metadata` URL on this server, but what is there would not let a client sign in. A URL on another host is recorded and not fetched.",
+	Fix:   "Serve RFC 9728 metadata there as JSON, with no token needed, with `resource` and a non-empty `authorization_servers`.",
+	Needs: []*probe.Probe{metadata}, Requires: rules.AnyAnswer,
+	Judge: func(c *capture.Capture) rules.Verdict {
+		fetched := metadata.Results(c.Endpoints...).Decided()
+		if fetched.Where(func(x probe.Result) bool { return strings.HasSuffix(x.Reply.Body, "…") }).Any() {
+			return rules.Doubt("the metadata is longer than rampart keeps")
+		}
+		hits := fetched.Where(func(x probe.Result) bool { return metadataFlaw(x.Reply) != "" })
+		return rules.FailOn(hits, "200 OK with valid metadata", func(x probe.Result, where string) string {
+			return fmt.Sprintf("The metadata that the challenge at %s points to, %s, %s.", where, inert.Quote(x.Request.Target), metadataFlaw(x.Reply))
+		})
+	},
+}
+
+func metadataFlaw(r capture.Reply) string {
+	var document struct {
+		Resource string   `json:"resource"`
+		Servers  []string `json:"authorization_servers"`
+	}
+	if r.Status != http.StatusOK {
+		return "got " + r.Summary()
+	}
+	if json.Unmarshal([]byte(r.Body), &document) != nil || r.Header.MediaType() != "application/json" {
+		return "is not JSON of the right shape and type"
+	}
+	if resource, err := url.Parse(document.Resource); err != nil || resource.Host == "" || resource.Fragment != "" {
+		return "has no valid `resource`"
+	}
+	if len(document.Servers) == 0 {
+		return "lists no `authorization_servers`"
+	}
+	return ""
+}
+
+var steeredDiscovery = rules.Rule{
+	ID: "AUTH11", Severity: rules.Low, CWE: 601, Topic: sdk.Authentication,
+	Title: "A forwarded header steers OAuth discovery",
+	Why:   "`X-Forwarded-Host` or `Forwarded` puts another host into the challenge or the metadata. Behind a cache, or a proxy that passes the header on, clients are sent there to sign in.",
+	Fix:   "Build these URLs from a configured base URL.",
+	Needs: []*probe.Probe{auth.Disguised, steeredMetadata}, Requires: rules.AnyAnswer,
+	Judge: func(c *capture.Capture) rules.Verdict {
+		hits := rules.Replies(c.Endpoints, func(x capture.Exchange) bool {
+			steered := x.Reply.Header.Get("WWW-Authenticate")
+			if x.Step == capture.Fetch && x.Outcome() == capture.Succeeded {
+				steered += x.Reply.Body
+			}
+			return x.Request.Header.Has("X-Forwarded-Host") && strings.Contains(steered, capture.Attacker)
+		})
+		return rules.FailOn(hits, "the server's own name", func(x probe.Result, where string) string {
+			document := "challenge"
+			if x.Step == capture.Fetch {
+				document = "OAuth metadata"
+			}
+			return fmt.Sprintf("With %s, the %s at %s named that host.", rules.Sent(x, "X-Forwarded-Host"), document, where)
+		})
+	},
+}

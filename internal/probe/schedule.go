@@ -1,0 +1,163 @@
+package probe
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rampart/rampart/internal/capture"
+)
+
+const (
+	// coreLogins stays under the ten failed logins at which real servers lock a caller out.
+	coreLogins = 9
+	// Where a lock-out is costly or known to come, the control is repeated after so many failed logins or tasks.
+	loginsInGroup = 4
+	tasksInGroup  = 12
+	// mostTries bounds how often one task is sent.
+	mostTries = 4
+)
+
+// A task is something to send, which the control then confirms.
+type task struct {
+	// confirmedBy is the endpoint whose control follows. It is nil where no control was served.
+	confirmedBy *Endpoint
+	failedLogin bool
+	// rationed is set for a failed login that is left out rather than risk a lock-out.
+	rationed bool
+	core     bool
+	alone    bool
+	tries    int
+
+	// send returns what the server said last.
+	send func(context.Context) capture.Exchange
+	// record keeps what the last send brought. giveUp is called in the place of a send that is still owed.
+	record func(capture.After)
+	giveUp func(capture.Obstacle)
+}
+
+// dispatch sends the tasks in groups, each followed by the control. Every task ends up recorded or given up.
+func (r *run) dispatch(ctx context.Context, tasks []*task) {
+	for len(tasks) > 0 {
+		if obstacle := r.obstacleTo(ctx, tasks[0]); obstacle != "" {
+			tasks[0].giveUp(obstacle)
+			tasks = tasks[1:]
+			continue
+		}
+		size := r.groupSize(ctx, tasks)
+		again := r.sendGroup(ctx, tasks[:size])
+		tasks = slices.Concat(again, tasks[size:])
+	}
+}
+
+func (r *run) obstacleTo(ctx context.Context, t *task) capture.Obstacle {
+	switch {
+	case r.outage != nil:
+		return capture.ServerDown
+	case r.lockedOut, t.failedLogin && r.loginsLockedOut:
+		return capture.LockedOut
+	case ctx.Err() != nil:
+		return capture.Deadline
+	case t.rationed && r.loginsLeft() <= 0:
+		return capture.LoginLimit
+	default:
+		return ""
+	}
+}
+
+func (r *run) loginsLeft() int { return coreLogins - int(r.failedLogins.Load()) }
+
+// groupSize says how many of the first tasks can go together.
+func (r *run) groupSize(ctx context.Context, tasks []*task) int {
+	logins := 0
+	for size, t := range tasks {
+		if t.failedLogin {
+			logins++
+		}
+		tooManyLogins := logins > loginsInGroup && (r.restarts > 0 || !r.canRestart()) || t.rationed && logins > r.loginsLeft()
+		tooManyTasks := size >= tasksInGroup && r.restarts > 0
+		if size > 0 && (t.alone || tasks[0].alone || tooManyLogins || tooManyTasks || r.obstacleTo(ctx, t) != "") {
+			return size
+		}
+	}
+	return len(tasks)
+}
+
+// sendGroup returns the tasks that met a lock-out or a lost session, and are to be sent again.
+func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
+	endpoints := confirmers(group)
+	if !r.reopen(ctx, endpoints) {
+		return group
+	}
+	r.journal.take()
+	last := mapAll(r, group, func(t *task) capture.Exchange { return t.send(ctx) })
+	sent := r.journal.take()
+	checks := mapAll(r, endpoints, func(e *Endpoint) check { return e.recheck(ctx) })
+
+	lockedOut := slices.ContainsFunc(checks, check.lockedOut)
+	throttled, loginThrottled := false, false
+	for i, t := range group {
+		after := capture.ControlFailed
+		if at := slices.Index(endpoints, t.confirmedBy); at >= 0 {
+			after = checks[at].after(last[i], len(group) == 1)
+		}
+		t.record(after)
+		t.tries++
+		if t.tries < mostTries && (last[i].Throttled() || after == capture.ControlRefusedAlike) {
+			t.alone = t.alone || !last[i].Throttled()
+			throttled = throttled || last[i].Throttled()
+			loginThrottled = loginThrottled || last[i].Throttled() && t.failedLogin
+			again = append(again, t)
+		}
+	}
+	for i, e := range endpoints {
+		e.add(checks[i].attempt)
+		// Our own deadline is not the server's fault.
+		if !checks[i].served && !checks[i].lockedOut() && ctx.Err() == nil && r.outage == nil && !r.endingSessions {
+			r.outage = &capture.Outage{Place: e.Place, Suspects: suspects(sent), Control: checks[i].attempt.Last()}
+		}
+	}
+	if r.outage != nil {
+		return nil
+	}
+	if (lockedOut || throttled) && !r.restart(ctx) {
+		r.lockedOut = lockedOut
+		r.loginsLockedOut = r.loginsLockedOut || loginThrottled
+	}
+	return again
+}
+
+// after says what the check shows about a request that was sent before it.
+func (c check) after(x capture.Exchange, sentAlone bool) capture.After {
+	// A request that went alone met a live session, even if it then ended that session.
+	lostOnlyItsSession := c.served && sentAlone
+	switch {
+	case x.RefusedLike(c.attempt.Exchanges[0]) && !lostOnlyItsSession:
+		return capture.ControlRefusedAlike
+	case c.served:
+		return capture.ControlServed
+	default:
+		return capture.ControlFailed
+	}
+}
+
+func confirmers(group []*task) []*Endpoint {
+	var endpoints []*Endpoint
+	for _, t := range group {
+		if t.confirmedBy != nil && !slices.Contains(endpoints, t.confirmedBy) {
+			endpoints = append(endpoints, t.confirmedBy)
+		}
+	}
+	return endpoints
+}
+
+// confirmer is the endpoint whose control shows that a refusal here was no lock-out.
+func (e *Endpoint) confirmer() *Endpoint {
+	switch {
+	case e.lender != nil:
+		return e.lender
+	case e.served && e.Evidence.Kind == capture.MCP:
+		return e
+	default:
+		return e.listener.firstServed()
+	}
+}

@@ -1,0 +1,304 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/rampart/rampart/internal/capture"
+)
+
+// silentPortWait is how much longer a port may stay silent, once another has answered as MCP.
+const silentPortWait = 3 * time.Second
+
+// findFirst finds on each port the endpoints that the user most likely means.
+func (r *run) findFirst(ctx context.Context) {
+	found, noteFound := context.WithCancel(ctx)
+	defer noteFound()
+	forAll(r, r.listeners, func(l *listener) {
+		l.findFirst(l.unlessSilent(ctx, found))
+		if len(l.endpoints) > 0 {
+			noteFound()
+		}
+	})
+	// Beside a port that speaks MCP, one that only refuses is as likely to be for metrics, and does not hold the audit up.
+	if !slices.ContainsFunc(r.endpoints(), (*Endpoint).speaksMCP) {
+		return
+	}
+	for _, l := range r.listeners {
+		if !slices.ContainsFunc(l.endpoints, (*Endpoint).speaksMCP) {
+			for _, e := range l.endpoints {
+				e.Evidence.Secondary = true
+			}
+		}
+	}
+}
+
+// unlessSilent returns a context that ends if the port has said nothing a while after found is done.
+func (l *listener) unlessSilent(ctx, found context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx) //nolint:govet // Streams that were opened under it live on, until the run ends it.
+	context.AfterFunc(found, func() {
+		if wait(ctx, silentPortWait) && l.pacer.lastReply.Load() == nil {
+			cancel()
+		}
+	})
+	return ctx //nolint:govet // See above.
+}
+
+func (l *listener) findFirst(ctx context.Context) {
+	schemes := []string{"http", "https"}
+	if l.run.plan.Scheme != "" {
+		schemes = []string{l.run.plan.Scheme}
+	}
+	for _, address := range l.addresses {
+		for _, scheme := range schemes {
+			base := capture.Place{Address: address, Scheme: scheme, Host: cmp.Or(l.run.plan.Host, "localhost:"+l.port)}
+			if l.findFirstAt(ctx, base) {
+				return
+			}
+		}
+	}
+}
+
+// findFirstAt reports whether the search on this port is over.
+func (l *listener) findFirstAt(ctx context.Context, base capture.Place) bool {
+	tryAll := func(candidates []*candidate) {
+		tried := mapAll(l.run, candidates, func(c *candidate) []*Endpoint { return c.try(ctx) })
+		for i, c := range candidates {
+			l.keepFirst(c, tried[i])
+		}
+	}
+	if named := l.run.plan.Paths; named != nil {
+		tryAll(l.candidates(candidate{place: base, named: true}, named))
+	} else {
+		tryAll(l.candidates(candidate{place: base}, []string{usualPath}))
+	}
+	if len(l.endpoints) > 0 {
+		l.base = base
+		return true
+	}
+	if len(l.misses) == 0 {
+		return false
+	}
+	last := l.misses[len(l.misses)-1].Exchange.Reply
+	if last.Status == 0 {
+		return last.Failure == capture.TimedOut // TLS and plain HTTP each turn the other away at once
+	}
+	if l.base.Address == "" {
+		l.base = base
+	}
+	if l.run.plan.Paths == nil {
+		tryAll(l.candidates(candidate{place: base, guessed: true}, slices.Concat(siblings(usualPath), rarerPaths)))
+	}
+	// Beside a route that speaks MCP, one that only refuses is some other page.
+	speaking := filter(l.endpoints, (*Endpoint).speaksMCP)
+	refusing := filter(l.endpoints, func(e *Endpoint) bool { return !e.speaksMCP() })
+	l.endpoints = nil
+	for _, e := range slices.Concat(speaking, refusing) {
+		l.add(e)
+	}
+	if len(l.endpoints) > 0 {
+		l.base = base
+	}
+	return len(l.endpoints) > 0
+}
+
+// candidates copies the model for each path that has not been tried.
+func (l *listener) candidates(model candidate, paths []string) []*candidate {
+	var all []*candidate
+	for _, path := range paths {
+		c := model
+		c.listener, c.place.Route = l, path
+		if l.claim(c.place, &c) {
+			all = append(all, &c)
+		}
+	}
+	return all
+}
+
+func (l *listener) keepFirst(c *candidate, tried []*Endpoint) {
+	for _, e := range tried {
+		if e.speaksMCP() || e.refused() {
+			e.Evidence.Secondary = e.Evidence.Undeclared && len(tried) > 1
+			l.endpoints = append(l.endpoints, e)
+		} else {
+			l.miss(c, e)
+		}
+	}
+}
+
+func (l *listener) miss(c *candidate, e *Endpoint) {
+	miss := capture.Miss{Place: e.Place, Named: c.named, Exchange: e.Evidence.Control()}
+	if len(e.Evidence.Attempts) == 0 {
+		miss.NotSent = capture.NoSession
+	}
+	l.misses = append(l.misses, miss)
+}
+
+// add keeps a further endpoint. It is secondary if it is likely to be the same handler as another, or only refuses.
+func (l *listener) add(e *Endpoint) {
+	isAlias := func(known *Endpoint) bool {
+		sameRoute := e.Route == known.Route || e.Route == otherSlash(known.Route) || e.guessed && l.servesEveryPath()
+		return known.served && known.Era == e.Era && sameRoute
+	}
+	onlyBesideOthers := e.Evidence.Undeclared || !e.speaksMCP() || e.Route == capture.MadeUpRoute
+	e.Evidence.Secondary = e.lender != nil || slices.ContainsFunc(l.endpoints, isAlias) || onlyBesideOthers && len(l.endpoints) > 0
+	l.endpoints = append(l.endpoints, e)
+}
+
+// findFurther looks for endpoints on the other routes, and then on the other addresses.
+func (r *run) findFurther(ctx context.Context) {
+	r.search(ctx, func(l *listener) []*candidate {
+		if len(l.endpoints) == 0 {
+			return nil
+		}
+		// The made-up path goes first, since it says how to read the others.
+		guesses := append([]string{capture.MadeUpRoute}, siblings(l.endpoints[0].Route)...)
+		return append(l.candidates(candidate{place: l.base, guessed: true}, guesses), l.streamsBeside()...)
+	})
+	r.search(ctx, func(l *listener) []*candidate {
+		if l.base.Address == "" || l.servesEveryPath() || r.plan.Paths != nil && !r.isNearby() {
+			return nil
+		}
+		guesses := slices.Concat([]string{capture.MadeUpRoute, usualPath}, rarerPaths)
+		return l.candidates(candidate{place: l.base, guessed: true}, guesses)
+	})
+	r.search(ctx, (*listener).onOtherAddresses)
+}
+
+// streamsBeside are the routes of Streamable HTTP endpoints, on which HTTP+SSE has not been sought yet.
+func (l *listener) streamsBeside() []*candidate {
+	var all []*candidate
+	for _, e := range l.endpoints {
+		if e.Era == capture.Streamable && e.served && e.Beside(capture.SSE) == nil {
+			place := e.Place
+			place.Era = capture.SSE
+			all = append(all, l.candidates(candidate{place: place, like: e, guessed: true}, []string{e.Route})...)
+		}
+	}
+	return all
+}
+
+// onOtherAddresses repeats each endpoint where a guard may hold for loopback only.
+// One that refuses on loopback may be waiting for a client from outside.
+func (l *listener) onOtherAddresses() []*candidate {
+	var all []*candidate
+	for _, address := range l.addresses {
+		for _, e := range l.endpoints {
+			distinct := !e.Evidence.Secondary || e.Evidence.Undeclared && !l.servesEveryPath()
+			if distinct && e.Address != address {
+				place := e.Place
+				place.Address = address
+				all = append(all, l.candidates(candidate{place: place, like: e}, []string{e.Route})...)
+			}
+		}
+	}
+	return all
+}
+
+// findWarmedUp waits for the routes that are expected to be MCP, and have only said that they are not ready.
+func (r *run) findWarmedUp(ctx context.Context) {
+	isWarmingUp := func(l *listener, m capture.Miss) bool {
+		return l.isPending(m) && m.Exchange.Reply.Status >= http.StatusInternalServerError
+	}
+	for began, pause := time.Now(), 50*time.Millisecond; time.Since(began) < warmUp; pause = min(2*pause, time.Second) {
+		waiting := slices.ContainsFunc(r.listeners, func(l *listener) bool {
+			return slices.ContainsFunc(l.misses, func(m capture.Miss) bool { return isWarmingUp(l, m) })
+		})
+		if !waiting || r.obstacleTo(ctx, &task{}) != "" || !wait(ctx, pause) {
+			break
+		}
+		r.search(ctx, func(l *listener) (again []*candidate) {
+			l.misses = slices.DeleteFunc(l.misses, func(m capture.Miss) bool {
+				if isWarmingUp(l, m) {
+					m.Era = ""
+					again = append(again, &candidate{listener: l, place: m.Place, named: m.Named})
+					return true
+				}
+				return false
+			})
+			return again
+		})
+	}
+	r.search(ctx, (*listener).onOtherAddresses)
+}
+
+// isPending reports whether MCP is to be expected on a route that has given no answer.
+func (l *listener) isPending(m capture.Miss) bool {
+	if m.NotSent != "" {
+		return l.run.plan.Disposable && m.NotSent != capture.NoSession && LooksLikeMCP(m.Route)
+	}
+	if m.Exchange.Answered() || m.Address != l.base.Address || m.Scheme != l.base.Scheme {
+		return false
+	}
+	standsOut := l.madeUpPath != nil && l.madeUpPath.Answered()
+	return m.Named || standsOut && LooksLikeMCP(m.Route)
+}
+
+// search tries the candidates of every port, with the control after them as for probes.
+func (r *run) search(ctx context.Context, candidatesOf func(*listener) []*candidate) {
+	var tasks []*task
+	var results []func()
+	for _, l := range r.listeners {
+		for _, c := range candidatesOf(l) {
+			t, keep := r.searchTask(c)
+			tasks, results = append(tasks, t), append(results, keep)
+		}
+	}
+	known := r.endpoints()
+	r.dispatch(ctx, tasks)
+	for _, keep := range results {
+		keep()
+	}
+	found := filter(r.endpoints(), func(e *Endpoint) bool { return !slices.Contains(known, e) && !e.Evidence.Secondary })
+	if r.obstacleTo(ctx, &task{}) == "" && r.reopen(ctx, filter(found, (*Endpoint).Served)) {
+		forAll(r, found, func(e *Endpoint) { e.trySecondSession(ctx) })
+	}
+}
+
+// searchTask returns the task for a candidate, and what keeps its result once the task is over.
+func (r *run) searchTask(c *candidate) (t *task, keep func()) {
+	l := c.listener
+	var tried []*Endpoint
+	var obstacle capture.Obstacle
+	var restartsBefore int
+	asksForToken := slices.ContainsFunc(l.endpoints, func(e *Endpoint) bool { return e.credentialed || !e.served })
+	t = &task{confirmedBy: l.firstServed(), failedLogin: asksForToken && c.like == nil}
+	t.rationed = t.failedLogin && r.rationsLogins()
+	t.send = func(ctx context.Context) capture.Exchange {
+		tried, restartsBefore = c.try(ctx), r.restarts
+		unserved := firstOf(tried, func(e *Endpoint) bool { return !e.served })
+		return cmp.Or(unserved, tried[0]).Evidence.Control()
+	}
+	t.record = func(capture.After) {}
+	t.giveUp = func(o capture.Obstacle) { obstacle = o }
+	return t, func() {
+		if obstacle != "" {
+			tried = filter(tried, (*Endpoint).Served)
+			l.misses = append(l.misses, capture.Miss{Place: c.place, Named: c.named, NotSent: obstacle})
+		}
+		for _, e := range tried {
+			if r.restarts > restartsBefore {
+				e.forgetSession()
+			}
+			l.keepFurther(c, e)
+		}
+	}
+}
+
+func (l *listener) keepFurther(c *candidate, e *Endpoint) {
+	if e.Route == capture.MadeUpRoute && l.madeUpPath == nil && len(e.Evidence.Attempts) > 0 {
+		l.madeUpPath = &e.Evidence.Attempts[0].Exchanges[0]
+	}
+	x := e.Evidence.Control()
+	// What a made-up path gets too is no sign of an endpoint.
+	asksForToken := x.RequiresAuth() && !l.locksEveryPath() && LooksLikeMCP(e.Route) && c.like == nil
+	onOtherAddress := c.like != nil && c.like.Era == e.Era && c.like.served && x.Reply.Failure != capture.Unreachable
+	if e.speaksMCP() || asksForToken || onOtherAddress {
+		l.add(e)
+	} else {
+		l.miss(c, e)
+	}
+}

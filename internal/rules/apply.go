@@ -1,0 +1,178 @@
+package rules
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+// Apply judges the capture. A flaw that was seen stands whatever else is missing.
+// Its absence stands only if every probe that the rule needs was sent and answered.
+func (r Rule) Apply(c *capture.Capture) Verdict {
+	for _, exemption := range r.Unless {
+		if v, exempt := exemption(c); exempt {
+			return v
+		}
+	}
+	v := r.Judge(r.visible(c))
+	if v.Status == Fail || v.Status == Inconclusive || v.Needs != "" {
+		return v
+	}
+	seen := r.coverage(c)
+	switch {
+	case seen.doubt != nil:
+		return *seen.doubt
+	case v.Status == Skipped, seen.decided > 0, len(r.Needs) == 0:
+		return v
+	case seen.untried != "":
+		return Untried(seen.untried.Reason(), remedyFor(seen.untried))
+	case seen.whyNot != "":
+		return Skip(seen.whyNot)
+	case c.MigratedFrom != 0:
+		return Untried(capture.OlderCapture.Reason(), remedyFor(capture.OlderCapture))
+	default:
+		return Skip("the server has nothing that this is about")
+	}
+}
+
+// visible returns the capture with only the attempts that the rule declares.
+func (r Rule) visible(c *capture.Capture) *capture.Capture {
+	if r.ReadsAll {
+		return c
+	}
+	declared := map[capture.Probe]bool{capture.Control: true}
+	kinds := map[capture.Kind]bool{capture.MCP: true}
+	for _, p := range slices.Concat(r.Needs, r.Reads) {
+		declared[p.Name], kinds[p.Kind] = true, true
+	}
+	narrow := func(endpoints []*capture.Endpoint) (narrowed []*capture.Endpoint) {
+		for _, e := range endpoints {
+			if !kinds[e.Kind] {
+				continue
+			}
+			copied := *e
+			copied.Attempts = nil
+			for _, a := range e.Attempts {
+				if declared[a.Probe] {
+					copied.Attempts = append(copied.Attempts, a)
+				}
+			}
+			narrowed = append(narrowed, &copied)
+		}
+		return narrowed
+	}
+	visible := *c
+	visible.Endpoints, visible.Others = narrow(c.Endpoints), narrow(c.Others)
+	return &visible
+}
+
+// coverage is what became of a rule's needs.
+type coverage struct {
+	decided int
+	// doubt is the first thing that keeps the rule from passing.
+	doubt *Verdict
+	// untried is the first obstacle that a verdict can do without, and whyNot the first reason why a probe did not apply.
+	untried capture.Obstacle
+	whyNot  string
+}
+
+func (r Rule) coverage(c *capture.Capture) coverage {
+	var seen coverage
+	if len(c.Endpoints) == 0 && r.Requires != Nothing {
+		seen.add(Doubt("nothing answered as MCP"))
+	}
+	for _, e := range c.Endpoints {
+		if r.Requires == ServedControl && !e.Served() && !onlyRefuses(e) {
+			seen.add(noAccess(e))
+		}
+	}
+	for _, e := range c.All() {
+		for _, p := range r.Needs {
+			if p.Kind == e.Kind {
+				seen.addProbe(c, e, p)
+			}
+		}
+	}
+	return seen
+}
+
+func (seen *coverage) add(doubt Verdict) { seen.doubt = cmp.Or(seen.doubt, &doubt) }
+
+func (seen *coverage) addProbe(c *capture.Capture, e *capture.Endpoint, p *probe.Probe) {
+	at := slices.IndexFunc(e.Attempts, func(a capture.Attempt) bool { return a.Probe == p.Name })
+	switch {
+	case at < 0 && c.MigratedFrom != 0:
+		seen.untried = cmp.Or(seen.untried, capture.OlderCapture)
+	case at < 0:
+		seen.add(Doubt("the capture has no record of a probe that this needs at %s", Where(e.Place)))
+	default:
+		seen.whyNot = cmp.Or(seen.whyNot, e.Attempts[at].DoesNotApply)
+	}
+	for _, x := range p.Results(e) {
+		switch {
+		case x.Decision != probe.Undecided:
+			seen.decided++
+		case Dispensable(x):
+			seen.untried = cmp.Or(seen.untried, x.Attempt.NotSent, capture.LockedOut)
+		default:
+			seen.add(undecided(x))
+		}
+	}
+}
+
+// Dispensable reports whether a verdict can do without a result that proves nothing. The report then names it.
+func Dispensable(x probe.Result) bool {
+	switch x.Attempt.NotSent {
+	case capture.NeedsStress, capture.NoSession:
+		return true
+	case capture.NoAccess:
+		return onlyRefuses(x.Endpoint)
+	default:
+		return x.Attempt.BeyondCore || onlyRefuses(x.Endpoint)
+	}
+}
+
+// onlyRefuses reports whether a secondary endpoint plainly turned a normal client away. The report names those too.
+func onlyRefuses(e *capture.Endpoint) bool {
+	x := e.Control()
+	unclear := x.Outcome() == capture.Unclear && x.Reply.Status/100 != 3 && x.Reply.Failure != capture.Untrusted
+	return e.Secondary && !x.Served() && !unclear
+}
+
+func noAccess(e *capture.Endpoint) Verdict {
+	x := e.Control()
+	v := Doubt("a normal request got %s at %s", x.Reply.Summary(), Where(e.Place))
+	if x.Reply.Status == http.StatusUnauthorized {
+		v.Needs = "token"
+	}
+	return v
+}
+
+func undecided(x probe.Result) Verdict {
+	where := Where(x.Endpoint.Place)
+	switch a := x.Attempt; {
+	case a.NotSent == capture.NoAccess:
+		return noAccess(x.Endpoint)
+	case a.NotSent != "" || a.Sent == 0:
+		return Doubt("it was not tried at %s, as %s", where, a.NotSent.Reason())
+	case a.After == capture.ControlRefusedAlike:
+		return Doubt("%s got %s at %s, but so did a normal request after it", Name(a), x.Reply.Summary(), where)
+	default:
+		return Doubt("%s got %s at %s, which shows neither a guard nor its absence", Name(a), x.Reply.Summary(), where)
+	}
+}
+
+// remedyFor names what would get past an obstacle.
+func remedyFor(obstacle capture.Obstacle) string {
+	switch obstacle {
+	case capture.NeedsStress, capture.LoginLimit:
+		return "stress"
+	case capture.NoAccess:
+		return "token"
+	default:
+		return "rampart scan"
+	}
+}

@@ -1,4 +1,0 @@
-package sdk
-
-// TopicOfRule serves callers that still set [Finding.Rule].
-var TopicOfRule func(rule string) Topic
