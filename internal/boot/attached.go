@@ -35,6 +35,7 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 		return nil, s.needsPort(fmt.Sprintf("the network of %s (%s)", s.target.Container, found.Network))
 	}
 
+	s.Plan.Attached = true
 	s.step("Attaching to %s", s.target.Container)
 	sidecar, err := s.joinNamespace(ctx, session, engine.NetworkOf(found.ID))
 	if err != nil {

@@ -160,6 +160,7 @@ func (s *scanner) try(ctx context.Context, host launcher, first observation, tri
 	}
 	wait := s.waiter(running, running.exits)
 	wait.plan.Token, wait.plan.SecondToken, wait.plan.ControlOnly = string(trial.Token), "", true
+	wait.plan.EmptyToken = trial.Token == capture.EmptyToken
 	wait.patience, wait.waiting = min(wait.patience, 3*first.waited+trialSlack), nil
 	named := wait.wanted
 	wait.wanted = func(port uint16) bool { return named(port) && !first.hasNoMCP(port) }

@@ -78,8 +78,9 @@ type Endpoint struct {
 	Kind Kind `json:"kind,omitempty"`
 	// Version is the protocol revision that the server chose.
 	Version string `json:"version,omitempty"`
-	// ServerName is what the server calls itself.
-	ServerName string `json:"server_name,omitempty"`
+	// ServerName and ServerVersion are what the server calls itself.
+	ServerName    string `json:"server_name,omitempty"`
+	ServerVersion string `json:"server_version,omitempty"`
 	// Secondary marks another address or spelling of an endpoint, where only the guards are checked again.
 	Secondary bool `json:"secondary,omitempty"`
 	// Undeclared is set when the server serves this era's requests, but does not say that it speaks it.

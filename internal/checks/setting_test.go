@@ -106,6 +106,7 @@ func TestStartedWithABadToken(t *testing.T) {
 			if handler := start(string(token)); handler != nil {
 				plan := planFor(serve(t, handler), open)
 				plan.Paths, plan.Token, plan.ControlOnly = nil, string(token), true
+				plan.EmptyToken = token == capture.EmptyToken
 				trial = capture.Trial{Token: token, Endpoint: checks.Run(t.Context(), plan).Endpoints[0]}
 			}
 			got.Trials = append(got.Trials, trial)

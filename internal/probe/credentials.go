@@ -18,14 +18,14 @@ type Credentials struct {
 	Headers     capture.Header
 	// Passthrough is set when the server leaves it to another API to check tokens.
 	Passthrough bool
-	// sendsEmptyToken is for a trial: a server may compare it with the empty one that it was given.
+
 	sendsEmptyToken bool
 }
 
 func (p Plan) credentials() Credentials {
 	return Credentials{
 		Token: p.Token, SecondToken: p.SecondToken, TokenHeader: p.TokenHeader, Headers: p.Headers,
-		Passthrough: p.Passthrough, sendsEmptyToken: p.ControlOnly,
+		Passthrough: p.Passthrough, sendsEmptyToken: p.EmptyToken,
 	}
 }
 
@@ -149,7 +149,7 @@ func (c Credentials) secrets() secret.List {
 	}
 	list.AddCredential(c.SecondToken, secret.SecondToken)
 	// A trial's token is no secret, and would garble the rest.
-	if !c.sendsEmptyToken {
+	if c.Token != string(capture.ShortToken) {
 		list.AddCredential(c.Token, secret.Token)
 	}
 	return list

@@ -44,6 +44,8 @@ type Plan struct {
 	Attached bool `json:"attached,omitempty"`
 	// ControlOnly stops at the first endpoint's control, as a [capture.Trial] needs.
 	ControlOnly bool `json:"control_only,omitempty"`
+	// EmptyToken sends the token although it is empty: a server may compare it with the empty one that it was given.
+	EmptyToken bool `json:"empty_token,omitempty"`
 
 	// Restart starts the server anew, and returns the addresses that it then has. It may be nil.
 	Restart func(context.Context) ([]string, error) `json:"-"`

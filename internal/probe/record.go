@@ -3,9 +3,8 @@ package probe
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -83,7 +82,9 @@ func (e *Endpoint) record(redact redaction, now time.Time) *capture.Endpoint {
 	madeUpPath := e.listener.madeUpPath
 	recorded.IgnoresUnknownPaths = madeUpPath != nil && madeUpPath.Reply.Status == 0
 	if e.served {
-		recorded.Version, recorded.ServerName = e.version, redact.Excerpt(e.serverName(), keptResult)
+		name, version := e.serverInfo()
+		recorded.ServerName, recorded.ServerVersion = redact.Excerpt(name, keptResult), redact.Excerpt(version, keptResult)
+		recorded.Version = e.version
 		recorded.Sessions = e.recordSessions(redact, now)
 	}
 	return &recorded
@@ -110,17 +111,15 @@ func (e *Endpoint) recordSessions(redact redaction, now time.Time) *capture.Sess
 	return sessions
 }
 
-var serverInfo = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`serverInfo"\s*:\s*\{[^{}]*?"name"\s*:\s*("(?:[^"\\]|\\.)*")`)
-})
-
-// serverName is read from the handshake or, in 2026-07-28, from a result's _meta.
-func (e *Endpoint) serverName() (name string) {
+// serverInfo is read from the handshake or, in 2026-07-28, from a result's _meta.
+func (e *Endpoint) serverInfo() (name, version string) {
 	for _, x := range e.Evidence.Opening().Exchanges {
-		match := serverInfo().FindStringSubmatch(x.Reply.Body)
-		if match != nil && json.Unmarshal([]byte(match[1]), &name) == nil {
-			break
+		// By itself, since long instructions may have pushed the result's end past what is kept.
+		_, rest, _ := strings.Cut(x.Reply.Body, `serverInfo"`)
+		var info struct{ Name, Version string }
+		if json.NewDecoder(strings.NewReader(strings.TrimLeft(rest, ": \t\r\n"))).Decode(&info) == nil {
+			return info.Name, info.Version
 		}
 	}
-	return name
+	return "", ""
 }

@@ -124,7 +124,7 @@ func TestNoSDKIsCreditedThatTheRepliesContradict(t *testing.T) {
 		}
 	}
 	c := probed("", capture.Streamable, capture.Modern)
-	c.Endpoints[1].Exchanges = []capture.Exchange{{Reply: capture.Reply{Answer: capture.Result}}}
+	c.Endpoints[1].Attempts = []capture.Attempt{{Probe: capture.Control, Exchanges: []capture.Exchange{{Step: capture.Call, Reply: capture.Reply{Answer: capture.Result}}}}}
 	if got := locate(t, tree{"a.ts": tsServer}.write(t, t.TempDir()), started, c).Transports; got != nil {
 		t.Errorf("an SDK that does not know the newest era is credited: %+v", got)
 	}
