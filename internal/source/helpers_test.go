@@ -49,7 +49,7 @@ func (files tree) marked() capture.Location {
 func probed(name string, eras ...capture.Era) *capture.Capture {
 	c := new(capture.Capture)
 	for _, era := range eras {
-		c.Endpoints = append(c.Endpoints, capture.Endpoint{Place: capture.Place{Era: era}, ServerName: name})
+		c.Endpoints = append(c.Endpoints, &capture.Endpoint{Place: capture.Place{Era: era}, ServerName: name})
 	}
 	return c
 }
