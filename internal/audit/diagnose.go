@@ -79,7 +79,7 @@ func diagnoseMiss(miss capture.Miss) string {
 		advice = "That is a web page. " + advice
 	}
 	if miss.Pending && !miss.Named {
-		return fmt.Sprintf("%s may be an MCP endpoint, but got only %s. %s", address(miss.Place), observed(reply), advice)
+		return fmt.Sprintf("%s may be an MCP endpoint, but the only reply was %s. %s", address(miss.Place), observed(reply), advice)
 	}
 	return fmt.Sprintf("No MCP endpoint at %s: the first request got %s. %s", address(miss.Place), observed(reply), advice)
 }
@@ -101,11 +101,11 @@ func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
 	case x.RequiresAuth() && x.Request.Credentialed:
 		return refusal + " The server does not accept the credentials that were given. Check `token`, and set `token-header` if it is not sent as `Authorization: Bearer`."
 	case reply.Status == http.StatusUnauthorized:
-		return refusal + " Only what a stranger can see was judged. " + howToSignIn(c, e)
+		return refusal + " Only what needs no token was tested. " + howToSignIn(c, e)
 	case x.RequiresAuth():
 		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts; if MCP is elsewhere, set `path`."
 	default:
-		return refusal + " The server shook hands, but did not serve a listing. If it wants credentials, give `token` or `headers`."
+		return refusal + " The handshake worked, but a listing did not. If it wants credentials, give `token` or `headers`."
 	}
 }
 
@@ -113,9 +113,9 @@ func howToSignIn(c *capture.Capture, e *capture.Endpoint) string {
 	const supply = "as `token` (or `RAMPART_TOKEN`)"
 	switch {
 	case e.MetadataURL() != "":
-		return fmt.Sprintf("It uses OAuth: get an access token from the authorization server named in %s, and give it %s. With none to be had, set `allow-incomplete`.", excerpt(e.MetadataURL()), supply)
+		return fmt.Sprintf("It uses OAuth: get an access token from the authorization server named in %s, and give it %s. If you cannot get one, set `allow-incomplete`.", excerpt(e.MetadataURL()), supply)
 	case c.Server.Kind.Started():
-		return "Put `{token}` in `env` or `args` where the server reads its token, and rampart invents one; or give one that it accepts " + supply + "."
+		return "Put `{token}` in `env` or `args` where the server reads its token, and rampart generates one. Or give one that it accepts " + supply + "."
 	default:
 		return "Give a token that it accepts " + supply + ", with `token-header` if it is not sent as `Authorization: Bearer`."
 	}

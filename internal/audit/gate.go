@@ -67,7 +67,7 @@ func (r *Report) decide(c *capture.Capture, policy Policy) {
 	// What was not seen could only lower the score, so an incomplete audit can fail on it too.
 	total := score(r.Findings)
 	if total < policy.MinScore {
-		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("the findings leave %d points, below `min-score: %d`", total, policy.MinScore))
+		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("the score is %d, below `min-score: %d`", total, policy.MinScore))
 	}
 	if complete {
 		r.Score, r.Grade = &total, new(grade(total))

@@ -53,7 +53,7 @@ func (r *Report) decisive(policy Policy) []rules.Rule {
 }
 
 func remedy(c *capture.Capture) string {
-	const allow = " Or set `allow-incomplete`, to gate on what could be seen."
+	const allow = " Or set `allow-incomplete`, to pass or fail on the checks that did run."
 	switch {
 	case c.Outage != nil:
 		return "Fix what stopped the server, and scan again."
@@ -64,7 +64,7 @@ func remedy(c *capture.Capture) string {
 	case met(c, capture.LoginLimit):
 		return "Set `stress` if a lock-out would harm nobody." + allow
 	case !rules.Replies(c.Endpoints, func(x capture.Exchange) bool { return x.Outcome() == capture.Unclear }).Any():
-		return "Scan again with that put right." + allow
+		return "Fix that, and scan again." + allow
 	default:
 		return "Have the server refuse such requests with a 4xx status; an error or silence proves nothing." + allow
 	}

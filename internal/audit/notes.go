@@ -29,10 +29,10 @@ func notes(c *capture.Capture) []string {
 		all = append(all, "Only the deprecated HTTP+SSE transport answered. If the server can also speak Streamable HTTP, start it that way and scan that too.")
 	}
 	if c.Server.TokenInvented {
-		all = append(all, "The server was started with a token. The result does not hold for anyone who runs it without one.")
+		all = append(all, "The server was started with a token. The result does not cover running it without one.")
 	}
 	if c.MigratedFrom != 0 {
-		all = append(all, "This capture is older than some of rampart's probes. Scan again to have them all.")
+		all = append(all, "This capture is older than some of rampart's probes. Scan again to run them all.")
 	}
 	return slices.Compact(slices.Concat(all, lockOutNotes(c), untriedNotes(c)))
 }

@@ -85,11 +85,11 @@ func (o Obstacle) Reason() string {
 	case NoAccess:
 		return "a normal request did not get through"
 	case NoSession:
-		return "the server had no session to spare"
+		return "the server would not open another session"
 	case OlderCapture:
 		return "the capture is older than this check"
 	case NameSaysItActs:
-		return "its name says that it acts"
+		return "its name suggests that it changes something"
 	case RouteLimit:
 		return "the server has more routes than rampart tries"
 	default:

@@ -34,7 +34,7 @@ func (r Rule) Apply(c *capture.Capture) Verdict {
 	case c.MigratedFrom != 0:
 		return Untried(capture.OlderCapture.Reason(), remedyFor(capture.OlderCapture))
 	default:
-		return Skip("the server has nothing that this is about")
+		return Skip("the server has nothing for this check to test")
 	}
 }
 
@@ -161,7 +161,7 @@ func undecided(x probe.Result) Verdict {
 	case a.After == capture.ControlRefusedAlike:
 		return Doubt("%s got %s at %s, but so did a normal request after it", Name(a), x.Reply.Summary(), where)
 	default:
-		return Doubt("%s got %s at %s, which shows neither a guard nor its absence", Name(a), x.Reply.Summary(), where)
+		return Doubt("%s got %s at %s, which does not show whether it was refused", Name(a), x.Reply.Summary(), where)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 var neighboursServed = rules.Rule{
 	ID: "XPORT02", Severity: rules.Medium, CWE: 1327,
-	Title:      "A local server serves anyone beyond loopback",
+	Title:      "A local server needs no token beyond loopback",
 	Why:        "Anonymous requests are served on an address other than loopback. In a container, that means whoever can reach a published port. A Host check does not help, as only browsers cannot forge it.",
 	Fix:        "Require a token, or listen on 127.0.0.1. A container has to listen on every address, so publish its port on loopback only: `-p 127.0.0.1:PORT:PORT`.",
 	Advisories: []string{"CVE-2026-55605", "CVE-2026-81094", "CVE-2026-152634"},
@@ -24,9 +24,9 @@ var neighboursServed = rules.Rule{
 	}},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		return judgeBeyondLoopback(c, func(_ probe.Result, where string) string {
-			message := fmt.Sprintf("A request with no credentials was served at %s, beyond loopback.", where)
+			message := fmt.Sprintf("A request with no credentials was accepted at %s, beyond loopback.", where)
 			if c.Server.Kind.Contained() {
-				message += " Whoever can reach a port published from this container is served too."
+				message += " So anyone who can reach a published port of this container needs no token."
 			}
 			return message
 		})
@@ -35,7 +35,7 @@ var neighboursServed = rules.Rule{
 
 var strangersServed = rules.Rule{
 	ID: "XPORT03", Severity: rules.High, CWE: 306,
-	Title:      "Strangers on the network are served",
+	Title:      "Anyone on the network can connect with no token",
 	Why:        "A `remote` server serves anonymous requests, or a `local` one outside a container serves them beyond loopback, where the neighbours really can connect.",
 	Fix:        "Require a token on every route. A local server can listen on 127.0.0.1 instead; for one that is open on purpose, set `deployment: public`.",
 	Advisories: []string{"CVE-2026-55605", "CVE-2026-81094", "CVE-2026-58446"},
@@ -45,7 +45,7 @@ var strangersServed = rules.Rule{
 		return rules.Skip(reason), c.Deployment == capture.Local && c.Server.Kind.Contained()
 	}},
 	Judge: func(c *capture.Capture) rules.Verdict {
-		describe := rules.Says("A request with no credentials was served at %s.")
+		describe := rules.Says("A request with no credentials was accepted at %s.")
 		if c.Deployment == capture.Local {
 			return judgeBeyondLoopback(c, describe)
 		}
@@ -68,7 +68,7 @@ func judgeBeyondLoopback(c *capture.Capture, describe rules.Description) rules.V
 		}
 		reason := fmt.Sprintf("the server listens on %s, but could be reached only on loopback", inert.Quote(listener))
 		if StrangersServed(e).Any() && c.MigratedFrom == 0 {
-			return rules.Doubt("%s, where it serves anyone", reason)
+			return rules.Doubt("%s, where it needs no token", reason)
 		}
 		return rules.Untried(reason, "a network address")
 	}

@@ -68,9 +68,9 @@ func describeBypass(x probe.Result, where string) string {
 		what = "batch"
 	}
 	if isMadeUpCall(x.Exchange) {
-		return fmt.Sprintf("A call with no token%s got as far as the lookup of its made-up name at %s.", how, where)
+		return fmt.Sprintf("A call with no token%s got in at %s: the server looked up the made-up name in it.", how, where)
 	}
-	return fmt.Sprintf("A %s with no token%s was served at %s.", what, how, where)
+	return fmt.Sprintf("A %s with no token%s was accepted at %s.", what, how, where)
 }
 
 var publicListing = rules.Rule{
@@ -87,7 +87,7 @@ var publicListing = rules.Rule{
 			}
 			return nil
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A listing with no token was served at %s. A call with none was refused."))
+		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A listing with no token was accepted at %s. A call with none was refused."))
 	},
 }
 
@@ -137,7 +137,7 @@ func judgeWrongTokens(c *capture.Capture) rules.Verdict {
 		default:
 			token = "a made-up token (" + inert.Quote(variant) + ")"
 		}
-		return fmt.Sprintf("A request with no token was refused, yet one with %s was served at %s.", token, where)
+		return fmt.Sprintf("A request with no token was refused, yet one with %s was accepted at %s.", token, where)
 	})
 }
 
@@ -193,7 +193,7 @@ var tokenInURL = rules.Rule{
 		hits := queryToken.Results(c.Endpoints...).Allowed().Where(func(x probe.Result) bool {
 			return !otherRequest.Results(x.Endpoint).Named(sessionOnly).Allowed().Any() // then the session did it
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A request with the token in its query string, and none in a header, was served at %s."))
+		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A request with the token in its query string, and none in a header, was accepted at %s."))
 	},
 }
 
@@ -206,7 +206,7 @@ var lowerCaseRefused = rules.Rule{
 	Unless: []rules.Exemption{withoutToken},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		hits := lowerCaseBearer.Results(c.Endpoints...).Refused()
-		return rules.FailOn(hits, "a result", rules.Says("The real token was refused after the scheme `bearer`, in lower case, at %s."))
+		return rules.FailOn(hits, "a result", rules.Says("The real token was refused when sent as `bearer` in lower case, at %s."))
 	},
 }
 
@@ -255,6 +255,6 @@ var parsesFirst = rules.Rule{
 			parsed := x.Reply.Code == parseError || status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
 			return parsed && !x.RequiresAuth() && !alike.Any()
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("Broken JSON with no token got a parse error rather than the challenge at %s."))
+		return rules.FailOn(hits, rules.Unauthorized, rules.Says("Broken JSON with no token got a parse error rather than 401 at %s."))
 	},
 }

@@ -21,7 +21,7 @@ var AnonymousCall = &probe.Probe{
 	Name: "auth/anonymous-call", Phase: probe.Guards, Cost: probe.FailedLogin,
 	Only: []probe.Condition{{
 		Holds:     func(e *probe.Endpoint) bool { return listings(e.Evidence).Any() },
-		Otherwise: "a stranger cannot list",
+		Otherwise: "a listing needs a token",
 	}},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
 		if e.Credentialed() {

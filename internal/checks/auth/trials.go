@@ -15,7 +15,7 @@ var startsWithShortToken = rules.Rule{
 	Why:   "Started with a one-character `{token}`, the server runs and accepts it.",
 	Fix:   "Refuse to start with a token shorter than 32 characters.",
 	Reads: StrangerProbes,
-	Judge: judgeTrial(capture.ShortToken, "Started with the one-character token `x`, the server served it at %s."),
+	Judge: judgeTrial(capture.ShortToken, "Started with the one-character token `x`, the server accepted it at %s."),
 }
 
 var startsWithEmptyToken = rules.Rule{
@@ -25,7 +25,7 @@ var startsWithEmptyToken = rules.Rule{
 	Fix:        "Refuse to start when the token is empty. Make running without one an explicit setting.",
 	Advisories: []string{"CVE-2026-46701"},
 	Reads:      StrangerProbes,
-	Judge:      judgeTrial(capture.EmptyToken, "Started with an empty token, the server served a caller who had none at %s."),
+	Judge:      judgeTrial(capture.EmptyToken, "Started with an empty token, the server let in a caller who had none at %s."),
 }
 
 func judgeTrial(token capture.TrialToken, message string) func(*capture.Capture) rules.Verdict {

@@ -45,7 +45,7 @@ const (
 
 var wildcard = rules.Rule{
 	ID: "CORS01", Severity: rules.High, CWE: 942, Topic: sdk.CORS,
-	Title:      "CORS admits every origin",
+	Title:      "CORS allows every origin",
 	Why:        "`Access-Control-Allow-Origin: *` lets any page call the server and read the answers, or read a session id.",
 	Fix:        fixCORS,
 	Advisories: []string{"CVE-2026-34237", "CVE-2026-9739", "CVE-2026-34227", "CVE-2026-157289"},
@@ -55,7 +55,7 @@ var wildcard = rules.Rule{
 
 var reflected = rules.Rule{
 	ID: "CORS02", Severity: rules.High, CWE: 942, Topic: sdk.CORS,
-	Title: "CORS admits a foreign origin by name",
+	Title: "CORS allows a foreign origin by name",
 	Why:   "A foreign, look-alike or null origin is sent back as allowed, which lets its page call the server and read the answers, or read a session id.",
 	Fix:   fixCORS + " Never send back the request's `Origin` unchecked.",
 	Needs: reach.Needs(reach.ByCORS),
@@ -64,7 +64,7 @@ var reflected = rules.Rule{
 
 var credentialed = rules.Rule{
 	ID: "CORS03", Severity: rules.Critical, CWE: 942, Topic: sdk.CORS,
-	Title:      "CORS admits a foreign origin with credentials",
+	Title:      "CORS allows a foreign origin with credentials",
 	Why:        "As CORS01 or CORS02, whose place it takes, with `Access-Control-Allow-Credentials: true`. An origin that is granted by name can then use the visitor's cookies and HTTP logins too.",
 	Fix:        fixCORS + " Allow credentials only if that client signs in with a cookie.",
 	Advisories: []string{"CVE-2026-33010"},
@@ -114,7 +114,7 @@ func judgeGains(kind func(probe.Result) bool) func(*capture.Capture) rules.Verdi
 			case !allowsCredentials(x):
 				return message
 			case grantsAll(x):
-				return message + " Credentials are allowed too; browsers refuse them under `*`, so the page gets what a stranger would."
+				return message + " Credentials are allowed too; browsers refuse them under `*`, so the page gets only what an anonymous caller would."
 			default:
 				return message + " Credentials are allowed too, so the browser adds the visitor's cookies and HTTP logins."
 			}
@@ -168,7 +168,7 @@ var BlindPOST = rules.Rule{
 			if x.Attempt.Probe == reach.CORS.Name {
 				how = "which the server's answer to the preflight lets a browser send"
 			}
-			return fmt.Sprintf("A cross-site POST with %s and %s, %s, was served at %s.",
+			return fmt.Sprintf("A cross-site POST with %s and %s, %s, was accepted at %s.",
 				rules.Sent(x, "Origin"), rules.Sent(x, "Content-Type"), how, where)
 		})
 	},
@@ -176,17 +176,17 @@ var BlindPOST = rules.Rule{
 
 var noGain = rules.Rule{
 	ID: "CORS06", Severity: rules.Info, Topic: sdk.CORS,
-	Title: "CORS admits a foreign origin, to no gain",
-	Why:   "CORS admits a foreign origin, but no page gets anything by it: a token is needed, say, or the server is public. It takes the place of CORS01, CORS02 and CORS03.",
+	Title: "CORS allows a foreign origin, which gains nothing",
+	Why:   "CORS allows a foreign origin, but no page gets anything by it: a token is needed, say, or the server is public. It takes the place of CORS01, CORS02 and CORS03.",
 	Fix:   "Nothing to change if browser clients on any site are meant to connect. Otherwise list their origins.",
 	Needs: slices.Concat([]*probe.Probe{reach.CORS, preflight}, reach.OriginProbes), Reads: []*probe.Probe{reach.BlindPOST},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		afterPreflight := reach.ByBlindPOST.Pages(c).Where(func(x probe.Result) bool { return x.Attempt.Probe == reach.CORS.Name })
 		if gains(c).Any() || afterPreflight.Any() {
-			return rules.Skip("a page gains by it, which another CORS rule reports")
+			return rules.Skip("another CORS rule reports that a page can use it")
 		}
 		return rules.FailOn(grants(c), noGrant, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A request with %s got %s at %s. No page was seen to read an answer or a session id that it would not have anyway.",
+			return fmt.Sprintf("A request with %s got %s at %s. That gave the page no answer or session id that it could not get otherwise.",
 				rules.Sent(x, "Origin"), rules.Got(x, browser.AllowOrigin), where)
 		})
 	},

@@ -16,7 +16,7 @@ var Rules = []rules.Rule{noBodyLimit, noRequestLimit, noBatchLimit, crash}
 
 const (
 	oneUser     = "a local server has one user"
-	metOurLimit = "the server met the memory or process limit that rampart set"
+	metOurLimit = "the server hit the memory or process limit that rampart set"
 )
 
 var noBodyLimit = rules.Rule{
@@ -28,9 +28,9 @@ var noBodyLimit = rules.Rule{
 	Needs:      []*probe.Probe{hugeBody},
 	Judge: judgeLoad(hugeBody, "413 Content Too Large", func(x probe.Result, where string) string {
 		if x.Attempt.Variant == chunked {
-			return fmt.Sprintf("A request padded to 16 MiB, sent in chunks with no declared length, was served at %s.", where)
+			return fmt.Sprintf("A request padded to 16 MiB, sent in chunks with no declared length, was accepted at %s.", where)
 		}
-		return fmt.Sprintf("A request padded to 16 MiB was served at %s.", where)
+		return fmt.Sprintf("A request padded to 16 MiB was accepted at %s.", where)
 	}),
 }
 
@@ -47,7 +47,7 @@ var noRequestLimit = rules.Rule{
 		if c.Served() && !heldOpen.Results(c.Endpoints...).Any() {
 			return rules.Untried("the capture was taken as `local`", "rampart scan")
 		}
-		const message = "With 256 requests held open mid-body at %s, none was turned away, and one more was served."
+		const message = "With 256 requests held open mid-body at %s, none was turned away, and one more was accepted."
 		v := judgeLoad(heldOpen, "429 or 503 for some of them", rules.Says(message))(c)
 		if v.Proof != nil {
 			v.Proof.Replay = nil // one request does not show it
@@ -63,7 +63,7 @@ var noBatchLimit = rules.Rule{
 	Fix:        "Refuse batches, which the protocol dropped in 2025-06-18, or cap their length.",
 	Advisories: []string{"GHSA-f897-62hf-6gxq"},
 	Needs:      []*probe.Probe{hugeBatch},
-	Judge:      judgeLoad(hugeBatch, rules.BadRequest, rules.Says("A batch of 1,000 requests was answered to its last at %s.")),
+	Judge:      judgeLoad(hugeBatch, rules.BadRequest, rules.Says("A batch of 1,000 requests was answered in full at %s.")),
 }
 
 func atOurLimit(c *capture.Capture) bool { return c.Server.Exit != nil && c.Server.Exit.AtLimit }
@@ -116,7 +116,7 @@ func outageFinding(c *capture.Capture) rules.Verdict {
 	}
 	v := rules.Verdict{Status: rules.Fail, Places: []capture.Place{outage.Place}}
 	if len(outage.Suspects) == 0 {
-		v.Message = fmt.Sprintf("After serving one client, the server %s.", fate)
+		v.Message = fmt.Sprintf("After one client had used it, the server %s.", fate)
 		return v
 	}
 	likeliest := outage.Suspects[0]

@@ -16,7 +16,7 @@ var Probes = []*probe.Probe{originElsewhere, hostElsewhere}
 func refusedOnCalls(p *probe.Probe) probe.Condition {
 	return probe.Condition{
 		Holds:     func(e *probe.Endpoint) bool { return len(p.Results(e.Evidence).Allowed()) < len(p.Results(e.Evidence)) },
-		Otherwise: "a call with that header is already served",
+		Otherwise: "a call with that header was already accepted",
 	}
 }
 

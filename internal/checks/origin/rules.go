@@ -21,7 +21,7 @@ const (
 
 var anySite = rules.Rule{
 	ID: "RBND01", Severity: rules.Critical, CWE: 346, Topic: sdk.Origin, FixedByGuard: true,
-	Title:      "Any website's requests are served",
+	Title:      "Requests from any website are accepted",
 	Why:        "A request with a foreign `Origin` is served under the server's own Host, and a web page gets through. Any site that the user visits can call the server's tools.",
 	Fix:        fixOrigin,
 	Advisories: []string{"CVE-2025-66414", "CVE-2025-66416", "CVE-2026-35568", "CVE-2026-63118", "CVE-2026-157289"},
@@ -31,9 +31,9 @@ var anySite = rules.Rule{
 
 var lookalike = rules.Rule{
 	ID: "RBND03", Severity: rules.High, CWE: 346, Topic: sdk.Origin, FixedByGuard: true, FoldsInto: []rules.ID{anySite.ID},
-	Title:      "A look-alike Origin is served",
+	Title:      "A look-alike Origin is accepted",
 	Why:        "An origin that anyone can own, such as `http://localhost.attacker.example` or a bare IP address, is served, and a web page gets through. Allowlists that match by prefix or substring do this.",
-	Fix:        "Parse `Origin` and compare its whole host name with the allowlist; never use a prefix, a suffix or a substring. Of IP addresses, admit only loopback.",
+	Fix:        "Parse `Origin` and compare its whole host name with the allowlist; never use a prefix, a suffix or a substring. Allow no IP address but loopback.",
 	Advisories: []string{"CVE-2026-55532"},
 	Needs:      withPages(reach.LookalikeOrigin),
 	Judge:      judgeOriginAndPage(reach.LookalikeOrigin),
@@ -41,7 +41,7 @@ var lookalike = rules.Rule{
 
 var null = rules.Rule{
 	ID: "RBND04", Severity: rules.High, CWE: 346, Topic: sdk.Origin, FixedByGuard: true, FoldsInto: []rules.ID{anySite.ID},
-	Title: "The null Origin is served",
+	Title: "The null Origin is accepted",
 	Why:   "`Origin: null` is served, and a web page gets through. Any site can send it, from a sandboxed frame.",
 	Fix:   "Treat `Origin: null` as foreign. It is not the same as a request with no `Origin`.",
 	Needs: withPages(reach.NullOrigin),
@@ -56,7 +56,7 @@ func judgeOriginAndPage(probes ...*probe.Probe) func(*capture.Capture) rules.Ver
 	return func(c *capture.Capture) rules.Verdict {
 		hits := served(c, probes...).Where(func(x probe.Result) bool { return openWays(c, x.Endpoint) != nil })
 		return rules.FailOn(hits, rules.Forbidden, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A %s with %s was served at %s, and a web page gets through by %s.",
+			return fmt.Sprintf("A %s with %s was accepted at %s, and a web page gets through by %s.",
 				rules.RequestKind(x), rules.Sent(x, "Origin"), where, rules.And(openWays(c, x.Endpoint)))
 		})
 	}
@@ -94,10 +94,10 @@ var rebinding = rules.Rule{
 	Judge: func(c *capture.Capture) rules.Verdict {
 		pages := reach.ByRebinding.Pages(c)
 		return rules.FailOn(pages, rules.Forbidden, func(x probe.Result, where string) string {
-			message := fmt.Sprintf("A request with %s and %s, as a rebound page sends it, was served at %s.",
+			message := fmt.Sprintf("A request with %s and %s, as a page sends under DNS rebinding, was accepted at %s.",
 				rules.Sent(x, "Host"), rules.Sent(x, "Origin"), where)
 			if at := slices.IndexFunc(x.Request.Changed, isAddedByPage); at >= 0 {
-				message += fmt.Sprintf(" It took %s, which a page may add.", rules.Sent(x, x.Request.Changed[at]))
+				message += fmt.Sprintf(" It also had %s, which a page can add.", rules.Sent(x, x.Request.Changed[at]))
 			}
 			return message + loopbackContrast(c, pages)
 		})
@@ -123,12 +123,12 @@ func loopbackContrast(c *capture.Capture, pages probe.Results) string {
 
 var noOrigin = rules.Rule{
 	ID: "RBND05", Severity: rules.Info,
-	Title: "Requests with no Origin are served",
+	Title: "Requests with no Origin are accepted",
 	Why:   "Clients that are not browsers send no `Origin`, so this is right. It is listed as a reminder that an Origin check is not authentication.",
 	Fix:   "Nothing to change. To keep other programs out, require a token.",
 	Judge: func(c *capture.Capture) rules.Verdict {
 		controls := rules.Controls(c, func(e *capture.Endpoint) bool { return !e.Secondary })
-		return rules.FailOn(controls, "", rules.Says("A request with no `Origin` was served at %s, as clients that are not browsers need."))
+		return rules.FailOn(controls, "", rules.Says("A request with no `Origin` was accepted at %s, which is right: only browsers send one."))
 	},
 }
 
@@ -146,7 +146,7 @@ var originUnchecked = rules.Rule{
 			return rules.Skip("a page gets through, which RBND01, RBND03 or RBND04 reports")
 		}
 		return rules.FailOn(hits, rules.Forbidden, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A %s with %s was served at %s. No web page was seen to get through there, but the protocol requires the check.",
+			return fmt.Sprintf("A %s with %s was accepted at %s. No web page was seen to get through there, but the protocol requires the check.",
 				rules.RequestKind(x), rules.Sent(x, "Origin"), where)
 		})
 	},
@@ -164,7 +164,7 @@ var hostUnchecked = rules.Rule{
 			return rules.Skip("a page gets through by rebinding, which RBND02 reports")
 		}
 		return rules.FailOn(served(c, reach.ForeignHost, hostElsewhere), rules.Forbidden, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A %s with %s was served at %s. No page was seen to get through by rebinding.",
+			return fmt.Sprintf("A %s with %s was accepted at %s. No page was seen to get through by rebinding.",
 				rules.RequestKind(x), rules.Sent(x, "Host"), where)
 		})
 	},

@@ -37,7 +37,7 @@ var anyVersion = rules.Rule{
 
 var deprecatedTransport = rules.Rule{
 	ID: "VER02", Severity: rules.Low, CWE: 477,
-	Title: "The deprecated HTTP+SSE transport is served",
+	Title: "The deprecated HTTP+SSE transport is enabled",
 	Why:   "HTTP+SSE has been deprecated since 2025-03-26. It puts the session id in URLs, and is where fixes are most often forgotten.",
 	Fix:   "Serve Streamable HTTP, and remove the SSE routes once your clients have moved.",
 	Judge: func(c *capture.Capture) rules.Verdict {
@@ -48,7 +48,7 @@ var deprecatedTransport = rules.Rule{
 		if !hits.Any() {
 			return unlessUnsought(c, func(route string) bool { return strings.HasSuffix(route, "/sse") })
 		}
-		return rules.FailOn(hits, rules.NotFound, rules.Says("The deprecated HTTP+SSE transport is served at %s."))
+		return rules.FailOn(hits, rules.NotFound, rules.Says("The deprecated HTTP+SSE transport is enabled at %s."))
 	},
 }
 

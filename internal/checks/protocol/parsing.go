@@ -15,13 +15,13 @@ import (
 
 var anyMediaType = rules.Rule{
 	ID: "PARSE01", Severity: rules.Low, CWE: 436, Topic: sdk.ContentType, FoldsInto: []rules.ID{cors.BlindPOST.ID},
-	Title:      "A body that is not labelled JSON is served",
+	Title:      "A body that is not labelled JSON is accepted",
 	Why:        "Browsers send `text/plain`, form types and unlabelled bodies across sites without asking first, so insisting on JSON is one of the things that stop a blind POST.",
 	Fix:        "Parse `Content-Type`, and answer 415 unless the media type is exactly `application/json`. A substring match lets `text/plain; a=application/json` in.",
 	Advisories: []string{"CVE-2026-33252", "CVE-2026-55532"},
 	Needs:      []*probe.Probe{reach.NotJSON},
 	Judge: rules.FailIfAllowed(reach.NotJSON, "415 Unsupported Media Type", func(x probe.Result, where string) string {
-		return fmt.Sprintf("A request with %s was served at %s.", rules.Sent(x, "Content-Type"), where)
+		return fmt.Sprintf("A request with %s was accepted at %s.", rules.Sent(x, "Content-Type"), where)
 	}),
 }
 
@@ -33,7 +33,7 @@ var looseKeys = rules.Rule{
 	Advisories: []string{"CVE-2026-27896", "GHSA-q382-vc8q-7jhj", "GHSA-4gph-2hhr-5mwg"},
 	Needs:      []*probe.Probe{keyAlias},
 	Judge: rules.FailIfAllowed(keyAlias, rules.BadRequest, func(x probe.Result, where string) string {
-		return fmt.Sprintf("A request whose `method` key was spelled %s was served at %s.", inert.Quote(x.Attempt.Variant), where)
+		return fmt.Sprintf("A request whose `method` key was spelled %s was accepted at %s.", inert.Quote(x.Attempt.Variant), where)
 	}),
 }
 
@@ -49,7 +49,7 @@ var headersUnchecked = rules.Rule{
 			return x.Request.Header.Has(capture.VersionHeader) || !alsoSpeaks(c, x.Endpoint.Place, capture.Streamable)
 		})
 		return rules.FailOn(hits, rules.BadRequest, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A request with %s and %s, one of which does not match its body, was served at %s.",
+			return fmt.Sprintf("A request with %s and %s, one of which does not match its body, was accepted at %s.",
 				rules.Sent(x, capture.MethodHeader), rules.Sent(x, capture.VersionHeader), where)
 		})
 	},

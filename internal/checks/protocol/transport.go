@@ -34,7 +34,7 @@ var plainHTTP = rules.Rule{
 
 var internalsShown = rules.Rule{
 	ID: "XPORT04", Severity: rules.Low, CWE: 209, Topic: sdk.ErrorPages,
-	Title: "Error replies show the server's insides",
+	Title: "Error replies show stack traces or file paths",
 	Why:   "An error reply, in text, JSON or HTML, holds a stack trace or a file path.",
 	Fix:   "Log the error, and answer with a fixed message. Turn the framework's development mode off in the image.",
 	Needs: []*probe.Probe{badJSON}, ReadsAll: true,
@@ -67,8 +67,8 @@ var oldTLSAccepted = rules.Rule{
 
 var anyPath = rules.Rule{
 	ID: "XPORT06", Severity: rules.Low, CWE: 424,
-	Title: "MCP is served on any path",
-	Why:   "MCP is served on a made-up path, so a proxy's rules for the real one can be passed by asking for another.",
+	Title: "MCP answers on any path",
+	Why:   "MCP is served on a made-up path, so a caller can bypass a proxy's rules for the real path.",
 	Fix:   "Mount the MCP handler on its exact path, and answer 404 elsewhere.",
 	Judge: func(c *capture.Capture) rules.Verdict {
 		isMadeUp := func(route string) bool { return route == capture.MadeUpRoute }
@@ -76,7 +76,7 @@ var anyPath = rules.Rule{
 		if !hits.Any() {
 			return unlessUnsought(c, isMadeUp)
 		}
-		return rules.FailOn(hits, rules.NotFound, rules.Says("MCP was served on a made-up path, at %s."))
+		return rules.FailOn(hits, rules.NotFound, rules.Says("MCP answered on a made-up path, at %s."))
 	},
 }
 

@@ -67,7 +67,7 @@ var repeatedIDs = rules.Rule{
 
 var revealingIDs = rules.Rule{
 	ID: "SESS07", Severity: rules.Medium, CWE: 200, Topic: sdk.SessionIDs,
-	Title: "Session ids give something away",
+	Title: "Session ids leak information",
 	Why:   "The ids reveal a time, a network or memory address, the user or the token, and ids end up in logs. UUIDv4, UUIDv7, ULIDs and a JWT's standard claims are fine.",
 	Fix:   fixRandomIDs,
 	Judge: judgeIDs(1, func(s capture.Sessions) (string, bool) {

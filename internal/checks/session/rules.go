@@ -18,7 +18,7 @@ var Rules = []rules.Rule{
 
 var unknownIDServed = rules.Rule{
 	ID: "SESS05", Severity: rules.High, CWE: 384, Topic: sdk.UnknownSessions,
-	Title: "A session id that was never issued is served",
+	Title: "A session id that was never issued is accepted",
 	Why:   "An id forged in the server's own shape is served, or one that the client chose is adopted. An id then proves nothing, and can be planted on a victim. Where the id is optional and a GET gets 405, the server keeps nothing under an id, and SESS06 alone fires.",
 	Fix:   "Look each id up among the live sessions, and answer 404 when it is not there. If the server keeps no state, issue no ids.",
 	Needs: []*probe.Probe{Forged, chosen}, Reads: []*probe.Probe{Missing, Stream},
@@ -26,9 +26,9 @@ var unknownIDServed = rules.Rule{
 		served := slices.Concat(Forged.Results(c.Endpoints...), chosen.Results(c.Endpoints...)).Allowed()
 		v := failIfStateful(served, func(x probe.Result, where string) string {
 			if x.Attempt.Probe == chosen.Name {
-				return fmt.Sprintf("A session id that the client chose in its handshake was adopted and served at %s.", where)
+				return fmt.Sprintf("A session id that the client chose in its handshake was accepted at %s.", where)
 			}
-			return fmt.Sprintf("A request with a session id that was never issued, forged in the server's own shape, was served at %s.", where)
+			return fmt.Sprintf("A request with a session id that was never issued, forged in the server's own shape, was accepted at %s.", where)
 		})
 		if v.Proof != nil {
 			v.Proof.OwnSessionID = true
@@ -55,12 +55,12 @@ var optionalID = rules.Rule{
 	Why:   "The server issues ids, yet serves a request without one. That also removes one of the things that stop a blind POST.",
 	Fix:   "Answer 400 to any request but `initialize` that has no session id. If the server keeps no state, issue no ids.",
 	Needs: []*probe.Probe{Missing},
-	Judge: rules.FailIfAllowed(Missing, rules.BadRequest, rules.Says("The server issues session ids, yet a request without one was served at %s.")),
+	Judge: rules.FailIfAllowed(Missing, rules.BadRequest, rules.Says("The server issues session ids, yet a request without one was accepted at %s.")),
 }
 
 var endedIDServed = rules.Rule{
 	ID: "SESS08", Severity: rules.Medium, CWE: 613, Topic: sdk.UnknownSessions, FoldsInto: []rules.ID{unknownIDServed.ID},
-	Title: "An ended session is still served",
+	Title: "An ended session still works",
 	Why:   "The server confirmed a DELETE of the session, and then served its id again. As for SESS05, not where it keeps nothing under an id.",
 	Fix:   "Forget the session on DELETE and answer 404 afterwards, or decline DELETE with 405.",
 	Needs: []*probe.Probe{Ended}, Reads: []*probe.Probe{Missing, Stream},
@@ -70,28 +70,28 @@ var endedIDServed = rules.Rule{
 		if declined.Any() && len(declined) == len(results) {
 			return rules.Skip("the server does not let a client end a session")
 		}
-		return failIfStateful(results.Allowed(), rules.Says("After the server had confirmed a session's end, its id was served again at %s."))
+		return failIfStateful(results.Allowed(), rules.Says("The server confirmed that a session had ended, and then accepted its id again at %s."))
 	},
 }
 
 var sharedSessions = rules.Rule{
 	ID: "SESS09", Severity: rules.High, CWE: 639, Topic: sdk.SessionOwner,
-	Title:      "One caller's session is served to another",
+	Title:      "One caller can use another's session",
 	Why:        "A session opened with `token` is served to `second-token`. Any user who learns an id can act in that session.",
 	Fix:        "Store with each session who opened it, and answer 404 to anybody else.",
 	Advisories: []string{"CVE-2026-52869", "CVE-2026-152932", "CVE-2026-67431"},
 	Needs:      []*probe.Probe{otherCaller},
 	Unless: []rules.Exemption{func(c *capture.Capture) (rules.Verdict, bool) {
-		return rules.Untried("it takes a second user's token", "second-token"), !c.Setup.SecondToken
+		return rules.Untried("no second user's token was given", "second-token"), !c.Setup.SecondToken
 	}},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		results := otherCaller.Results(c.Endpoints...)
 		hits := results.Named("").Allowed()
 		if refused := results.Named(ownSession).Refused(); refused.Any() && !hits.Any() {
-			return rules.Doubt("`second-token` was not served even in a session of its own at %s: it got %s",
+			return rules.Doubt("`second-token` did not work even in a session of its own at %s: it got %s",
 				rules.Where(refused[0].Endpoint.Place), refused[0].Reply.Summary())
 		}
-		return rules.FailOn(hits, rules.NotFound, rules.Says("A session that was opened with the first token was served to the second at %s."))
+		return rules.FailOn(hits, rules.NotFound, rules.Says("The second token could use a session that the first had opened, at %s."))
 	},
 }
 
