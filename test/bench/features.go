@@ -113,7 +113,7 @@ func initAndFix(results *table) {
 			dir, flags := nodeRepository(t, "")
 			addFiles(t, dir, size.files, ".js")
 			fix := rampart(t, dir, append([]string{"fix", "--diff"}, flags...)...)
-			fix.failure = 0
+			fix.failure, fix.prints = 0, "+++ b/"
 			return ratio(medians(t, 1, fix, rampart(t, dir, append([]string{"scan"}, flags...)...)))
 		})
 	}

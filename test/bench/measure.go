@@ -45,6 +45,8 @@ type command struct {
 	args []string
 	// failure is an exit code besides 0 of a run that did its work.
 	failure int
+	// prints is text that the output of such a run has.
+	prints string
 	// before, if set, makes a run independent of the last. It is not timed.
 	before func()
 }
@@ -76,6 +78,9 @@ func (c command) run(t *testing.T) (took time.Duration, stdout []byte) {
 		check(t, err)
 	} else if exit.ExitCode() != c.failure {
 		t.Fatalf("%q: %v\n%s%s", c.args, err, stdout, exit.Stderr)
+	}
+	if !bytes.Contains(stdout, []byte(c.prints)) {
+		t.Fatalf("%q did not print %q:\n%s", c.args, c.prints, stdout)
 	}
 	return took, stdout
 }

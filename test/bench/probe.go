@@ -39,11 +39,7 @@ func conformance(t *testing.T, endpoint string) command {
 		}
 	}
 	args := []string{node, program, "server", "--url", endpoint, "--scenario", "dns-rebinding-protection"}
-	c := command{dir: t.TempDir(), args: args, failure: 1}
-	if _, out := c.run(t); !bytes.Contains(out, []byte("localhost-host-valid-accepted")) {
-		t.Fatalf("the scenario did not run:\n%s", out)
-	}
-	return c
+	return command{dir: t.TempDir(), args: args, failure: 1, prints: "localhost-host-valid-accepted"}
 }
 
 func probeRealServers(results *table) {

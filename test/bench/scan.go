@@ -51,7 +51,10 @@ func scanDockerfiles(results *table) {
 	}
 	results.row("The server alone", func(t *testing.T) []string { return compare(t, dockerbed.Repository(t, goFixture)) })
 	results.row("100,000 files that are not copied, and a token in `.git/config`", func(t *testing.T) []string {
-		return compare(t, addCheckoutToken(t, addFiles(t, dockerbed.Repository(t, goFixture), 100_000, ".txt")))
+		dir := addCheckoutToken(t, addFiles(t, dockerbed.Repository(t, goFixture), 2000, ".txt"))
+		// Hard links are as many files to a reader, and much quicker to make and delete.
+		shell(dir, `for n in $(seq 49); do cp -al other "other$n"; done`).run(t)
+		return compare(t, dir)
 	})
 	results.row("`COPY . .` of 2,000 files", func(t *testing.T) []string {
 		return compare(t, addFiles(t, goRepository(t, ""), 2000, ".txt"))
