@@ -9,6 +9,8 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/source"
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/routes"
 )
 
 // expectedRoutes reads the comments that start with "=> ". Each lists the routes of its line, with "; " between them.
@@ -29,9 +31,9 @@ func (files tree) expectedRoutes() []string {
 	return all
 }
 
-func described(routes []capture.SourceRoute) []string {
+func described(listed []capture.SourceRoute) []string {
 	var all []string
-	for _, r := range routes {
+	for _, r := range listed {
 		text := fmt.Sprintf("%s %s %s", r.Location, cmp.Or(strings.Join(r.Methods, ","), "ANY"), r.Path)
 		if r.WebSocket {
 			text += " WebSocket"
@@ -94,17 +96,20 @@ func FuzzRoutes(f *testing.F) {
 			f.Add(text)
 		}
 	}
-	dir := f.TempDir()
+	f.Add(`class A "{"`)
 	f.Fuzz(func(t *testing.T, text string) {
-		tree{"a.go": text + "\n" + goServer, "a.ts": text, "b.ts": tsServer + tsServer + text, "a.py": text}.write(t, dir)
-		project := open(t, dir, source.Settings{Run: "node a.ts; python a.py; " + text})
-		for _, r := range project.Routes() {
-			if !strings.HasPrefix(r.Path, "/") || strings.ContainsAny(r.Path, "\x00\r\n ") || r.Location.Line < 1 {
-				t.Errorf("%+v", r)
+		names := []string{"a.go", "a.ts", "a.py", "app/route.js"}
+		index := code.NewIndex(names, nil, func(string) []byte { return []byte(text) })
+		found := routes.Find(index, names, []string{"."})
+		for _, r := range found {
+			if r.Known() && (!strings.HasPrefix(r.Path, "/") || strings.ContainsAny(r.Path, "\x00\r\n ") || r.Location.Line < 1) {
+				t.Errorf("%+v", r.SourceRoute)
 			}
 		}
-		c := probed("", capture.Streamable)
-		c.Endpoints[0].Route = "/mcp"
-		project.Locate(c)
+		routes.Serving(found, "POST", "/mcp")
+		index.Imported(names)
+		for _, name := range names {
+			index.ReferencesFrom([]code.Span{index.File(name).Whole()})
+		}
 	})
 }

@@ -100,8 +100,13 @@ func (f *File) lastOpened(before int) int {
 	return next - 1
 }
 
-// inside is the text between the opening bracket at open and its partner.
-func (f *File) inside(open int) Span { return f.span(open+1, f.pairs()[f.lastOpened(open+1)].close) }
+// inside is the text between the opening bracket at open and its partner. A bracket in a string has none.
+func (f *File) inside(open int) Span {
+	if !isOpener(f.byteAt(open)) {
+		return f.At(open)
+	}
+	return f.span(open+1, f.pairs()[f.lastOpened(open+1)].close)
+}
 
 // past is the offset after the partner of the opening bracket at open.
 func (f *File) past(open int) int { return min(f.inside(open).End+1, len(f.Bare)) }
