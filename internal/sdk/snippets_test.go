@@ -97,6 +97,27 @@ func (p proof) prove(t *testing.T) {
 	}
 }
 
+func TestRealRepliesCorrectTheSource(t *testing.T) {
+	for _, test := range []struct{ runs, source, want string }{
+		{"py-mcp-1.28", "py-mcp-1.19", "mcp 1.28.1 (Python, as installed)"},
+		{"py-mcp-1.28", "ts-1.32-cors", ""},
+		{"mcp-go-1.10.0", "go-sdk-1.9.1", ""},
+		{"go-sdk-1.9.1", "mcp-go-1.10.0", ""},
+		{"ts-v2-fetch", "ts-1.32-node", ""},
+	} {
+		t.Run(test.runs+" beside "+test.source, func(t *testing.T) {
+			t.Parallel()
+			server := testbed.Named(test.runs).Require(t).Serve(t)
+			plan := probe.Plan{Addresses: []string{server.Address.String()}, Scheme: "http", Deployment: capture.Local, Disposable: true}
+			repository, _ := checkout(t, testbed.Named(test.source), nil)
+			found := locate(t, source.Settings{Workspace: repository, Run: "make"}, checks.Run(t.Context(), plan))
+			if got := sdk.Describe(found); got != test.want {
+				t.Errorf("the SDK is %q, want %q", got, test.want)
+			}
+		})
+	}
+}
+
 func TestAudienceSnippetsFixRealServers(t *testing.T) {
 	for _, p := range audienceProofs() {
 		t.Run(p.fixture, func(t *testing.T) {

@@ -44,18 +44,18 @@ func observationsOf(c *capture.Capture) []observation {
 }
 
 func observationOf(endpoint *capture.Endpoint, c *capture.Capture) observation {
-	o := observation{route: endpoint.Route, era: endpoint.Era}
-	o.modern = slices.ContainsFunc(c.Endpoints, func(other *capture.Endpoint) bool {
-		return other.Served() && !other.Undeclared && other.Era == capture.Modern && other.Route == o.route && other.Address == endpoint.Address
-	})
-	if endpoint.Sessions != nil && len(endpoint.Sessions.IDs) > 0 {
-		o.sessionID = endpoint.Sessions.IDs[0]
+	o := observation{route: endpoint.Route, era: endpoint.Era, serverVersion: endpoint.ServerVersion}
+	for _, other := range c.Endpoints {
+		if other.Route != o.route || other.Address != endpoint.Address {
+			continue
+		}
+		o.modern = o.modern || other.Era == capture.Modern && other.Served() && !other.Undeclared
+		if other.Sessions != nil && len(other.Sessions.IDs) > 0 {
+			o.sessionID = cmp.Or(o.sessionID, other.Sessions.IDs[0])
+		}
 	}
 	for _, exchange := range endpoint.Opening().Exchanges {
 		o.language = cmp.Or(o.language, languageBehind(exchange.Reply.Header))
-		if stated := syntax.Pattern(`"serverInfo":\{[^{}]*"version":"([^"]*)"`).FindStringSubmatch(exchange.Reply.Body); stated != nil {
-			o.serverVersion = stated[1]
-		}
 	}
 	return o
 }

@@ -100,8 +100,7 @@ func TestTheVersionThatRanIsPreferred(t *testing.T) {
 	} {
 		c := probed("", capture.Streamable)
 		c.Server.Kind = test.kind
-		reply := capture.Reply{Body: `{"result":{"serverInfo":{"name":"x","version":"` + test.stated + `"}}}`}
-		c.Endpoints[0].Attempts = []capture.Attempt{{Probe: capture.Control, Exchanges: []capture.Exchange{{Reply: reply}}}}
+		c.Endpoints[0].ServerVersion = test.stated
 		if got := sdk.Describe(locate(t, test.files.write(t, t.TempDir()), source.Settings{Run: test.run}, c)); got != test.want {
 			t.Errorf("%s: %s, want %s", name, got, test.want)
 		}
