@@ -24,13 +24,13 @@ inputs:
   url:
     description: "Probe this endpoint, which is already running."
   args:
-    description: "Arguments for the server. Flags go after the image's command; anything else, or any argument to an image with an ENTRYPOINT of its own, replaces its CMD. Split into words as a shell would, with nothing expanded."
+    description: "Arguments for the server, split as a shell would but with nothing expanded. Flags are added to the image's command. Other words replace its CMD, as any argument does if the image has its own ENTRYPOINT."
   env:
     description: "The server's environment, as in a `.env` file. `{token}` here, in `args` or in `run` becomes a token that rampart generates and probes with. One a line."
   files:
     description: "Files or folders to copy into the container. One a line."
   network:
-    description: "A Docker network to join, or `none` for no way out."
+    description: "A Docker network to join, or `none` for no network access."
   port:
     description: "The server's port. Found from its listening sockets when unset."
   path:
@@ -52,7 +52,7 @@ inputs:
   token-passthrough:
     description: "The server forwards tokens upstream without checking them."
   headers:
-    description: "Extra headers. They are kept secret, and left out of requests that imitate a page or a stranger. One a line."
+    description: "Extra headers. They are kept secret, and left out of requests that imitate a web page or an anonymous caller. One a line."
   host:
     description: "The Host header that the server expects."
   ca-file:
@@ -66,13 +66,13 @@ inputs:
   min-score:
     description: "Fail on a score below this, from 0 to 100."
   ignore:
-    description: "Accept a rule's finding. `RULE until 2030-06-30: reason` accepts it through that day. One a line."
+    description: "Accept a rule's finding. `RULE until 2030-06-30: reason` accepts it up to and including that day. One a line."
   baseline:
     description: "An earlier JSON report, whose findings do not fail `fail-on`."
   allow-incomplete:
-    description: "Gate on what could be seen when the audit is incomplete. There is still no grade."
+    description: "Let the step pass when some checks could not run. There is still no grade, and no SARIF."
   stress:
-    description: "Allow the probes that could hurt on a server that rampart did not start."
+    description: "Also send probes that could overload or lock a server that rampart did not start."
   sarif-file:
     description: "Write SARIF here. The action's default is `rampart.sarif`."
   report-file:
@@ -82,7 +82,7 @@ inputs:
   capture-file:
     description: "Write the evidence here, for `rampart audit`. The action's default is `rampart.probe.json`."
   source:
-    description: "The line of the repository to hang alerts on."
+    description: "The file and line that alerts point to."
   category:
     description: "A name that keeps several servers' alerts, comments and default files apart."
   upload-sarif:

@@ -69,7 +69,7 @@ func (s step) refuseStrangersCode() error {
 	}
 	return errors.New("rampart does not build or start a server under " + s.run.Privileged + "\n" +
 		"That event would run a stranger's code in a job that holds this repository's secrets and a token that can write.\n" +
-		"Use `on: pull_request`: with `{token}`, a fork needs no secret")
+		"Use `on: pull_request`: with `{token}` in `env`, a pull request from a fork needs no secret")
 }
 
 // abandon reports a run that gave no report.

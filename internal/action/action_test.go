@@ -51,7 +51,7 @@ func TestAFailingStepHasWrittenEverything(t *testing.T) {
 	if err := githubtest.CheckSARIF([]byte(read(j.workspace, "rampart.sarif"))); err != nil {
 		t.Error(err)
 	}
-	wantText(t, read(j.workspace, "rampart.probe.json"), `"doors"`)
+	wantText(t, read(j.workspace, "rampart.probe.json"), `"endpoints"`)
 	wantText(t, o.log, "Grade F, 0/100")
 	wantText(t, strings.Join(o.commands("::error"), "\n"), "file=main.go", "line=1", "title=RBND01", "!title=RBND04", "!title=VER01")
 	wantText(t, strings.Join(o.commands("::warning"), "\n"), "title=VER01", "!title=RBND05")

@@ -23,7 +23,8 @@ func (s *scanner) scanProcess(ctx context.Context) (*capture.Capture, error) {
 		return nil, err
 	}
 	defer stopIssuer()
-	return s.scanStarted(ctx, processes{s, values}, capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}, nil)
+	server := capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}
+	return s.scanStarted(ctx, processes{s, values}, server, nil)
 }
 
 // processes starts the server on this machine.

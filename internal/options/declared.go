@@ -58,7 +58,7 @@ func targetOptions() []option {
 		set: one(parseURL, func(o *Options) *string { return &o.Target.URL }),
 	}, {
 		name: "args", value: "WORDS", list: true,
-		help:     "Arguments for the server. Flags go after the image's command; anything else, or any argument to an image with an ENTRYPOINT of its own, replaces its CMD. Split into words as a shell would, with nothing expanded",
+		help:     "Arguments for the server, split as a shell would but with nothing expanded. Flags are added to the image's command. Other words replace its CMD, as any argument does if the image has its own ENTRYPOINT",
 		commands: scans, suits: built | pulled, fileFor: built | pulled,
 		set: addArgs,
 	}, {
@@ -73,7 +73,7 @@ func targetOptions() []option {
 		set: each(parseFile, func(o *Options) *[]File { return &o.Target.Files }),
 	}, {
 		name: "network", value: "NAME",
-		help:     "A Docker network to join, or `none` for no way out",
+		help:     "A Docker network to join, or `none` for no network access",
 		commands: scans, suits: contained, fileFor: contained,
 		set: one(parseNetwork, func(o *Options) *string { return &o.Target.Network }),
 	}, {
@@ -132,7 +132,7 @@ func accessOptions() []option {
 		set: one(parseSwitch, func(o *Options) *bool { return &o.Access.TokenPassthrough }),
 	}, {
 		name: "headers", value: "'NAME: VALUE'", list: true,
-		help:     "Extra headers. They are kept secret, and left out of requests that imitate a page or a stranger",
+		help:     "Extra headers. They are kept secret, and left out of requests that imitate a web page or an anonymous caller",
 		commands: probes, suits: live, notInFile: isSecret,
 		set: each(parseHeader, func(o *Options) *[]string { return (*[]string)(&o.Access.Headers) }),
 	}, {
@@ -171,7 +171,7 @@ func judgementOptions() []option {
 		set: one(parseScore, func(o *Options) *int { return &o.Judgement.MinScore }),
 	}, {
 		name: "ignore", value: "'RULE: REASON'", list: true, pair: ": ",
-		help:     "Accept a rule's finding. `RULE until 2030-06-30: reason` accepts it through that day",
+		help:     "Accept a rule's finding. `RULE until 2030-06-30: reason` accepts it up to and including that day",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
 		set: addIgnore,
 	}, {
@@ -181,12 +181,12 @@ func judgementOptions() []option {
 		set: one(parsePath, func(o *Options) *string { return &o.Judgement.Baseline }),
 	}, {
 		name:     "allow-incomplete",
-		help:     "Gate on what could be seen when the audit is incomplete. There is still no grade",
+		help:     "Let the step pass when some checks could not run. There is still no grade, and no SARIF",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
 		set: one(parseSwitch, func(o *Options) *bool { return &o.Judgement.AllowIncomplete }),
 	}, {
 		name:     "stress",
-		help:     "Allow the probes that could hurt on a server that rampart did not start",
+		help:     "Also send probes that could overload or lock a server that rampart did not start",
 		commands: probes, suits: live, notInFile: "it allows probes that could hurt a running server",
 		set: one(parseSwitch, func(o *Options) *bool { return &o.Judgement.Stress }),
 	}}
@@ -215,7 +215,7 @@ func outputOptions() []option {
 		set: one(parseOutput(CaptureFile), func(o *Options) *string { return &o.Output.CaptureFile }),
 	}, {
 		name: "source", value: "FILE:LINE",
-		help:     "The line of the repository to hang alerts on",
+		help:     "The file and line that alerts point to",
 		commands: everyone, suits: anyKind, fileFor: anyKind,
 		set: setSource,
 	}, {

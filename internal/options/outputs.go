@@ -125,7 +125,7 @@ func checkOutputFiles(o *Options) error {
 		}
 		for _, other := range uses {
 			if other.name != "" && workspace.Same(file.Path, o.Path(other.name)) {
-				return fmt.Errorf("`%s` would overwrite %s, which is the `%s`; give one of them another name", file.Kind, quote(file.Name), other.option)
+				return fmt.Errorf("`%s` would overwrite %s, which `%s` also names; change one of them", file.Kind, quote(file.Name), other.option)
 			}
 		}
 		uses = append(uses, use{string(file.Kind), file.Name})

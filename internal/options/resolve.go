@@ -86,7 +86,7 @@ func resolve(o *Options, command Command, given layer, getenv func(string) strin
 		given = file.chooseWorkspace(o, given)
 	}
 	if kindOf(file.values) == runLocally {
-		return file.errorAt(file.values["run"][0].line, "`run` needs an `image` in this file, which cannot start a process on your machine")
+		return file.errorAt(file.values["run"][0].line, "in this file, `run` needs an `image`: the file may not start a process on your machine")
 	}
 	target := cmp.Or(map[Command]kind{Probe: deployed, Audit: recorded, Demo: recorded}[command], kindOf(given))
 	if target != 0 {

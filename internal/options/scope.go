@@ -89,5 +89,6 @@ func (c config) narrowTo(target kind, command Command, given layer, folder strin
 	if dropped == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("Not taken from %s, because the target was chosen elsewhere: %s.", quote(c.name), strings.Join(dropped, ", "))}
+	const note = "These settings in %s were not used, because the server was chosen another way: %s."
+	return []string{fmt.Sprintf(note, quote(c.name), strings.Join(dropped, ", "))}
 }

@@ -124,7 +124,7 @@ func addArgs(o *Options, it item) error {
 	// A command that was copied from a web page may have no-break spaces.
 	words, err := splitter.Parse(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\u00a0", " ").Replace(it.text))
 	if err != nil || splitter.Position >= 0 {
-		return errors.New("a quote is left open, or one of ; & | < > ( ) is not quoted; no shell reads these words")
+		return errors.New("close the open quote, or put quotes around ; & | < > ( and ): this value is not run by a shell")
 	}
 	o.Target.Args = append(o.Target.Args, words...)
 	return nil

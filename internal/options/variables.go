@@ -65,7 +65,7 @@ func parseValue(text string) (string, error) {
 	}
 	quoted := quotedValue().FindString(trimmed)
 	if rest := strings.TrimSpace(trimmed[len(quoted):]); rest != "" && !isComment(rest) {
-		return "", errors.New("a quote is left open, or more than a comment follows it; put the whole value in the other kind of quotes")
+		return "", errors.New("the value has an unclosed quote, or text after its closing quote; wrap all of it in the other kind of quotes")
 	}
 	mark, content := quoted[:1], quoted[1:len(quoted)-1]
 	if mark == `"` {

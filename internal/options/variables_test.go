@@ -40,7 +40,7 @@ func TestAMappingsValueIsTakenAsYAMLGivesIt(t *testing.T) {
 func TestAnUnclearQuoteIsRefusedWithItsLine(t *testing.T) {
 	for _, line := range []string{`B="open`, `B="a","b"`} {
 		_, err := fromFlags(t, Scan, workspaceWith(t, "env: |\n  A='one\n  two'\n  "+line), nil)
-		wantError(t, err, ".rampart.yml:4: env: a quote is left open")
+		wantError(t, err, ".rampart.yml:4: env: the value has an unclosed quote")
 	}
 }
 

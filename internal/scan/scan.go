@@ -78,7 +78,7 @@ func Judge(o options.Options, obtain func() (*capture.Capture, error)) (*Result,
 		}
 		wanted := o.Judgement.Deployment
 		if wanted == capture.Local && c.Deployment != capture.Local {
-			return nil, fmt.Errorf("deployment: the capture was taken as %s, without the probes that only a local server gets; scan again as local", c.Deployment)
+			return nil, fmt.Errorf("deployment: the capture was taken as %s, so it lacks the probes for a local server; scan again with `deployment: local`", c.Deployment)
 		}
 		c.Deployment = cmp.Or(wanted, c.Deployment)
 		if o.Output.Source.Path != "" {
