@@ -45,7 +45,7 @@ func (o outcome) result() result {
 
 // why gives the reason, and what would let the rule run.
 func (o outcome) why() string {
-	needs := span(o.Needs)
+	needs := phraseOrSpan(o.Needs)
 	if o.Needs == "" || strings.Contains(o.Reason, needs) {
 		return o.Reason
 	}
@@ -83,7 +83,7 @@ func tally(r *audit.Report) string {
 
 // missing says in one sentence what the rules that were not tried need. It is empty when that would not help.
 func missing(r *audit.Report) string {
-	needs := distinct(outcomesIn(r, notTried), func(o outcome) string { return span(o.Needs) })
+	needs := distinct(outcomesIn(r, notTried), func(o outcome) string { return phraseOrSpan(o.Needs) })
 	if len(needs) == 0 || len(r.Tested.Places) == 0 {
 		return ""
 	}

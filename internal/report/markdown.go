@@ -144,7 +144,8 @@ func (v view) verdict(p *document) {
 		kind = "CAUTION"
 	}
 	incomplete := mapped(atMost(5, v.Incomplete, "… and %d more."), prose)
-	p.alert(kind, nonEmpty(slices.Concat([]string{gate, reach}, incomplete)...)...)
+	next := prose(sentences(fixCommand(v.Report), ifHosted(v.Report)))
+	p.alert(kind, nonEmpty(slices.Concat([]string{gate, reach}, incomplete, []string{next})...)...)
 }
 
 // Warning is a box to append to a summary. Backticks in text enclose code.

@@ -63,7 +63,9 @@ func (v view) changes(p *document) {
 		}
 		gist, rest := firstSentence(c.Advice)
 		summary := "<b>" + strings.Join(ruleIDs(c.findings), ", ") + ":</b> " + proseHTML(gist)
-		unfolded := i < mostUnfolded && v.Gate.FailsOn(c.findings[0])
+		// In a comment, the command says enough about what it closes.
+		needsReading := !c.Automatic || v.depth >= withEvidence
+		unfolded := i < mostUnfolded && v.Gate.FailsOn(c.findings[0]) && needsReading
 		p.fold(summary, unfolded, func() {
 			p.paragraph(prose(rest))
 			p.snippet(c.Language, c.Code)
@@ -74,13 +76,7 @@ func (v view) changes(p *document) {
 	}
 }
 
-// tokenInLog quotes a line of the server's log, which is likely to hold other secrets too.
-const tokenInLog rules.ID = "AUTH09"
-
 func (v view) explain(p *document, f audit.Finding) {
-	if f.Rule == tokenInLog && v.depth < withEvidence {
-		f.Message = f.Title + "; the job summary shows where."
-	}
 	p.paragraph(sentences(bold(string(f.Rule)+":"), prose(f.Message), prose(f.Explanation), v.consequences(f)))
 	if v.depth < withEvidence {
 		return

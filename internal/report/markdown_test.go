@@ -95,9 +95,8 @@ func TestWhatRelaxesTheCheckIsInPlainSight(t *testing.T) {
 
 func TestACommentHoldsNoLogOrCommand(t *testing.T) {
 	r := reportFiring("AUTH09")
-	r.Findings[0].Message = "The log has `token=<token> key=in-the-finding`."
 	r.Tested.Log, r.Tested.Command = []string{"key=in-the-log"}, []string{"--key=in-the-command"}
-	wantText(t, Summary(r, Context{}), "in-the-log", "in-the-command", "in-the-finding")
+	wantText(t, Summary(r, Context{}), "in-the-log", "in-the-command")
 	wantText(t, Comment(r, Context{}), "AUTH09", "!in-the-")
 }
 

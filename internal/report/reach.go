@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -9,20 +8,21 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 )
 
-// waysThatAre names the ways in for a web page that have the given access.
+// A way is one by which a web page may get in.
+type way struct {
+	name   string
+	access rules.Access
+}
+
+// waysThatAre names the ways that have the given access.
 func waysThatAre(r *audit.Report, access rules.Access) []string {
-	var names []string
-	add := func(name string, way rules.Access) {
-		if way == access {
-			names = append(names, name)
-		}
+	rebinding := way{"DNS rebinding", r.Reach.Rebinding}
+	if r.Tested.Deployment != capture.Local {
+		rebinding = way{"DNS rebinding (" + deployment(r.Tested.Deployment) + ")", rules.NotTried}
 	}
-	if r.Tested.Deployment == capture.Local {
-		add("DNS rebinding", r.Reach.Rebinding)
-	}
-	add("CORS", r.Reach.CORS)
-	add("a blind POST", r.Reach.BlindPOST)
-	return names
+	ways := []way{rebinding, {"CORS", r.Reach.CORS}, {"a blind POST", r.Reach.BlindPOST}}
+	matching := filter(ways, func(w way) bool { return w.access == access })
+	return mapped(matching, func(w way) string { return w.name })
 }
 
 // reachText says whether a web page can get through, and no more than was tested. It may be empty.
@@ -44,6 +44,8 @@ func waysTried(r *audit.Report) string {
 		return ""
 	case r.Gate.Passthrough:
 		return "A web page with no token does not get through. One that makes up a token may, as `token-passthrough` is set."
+	case r.Tested.Deployment == capture.Public:
+		return "By " + series(closed, "or") + ", a web page gets nothing that an anonymous caller does not."
 	default:
 		return "No web page gets through to MCP by " + series(closed, "or") + "."
 	}
@@ -56,8 +58,9 @@ func mayReassure(r *audit.Report) bool {
 }
 
 func waysNotTried(r *audit.Report) string {
-	if r.Tested.Deployment == capture.Local {
+	ways := waysThatAre(r, rules.NotTried)
+	if len(ways) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("DNS rebinding was not tried (%s).", deployment(r.Tested.Deployment))
+	return "Not tried: " + series(ways, "and") + "."
 }

@@ -34,7 +34,7 @@ func reportFiring(ids ...rules.ID) *audit.Report {
 		r.Rules[rule.ID] = audit.Outcome{Status: rules.Fail}
 		f := audit.Finding{
 			Rule: rule.ID, Severity: rule.Severity, Title: rule.Title,
-			Message: "It was accepted.", Fix: audit.Fix{Advice: rule.Fix},
+			Message: "It was accepted.", Fix: audit.Fix{Advice: rule.Fix, Automatic: rule.FixedByGuard},
 		}
 		if len(rule.FoldsInto) > 0 && slices.Contains(ids, rule.FoldsInto[0]) {
 			f.FoldedInto = rule.FoldsInto[0]

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -37,7 +36,11 @@ func setting(s capture.Setting) string { return span(s.Option + ": " + s.Value) 
 func chosen(discovered []capture.Setting) string {
 	sources := groupBy(discovered, func(s capture.Setting) string { return s.Evidence })
 	parts := mapped(sources, func(settings []capture.Setting) string {
-		return sentences(strings.Join(mapped(settings, setting), ", "), origin(settings[0].Evidence))
+		text := strings.Join(mapped(settings, setting), ", ")
+		if evidence := settings[0].Evidence; evidence != "" {
+			text += " (from " + phraseOrSpan(evidence) + ")"
+		}
+		return text
 	})
 	where := "in `.rampart.yml`, or under `with:` in the workflow"
 	// The file may not hold a token.
@@ -46,17 +49,4 @@ func chosen(discovered []capture.Setting) string {
 	}
 	choices := series(atMost(4, parts, "%d more"), "and")
 	return "To start the server, rampart chose " + choices + ". To pin that, put this " + where + ":"
-}
-
-// origin takes a file and line, or plain words such as "its output".
-func origin(evidence string) string {
-	isSymbol := func(r rune) bool { return !unicode.IsLower(r) && r != ' ' && r != '-' }
-	switch {
-	case evidence == "":
-		return ""
-	case strings.ContainsFunc(evidence, isSymbol):
-		return "(from " + span(evidence) + ")"
-	default:
-		return "(from " + evidence + ")"
-	}
 }

@@ -52,7 +52,7 @@ func (t *terminal) overview() {
 	t.gap()
 	t.field("why", t.few(3, r.Incomplete)...)
 	t.serverLog()
-	for _, step := range firstFixes(r) {
+	for _, step := range nextSteps(r) {
 		t.field("next", step)
 	}
 	t.gap()

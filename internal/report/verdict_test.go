@@ -66,6 +66,7 @@ func TestNoGoodNewsThatWasNotTested(t *testing.T) {
 		"a wrong token, ignored":     func(r *audit.Report) { r.Ignored = wrongToken },
 		"tokens that are passed on":  func(r *audit.Report) { r.Gate.Passthrough = true },
 		"a failure on the score":     func(r *audit.Report) { r.Gate.Failures = []string{"the score is too low"} },
+		"a public server":            func(r *audit.Report) { r.Tested.Deployment = capture.Public },
 		"an unknown way":             func(r *audit.Report) { r.Reach.BlindPOST = rules.Unknown },
 		"an incomplete audit":        leaveIncomplete,
 		"a server that was not seen": func(r *audit.Report) { r.Tested.Places = nil },
@@ -82,5 +83,5 @@ func TestNoGoodNewsThatWasNotTested(t *testing.T) {
 func TestAHostedServerIsToldThatRebindingWasNotTried(t *testing.T) {
 	r := reportFiring()
 	r.Tested.Deployment = capture.Remote
-	githubtest.WantText(t, reachText(r), "by CORS or a blind POST.", "DNS rebinding was not tried (`deployment: remote`).")
+	githubtest.WantText(t, reachText(r), "by CORS or a blind POST.", "Not tried: DNS rebinding (`deployment: remote`).")
 }

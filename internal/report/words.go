@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rampart/rampart/internal/inert"
 )
@@ -13,6 +14,16 @@ const longestSpan = 300
 // span shows anybody's text as code, in prose and in Markdown alike.
 func span(text string) string {
 	return inert.Quote(inert.Clip(inert.Line(strings.ReplaceAll(text, "`", "'")), longestSpan))
+}
+
+// phraseOrSpan leaves plain words such as "its output" or "a lockfile" as they are, and shows anything else as code.
+func phraseOrSpan(text string) string {
+	isSymbol := func(r rune) bool { return !unicode.IsLower(r) && r != ' ' && r != '-' }
+	isPhrase := strings.HasPrefix(text, "a ") || strings.HasPrefix(text, "its ")
+	if isPhrase && !strings.ContainsFunc(text, isSymbol) {
+		return text
+	}
+	return span(text)
 }
 
 // count gives "1 route" or "2 routes".
