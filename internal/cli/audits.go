@@ -44,21 +44,18 @@ func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *
 func (a *app) show(cmd *cobra.Command, result *scan.Result) error {
 	asJSON, _ := cmd.Flags().GetBool("json")
 	verbose, _ := cmd.Flags().GetBool("verbose")
-	if verbose && !asJSON {
+	switch {
+	case asJSON:
+		data, err := report.JSON(result.Report)
+		if err == nil {
+			_, err = a.Stdout.Write(data)
+		}
+		return err
+	case verbose:
 		return report.Text(a.Stdout, result.Report, a.colour())
-	}
-	return a.print(result, asJSON)
-}
-
-func (a *app) print(result *scan.Result, asJSON bool) error {
-	if !asJSON {
+	default:
 		return report.Brief(a.Stdout, result.Report, a.colour())
 	}
-	data, err := report.JSON(result.Report)
-	if err == nil {
-		_, err = a.Stdout.Write(data)
-	}
-	return err
 }
 
 func (a *app) live(ctx context.Context, o options.Options) (*scan.Result, error) {

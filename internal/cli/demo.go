@@ -52,7 +52,7 @@ func (a *app) demo() *cobra.Command {
 			}
 			result, err := judge(vulnerable)
 			if err == nil {
-				err = a.print(result, false)
+				err = a.show(cmd, result)
 				_, _ = fmt.Fprintln(a.Stdout)
 			}
 			if err != nil {
