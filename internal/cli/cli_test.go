@@ -18,6 +18,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/test/githubtest"
 )
@@ -150,7 +151,8 @@ func TestIncompleteAuditLeavesNoSARIF(t *testing.T) {
 
 func TestCatalog(t *testing.T) {
 	var all []struct{ ID, Severity string }
-	if err := json.Unmarshal([]byte(rampart(t, "", "catalog", "--json").stdout), &all); err != nil || len(all) != 53 || all[0].ID != "RBND01" || all[0].Severity != "critical" {
+	err := json.Unmarshal([]byte(rampart(t, "", "catalog", "--json").stdout), &all)
+	if err != nil || len(all) != len(checks.Catalog()) || all[0].ID != "RBND01" || all[0].Severity != "critical" {
 		t.Errorf("%v: %v", err, all)
 	}
 	if o := rampart(t, "", "catalog", "cors05"); !strings.HasPrefix(o.stdout, "high[CORS05]") {
@@ -162,7 +164,7 @@ func TestBadInput(t *testing.T) {
 	folder, good := t.TempDir(), read(t, saved(t, hardened))
 	write(t, folder, "good.json", good)
 	write(t, folder, "cut.json", good[:len(good)/2])
-	write(t, folder, "newer.json", `{"format": 2, "doors": "elsewhere"}`)
+	write(t, folder, "newer.json", fmt.Sprintf(`{"format": %d, "endpoints": "elsewhere"}`, capture.Format+1))
 	write(t, folder, "huge.json", strings.Repeat(" ", capture.MaxSize+1))
 	write(t, folder, "report.json", rampart(t, folder, "audit", "good.json", "--json").stdout)
 	for args, want := range map[string]string{
