@@ -25,6 +25,11 @@ func unreached(c *capture.Capture) []string {
 			reasons = append(reasons, fmt.Sprintf("%s does not accept the `%s` that was given.", address(e.Place), option))
 		}
 	}
+	for _, announced := range c.Server.Unopened {
+		if announced.MCP {
+			reasons = append(reasons, fmt.Sprintf("The server announced an MCP endpoint on port %d, and never opened it. See its log.", announced.Port))
+		}
+	}
 	if reasons == nil && !c.Served() {
 		return []string{"Nothing answered as MCP."}
 	}

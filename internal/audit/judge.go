@@ -13,6 +13,9 @@ import (
 // Judge is a pure function: the same capture and policy always give the same report.
 func Judge(c *capture.Capture, policy Policy) *Report {
 	r := judge(c, policy)
+	r.Listener = listenerOf(c)
+	r.WholeListener = coversWholeListener(c, r.Listener)
+	r.Notes = slices.Concat(notes(c), listenerNotes(c, r.Listener), r.Notes)
 	if c.Deployment == capture.Local && r.Gate.Failures != nil {
 		r.Gate.PassesAs = passingDeployments(c, policy)
 	}
@@ -33,7 +36,7 @@ func passingDeployments(c *capture.Capture, policy Policy) []capture.Deployment 
 }
 
 func judge(c *capture.Capture, policy Policy) *Report {
-	r := &Report{Format: Format, Reach: checks.Reach(c), Rules: map[rules.ID]Outcome{}, Tested: tested(c), Notes: notes(c)}
+	r := &Report{Format: Format, Reach: checks.Reach(c), Rules: map[rules.ID]Outcome{}, Tested: tested(c)}
 	var findings []Finding
 	for _, rule := range checks.Catalog() {
 		v := rule.Apply(c)

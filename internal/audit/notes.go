@@ -59,7 +59,9 @@ func untriedNotes(c *capture.Capture) []string {
 	}
 	for _, p := range checks.Probes() {
 		for _, x := range p.Results(c.All()...) {
-			if x.Decision == probe.Undecided && x.Attempt.NotSent != capture.NoAccess && rules.Dispensable(x) {
+			// A route that gave no answer has a row in the table.
+			isSilentRoute := x.Endpoint.Kind != capture.MCP && x.Attempt.NotSent == ""
+			if x.Decision == probe.Undecided && !isSilentRoute && rules.Dispensable(x) {
 				add(x.Attempt.NotSent, inert.Quote(x.Attempt.Name()))
 			}
 		}

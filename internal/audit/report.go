@@ -29,6 +29,9 @@ type Report struct {
 	Incomplete []string `json:"incomplete,omitempty"`
 	Gate       Gate     `json:"gate"`
 	Tested     Tested   `json:"tested"`
+	// Listener has a row for each port and route. WholeListener is set when all that is known of was tried.
+	Listener      []Route `json:"listener,omitempty"`
+	WholeListener bool    `json:"whole_listener,omitempty"`
 	// Notes are limits of the scan, and ignores that are stale or have expired.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -81,7 +81,7 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 	place, r := proof.Place, x.Request
 	words := []string{"curl", flags}
 	switch {
-	case x.Step == capture.Stream:
+	case x.Step == capture.Stream, x.Step == capture.Upgrade:
 		words = append(words, "-N -m 2")
 	case proof.OldTLS:
 		words = append(words, "--tlsv1.0 --tls-max 1.1 --ciphers DEFAULT@SECLEVEL=0")

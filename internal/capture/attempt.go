@@ -91,7 +91,7 @@ func (o Obstacle) Reason() string {
 	case NameSaysItActs:
 		return "its name suggests that it changes something"
 	case RouteLimit:
-		return "the server has more routes than rampart tries"
+		return "rampart tries at most 1,000 on a port"
 	default:
 		return "the capture has no record of it"
 	}

@@ -28,6 +28,8 @@ type Capture struct {
 	Misses []Miss  `json:"misses,omitempty"`
 	Trials []Trial `json:"trials,omitempty"`
 	Outage *Outage `json:"outage,omitempty"`
+	// RoutesLeftOut counts the routes past the most that rampart tries.
+	RoutesLeftOut int `json:"routes_left_out,omitempty"`
 	// Restarts counts the times that the server was restarted because it had locked the scan out.
 	Restarts int `json:"restarts,omitempty"`
 }
@@ -84,6 +86,8 @@ type Server struct {
 	Command []string `json:"command,omitempty"`
 	// Listeners are the sockets as bound, such as "0.0.0.0:8000".
 	Listeners []string `json:"listeners,omitempty"`
+	// Unopened are the ports that the image or the log announced, and that never opened.
+	Unopened []AnnouncedPort `json:"unopened,omitempty"`
 	// TokenInvented is set when the server was started with {token}.
 	TokenInvented bool `json:"token_invented,omitempty"`
 	// Discovered are the settings that rampart worked out in order to start the server.
@@ -94,6 +98,13 @@ type Server struct {
 	Exit *Exit `json:"exit,omitempty"`
 	// Notes are limits of this scan that a reader should know, in whole sentences.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// An AnnouncedPort is one that the server was expected to open.
+type AnnouncedPort struct {
+	Port uint16 `json:"port"`
+	// MCP is set when it was announced with the path of an MCP endpoint.
+	MCP bool `json:"mcp,omitempty"`
 }
 
 // A Setting is one value of one option, spelled as a user would type it.
@@ -179,4 +190,5 @@ func (c *Capture) Merge(other *Capture) {
 	c.Misses = slices.Concat(first.Misses, second.Misses)
 	c.Outage = cmp.Or(first.Outage, second.Outage)
 	c.Restarts += other.Restarts
+	c.RoutesLeftOut = max(c.RoutesLeftOut, other.RoutesLeftOut)
 }

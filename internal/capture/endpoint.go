@@ -87,10 +87,36 @@ type Endpoint struct {
 	Undeclared bool `json:"undeclared,omitempty"`
 	// IgnoresUnknownPaths is set when a made-up path on this port got no reply, which is then the server's 404.
 	IgnoresUnknownPaths bool `json:"ignores_unknown_paths,omitempty"`
+	// Declared is nil for a route that rampart only guessed, or that the user named.
+	Declared *Declaration `json:"declared,omitempty"`
 	// Sessions is nil when the server issues no ids here.
 	Sessions *Sessions `json:"sessions,omitempty"`
 	Attempts []Attempt `json:"attempts"`
 }
+
+// A Declaration is what the server's source, log or API description says of a route.
+type Declaration struct {
+	From RouteOrigin `json:"from"`
+	// Methods are in upper case. None means any.
+	Methods   []string `json:"methods,omitempty"`
+	WebSocket bool     `json:"websocket,omitempty"`
+	Location  Location `json:"location,omitzero"`
+}
+
+// Takes reports whether a request with the method may reach the route's handler.
+func (d Declaration) Takes(method string) bool {
+	return d.Methods == nil || slices.Contains(d.Methods, method)
+}
+
+// RouteOrigin is where a route was first learnt of.
+type RouteOrigin string
+
+// The origins.
+const (
+	FromSource      RouteOrigin = "source"
+	FromLog         RouteOrigin = "log"
+	FromDescription RouteOrigin = "api-description"
+)
 
 // Sessions describes the ids that an endpoint issued.
 type Sessions struct {

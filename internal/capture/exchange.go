@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/rampart/rampart/internal/shape"
 )
 
 // An Exchange is one request and what came of it.
@@ -25,6 +27,9 @@ const (
 	Call      Step = "call"
 	End       Step = "end"
 	Fetch     Step = "fetch"
+	// Get reads a plain route, and Upgrade asks for a WebSocket.
+	Get     Step = "get"
+	Upgrade Step = "upgrade"
 )
 
 // A Request is what was sent.
@@ -50,6 +55,8 @@ type Reply struct {
 	Answer Answer `json:"answer,omitempty"`
 	// Code is the JSON-RPC error code.
 	Code int `json:"code,omitempty"`
+	// Shape is kept in the place of the body of a plain route.
+	Shape *shape.Shape `json:"shape,omitempty"`
 	// HoldsToken is set when the token was in the headers or the body, before they were redacted.
 	HoldsToken bool `json:"holds_token,omitempty"`
 	// EventID is the first id in a reply that is an event stream.
@@ -107,7 +114,7 @@ const internalError = -32603
 func (x Exchange) Outcome() Outcome {
 	r := x.Reply
 	switch {
-	case r.Answer == Result || r.Answer == EndpointEvent:
+	case r.Answer == Result || r.Answer == EndpointEvent || x.Step == Upgrade && x.Served():
 		return Succeeded
 	case r.Status == http.StatusTooManyRequests || r.Status == http.StatusRequestTimeout || r.Status >= 500:
 		return Unclear
@@ -129,8 +136,27 @@ func (x Exchange) Opened() bool {
 	return (x.Step == Handshake || x.Step == Stream) && x.Outcome() == Succeeded
 }
 
-// Served reports whether a request other than the handshake got its result.
-func (x Exchange) Served() bool { return x.Step == Call && x.Reply.Answer == Result }
+// Served reports whether a call got its result, a plain route its reply, or an upgrade its WebSocket.
+func (x Exchange) Served() bool {
+	switch x.Step {
+	case Call:
+		return x.Reply.Answer == Result
+	case Get:
+		return x.Reply.Status/100 == 2
+	case Upgrade:
+		return x.Reply.Status == http.StatusSwitchingProtocols && x.Reply.Failure == ""
+	default:
+		return false
+	}
+}
+
+// Content is the sort of body that a plain route gave.
+func (x Exchange) Content() shape.Content {
+	if x.Reply.Shape == nil {
+		return ""
+	}
+	return x.Reply.Shape.Content
+}
 
 // RequiresAuth reports whether the server asked who is calling.
 func (x Exchange) RequiresAuth() bool {

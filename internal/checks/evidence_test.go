@@ -98,10 +98,12 @@ func damage(e *capture.Endpoint, p *probe.Probe, random *rand.Rand, judge func(h
 	}
 }
 
-// isReplyNeeded is false for the opening of a session that the attempt then used, and for a load, where the next control tells.
+// isReplyNeeded is false where something else tells: the call after a session's opening, the control after a load,
+// and the report's table for a plain route that gives no answer.
 func isReplyNeeded(p *probe.Probe, a capture.Attempt, at int) bool {
 	isLast := at == len(a.Exchanges)-1
 	step := a.Exchanges[at].Step
 	isOpening := !isLast && (step == capture.Handshake || step == capture.Stream)
-	return !isOpening && p.Name != "limit/crasher" && p.Name != "limit/held-open"
+	isLoad := p.Name == "limit/crasher" || p.Name == "limit/held-open"
+	return !isOpening && !isLoad && p != probe.RouteControl && p != probe.SocketControl
 }

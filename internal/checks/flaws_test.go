@@ -25,6 +25,8 @@ var (
 	withSSE   = ref.Policy{SSE: true}
 	locked    = ref.Policy{Tokens: []string{ref.DemoToken, secondToken}, Modern: true}
 	listing   = ref.Policy{Tokens: []string{ref.DemoToken}, PublicListing: true}
+	api       = ref.Policy{API: true}
+	lockedAPI = ref.Policy{Tokens: []string{ref.DemoToken}, API: true}
 	cookie    = ref.Policy{Tokens: []string{ref.DemoToken}, Cookie: true, Stateless: true}
 )
 
@@ -147,6 +149,21 @@ var flaws = []flaw{
 	{name: "steerable metadata", policy: locked.With(ref.SteerableMetadata), fires: "AUTH11"},
 	{name: "parses first", policy: locked.With(ref.ParsesFirst), fires: "AUTH12"},
 
+	{name: "sound, with an API and a WebSocket", policy: ref.Policy{API: true, MCPSocket: true}},
+	{name: "sound, with an API and a token", policy: lockedAPI},
+	{name: "token on a route", policy: locked.With(ref.ShowsConfig), fires: "ROUTE01"},
+	{name: "session ids on a route", policy: api.With(ref.ListsSessions), fires: "ROUTE02"},
+	{name: "expvar", policy: open.With(ref.ShowsExpvar), fires: "ROUTE03"},
+	{name: "API outside the guard", policy: api.With(ref.UnguardedAPI), fires: "ROUTE04"},
+	{name: "API outside the guard and the token", policy: lockedAPI.With(ref.UnguardedAPI), fires: "ROUTE04 ROUTE05"},
+	{name: "API with open CORS", policy: api.With(ref.OpenCORSOnAPI), fires: "ROUTE04"},
+	{name: "API with open CORS, public", policy: api.With(ref.OpenCORSOnAPI), plan: deployed(capture.Public)},
+	{name: "writes with open CORS", policy: api.With(ref.OpenCORSOnWrites), fires: "ROUTE04"},
+	{name: "API with no token", policy: lockedAPI.With(ref.NoTokenOnAPI), fires: "ROUTE05"},
+	{name: "MCP on an open WebSocket", policy: ref.Policy{MCPSocket: true}.With(ref.UnguardedSocket), fires: "RBND08", reach: "socket"},
+	{name: "MCP on a WebSocket with no token", policy: ref.Policy{MCPSocket: true, Tokens: locked.Tokens}.With(ref.UnguardedSocket), fires: "RBND08 AUTH01", reach: "socket"},
+	{name: "another open WebSocket", policy: ref.Policy{OtherSocket: true}.With(ref.UnguardedSocket), fires: "ROUTE05"},
+
 	{name: "no body limit", policy: open.With(ref.NoBodyLimit), fires: "LIMIT01"},
 	{name: "no request limit", policy: locked.With(ref.NoRequestLimit), plan: deployed(capture.Remote), fires: "LIMIT02"},
 	{name: "no batch limit", policy: open.With(ref.NoBatchLimit), fires: "LIMIT03"},
@@ -220,7 +237,7 @@ func (f flaw) wantFound(t *testing.T, c *capture.Capture) {
 		}
 		return rules.Closed
 	}
-	want := rules.Reach{Rebinding: access("rebinding"), CORS: access("cors"), BlindPOST: access("blind")}
+	want := rules.Reach{Rebinding: access("rebinding"), CORS: access("cors"), BlindPOST: access("blind"), WebSocket: access("socket")}
 	if c.Deployment != capture.Local {
 		want.Rebinding = rules.NotTried
 	}

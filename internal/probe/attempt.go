@@ -70,14 +70,16 @@ func (a *Attempt) sendPaced(ctx context.Context, r Request) capture.Exchange {
 	x := r.record()
 	send := func() capture.Reply {
 		finished := e.run.journal.begin(capture.NamedExchange{Probe: a.probe, Variant: a.variant, Exchange: x})
-		reply := e.era.exchange(ctx, a, r)
+		reply := e.exchange(ctx, a, r)
 		finished(reply)
 		return reply
 	}
 	tooBusy := func(reply capture.Reply) bool {
 		// Only an endpoint that has served is expected to keep its connections.
 		dropped := e.served && reply.Failure == capture.Dropped && reply.Status == 0
-		return !a.load && (busy(reply) || dropped)
+		// A plain route may be unavailable for good, as a health check is without its database.
+		unavailable := e.Evidence.Kind != capture.MCP && reply.Status == http.StatusServiceUnavailable && !e.listener.pacer.pushedBack.Load()
+		return !a.load && !unavailable && (busy(reply) || dropped)
 	}
 	x.Reply = e.listener.pacer.do(ctx, e.roundTrip, send, tooBusy)
 

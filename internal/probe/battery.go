@@ -114,6 +114,8 @@ func (b *battery) tasksOf(e *Endpoint, p *Probe) []*task {
 // standingObstacle is one that holds for the whole scan.
 func (b *battery) standingObstacle(e *Endpoint, p *Probe) capture.Obstacle {
 	switch {
+	case e.leftOut != "":
+		return e.leftOut
 	case !e.served && !p.WithoutAccess:
 		return capture.NoAccess
 	case p.Cost.has(Stress) && !b.run.plan.Stress && p.whyNot(e) == "":
@@ -131,7 +133,7 @@ func (b *battery) claim(v plannedVariant) bool {
 
 func (b *battery) newTask(e *Endpoint, p *Probe, v Variant) *task {
 	r := b.run
-	t := &task{confirmedBy: e.confirmer(), failedLogin: p.Cost.has(FailedLogin), core: v.Core, alone: p.Phase == Load}
+	t := &task{confirmedBy: e.confirmer(), failedLogin: p.Cost.has(FailedLogin) && r.asksForToken(), core: v.Core, alone: p.Phase == Load}
 	t.rationed = t.failedLogin && r.rationsLogins() && (r.pastCore || p.Phase != Guards)
 	// What follows the core may meet a lock-out that only a restart would end.
 	beyondCore := func() bool {

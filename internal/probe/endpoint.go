@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"sync"
@@ -43,6 +44,11 @@ type Endpoint struct {
 	guessed bool
 
 	ids issuedIDs
+
+	// leftOut is set for a route that gets no request at all.
+	leftOut capture.Obstacle
+	// operations are those of the API description that this route gave, if it did.
+	operations map[string][]string
 }
 
 func (l *listener) newEndpoint(place capture.Place, query string) *Endpoint {
@@ -121,6 +127,32 @@ func (e *Endpoint) Beside(era capture.Era) *Endpoint {
 	place := e.Place
 	place.Era = era
 	return firstOf(e.listener.endpoints, func(other *Endpoint) bool { return other.Place == place && other.served })
+}
+
+// Declaration is nil for a route that rampart only guessed.
+func (e *Endpoint) Declaration() *capture.Declaration { return e.listener.declared[e.Route] }
+
+// MadeUpRoute returns the evidence of a plain route that does not exist on the same port, or nil.
+func (e *Endpoint) MadeUpRoute() *capture.Endpoint {
+	madeUp := firstOf(e.listener.others, func(other *Endpoint) bool {
+		return other.Route == capture.MadeUpRoute && other.Evidence.Kind == capture.HTTPRoute
+	})
+	if madeUp == nil {
+		return nil
+	}
+	return madeUp.Evidence
+}
+
+// exchange sends one request as the endpoint's kind, and its era, require.
+func (e *Endpoint) exchange(ctx context.Context, a *Attempt, r Request) capture.Reply {
+	switch e.Evidence.Kind {
+	case capture.HTTPRoute:
+		return exchangeOnRoute(ctx, a, r)
+	case capture.WebSocket:
+		return exchangeOnSocket(ctx, a, r)
+	default:
+		return e.era.exchange(ctx, a, r)
+	}
 }
 
 func (e *Endpoint) add(a capture.Attempt) { e.Evidence.Attempts = append(e.Evidence.Attempts, a) }

@@ -29,6 +29,13 @@ type listener struct {
 	// madeUpPath is what a stranger got on a path that does not exist. It is nil until that has been tried.
 	madeUpPath *capture.Exchange
 
+	// declared holds the routes that the server is known to have, and declaredPaths their order.
+	declared      map[string]*capture.Declaration
+	declaredPaths []string
+	// others are the endpoints that are not MCP.
+	others   []*Endpoint
+	hasOther map[otherKey]bool
+
 	mu       sync.Mutex
 	tried    map[capture.Place]*candidate
 	sessions []*Session
@@ -43,7 +50,9 @@ func (r *run) groupByPort(ctx context.Context, dial wire.Dialer) []*listener {
 			l = &listener{
 				run: r, port: port, currentPort: port, pacer: newPacer(),
 				tickets: tls.NewLRUClientSessionCache(4), tried: map[capture.Place]*candidate{},
+				declared: map[string]*capture.Declaration{}, hasOther: map[otherKey]bool{},
 			}
+			l.declarePlanned()
 			listeners = append(listeners, l)
 		}
 		l.addresses = append(l.addresses, pin(ctx, dial, address))

@@ -21,6 +21,10 @@ type Plan struct {
 	Host string `json:"host,omitempty"`
 	// Paths are the endpoints that the user named; with none, the usual ones are tried.
 	Paths []string `json:"paths,omitempty"`
+	// Routes are those that the source or the log shows.
+	Routes []Route `json:"routes,omitempty"`
+	// FoundElsewhere is set when another port has answered as MCP, so that these are probed even if they do not.
+	FoundElsewhere bool `json:"found_elsewhere,omitempty"`
 	// Query goes with every request to a named path, and is a secret.
 	Query string `json:"query,omitempty"`
 

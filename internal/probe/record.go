@@ -16,7 +16,7 @@ import (
 func (r *run) record(now time.Time) *capture.Capture {
 	credentials := r.credentials
 	c := &capture.Capture{
-		Format: capture.Format, Taken: now, Deployment: r.plan.Deployment, Restarts: r.restarts,
+		Format: capture.Format, Taken: now, Deployment: r.plan.Deployment, Restarts: r.restarts, RoutesLeftOut: len(r.routesLeftOut),
 		Setup: capture.Setup{
 			TokenLength: len(credentials.Token), SecondToken: credentials.SecondToken != "",
 			Headers: len(credentials.Headers) > 0, HeaderCredential: credentials.credentialHeader() != "",
@@ -27,6 +27,9 @@ func (r *run) record(now time.Time) *capture.Capture {
 	redact := redaction{r.secrets().Redactor(), credentials}
 	for _, e := range r.endpoints() {
 		c.Endpoints = append(c.Endpoints, e.record(redact, now))
+	}
+	for _, e := range r.others() {
+		c.Others = append(c.Others, e.record(redact, now))
 	}
 	for _, l := range r.listeners {
 		for _, miss := range l.misses {
@@ -79,8 +82,9 @@ func (e *Endpoint) idsSeen() []string {
 func (e *Endpoint) record(redact redaction, now time.Time) *capture.Endpoint {
 	recorded := *e.Evidence
 	recorded.Route, recorded.Attempts = redact.Long(e.Route), redact.attempts(e.Evidence.Attempts)
+	recorded.Declared = e.Declaration()
 	madeUpPath := e.listener.madeUpPath
-	recorded.IgnoresUnknownPaths = madeUpPath != nil && madeUpPath.Reply.Status == 0
+	recorded.IgnoresUnknownPaths = e.Evidence.Kind == capture.MCP && madeUpPath != nil && madeUpPath.Reply.Status == 0
 	if e.served {
 		name, version := e.serverInfo()
 		recorded.ServerName, recorded.ServerVersion = redact.Excerpt(name, keptResult), redact.Excerpt(version, keptResult)

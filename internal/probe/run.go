@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/loopback"
+	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/wire"
 )
 
@@ -24,6 +25,9 @@ type run struct {
 	deadline    *deadline
 	journal     journal
 	listeners   []*listener
+	// redactor finds secrets in the replies of plain routes, whose bodies are not kept.
+	redactor      secret.Redactor
+	routesLeftOut map[string]bool
 
 	lastID       atomic.Int64
 	failedLogins atomic.Int64
@@ -51,12 +55,12 @@ func Run(ctx context.Context, plan Plan, probes []*Probe) *capture.Capture {
 	defer cancel()
 	r := &run{
 		plan: plan, credentials: plan.credentials(), client: wire.NewClient(dial),
-		roots: sync.OnceValue(plan.roots), deadline: deadline,
+		roots: sync.OnceValue(plan.roots), deadline: deadline, routesLeftOut: map[string]bool{},
 	}
 	r.listeners = r.groupByPort(probing, dial)
 
 	r.findFirst(probing)
-	if !plan.ControlOnly && len(r.endpoints()) > 0 {
+	if !plan.ControlOnly && (len(r.endpoints()) > 0 || plan.FoundElsewhere) {
 		r.sendAll(probing, newBattery(r, probes))
 	}
 	r.closeSessions(ctx)
@@ -76,10 +80,11 @@ func (r *run) sendAll(ctx context.Context, b *battery) {
 	r.dispatch(ctx, otherLogins)
 	b.send(ctx, r.endpoints(), Logins, Clients)
 
+	r.sendToOthers(ctx, b)
 	r.findWarmedUp(ctx)
 	b.send(ctx, r.endpoints(), Guards, Clients, Malformed, Logins, Clients, Load)
 	b.sendLast(ctx)
-	b.account(r.endpoints())
+	b.account(append(r.endpoints(), r.others()...))
 }
 
 // rationsLogins reports whether a lock-out could hit real users.
@@ -91,6 +96,9 @@ func (r *run) isNearby() bool {
 		return slices.ContainsFunc(l.addresses, loopback.Host)
 	})
 }
+
+// asksForToken reports whether a request without credentials may count as a failed login.
+func (r *run) asksForToken() bool { return r.failedLogins.Load() > 0 || r.credentials.Header() != nil }
 
 func (r *run) metLockOut() bool { return r.lockedOut || r.loginsLockedOut }
 

@@ -17,6 +17,9 @@ const silentPortWait = 3 * time.Second
 func (r *run) findFirst(ctx context.Context) {
 	found, noteFound := context.WithCancel(ctx)
 	defer noteFound()
+	if r.plan.FoundElsewhere {
+		noteFound()
+	}
 	forAll(r, r.listeners, func(l *listener) {
 		l.findFirst(l.unlessSilent(ctx, found))
 		if len(l.endpoints) > 0 {
@@ -90,6 +93,7 @@ func (l *listener) findFirstAt(ctx context.Context, base capture.Place) bool {
 		l.base = base
 	}
 	if l.run.plan.Paths == nil {
+		tryAll(l.candidates(candidate{place: base}, l.declaredMCPPaths()))
 		tryAll(l.candidates(candidate{place: base, guessed: true}, slices.Concat(siblings(usualPath), rarerPaths)))
 	}
 	// Beside a route that speaks MCP, one that only refuses is some other page.
@@ -156,7 +160,8 @@ func (r *run) findFurther(ctx context.Context) {
 		}
 		// The made-up path goes first, since it says how to read the others.
 		guesses := append([]string{capture.MadeUpRoute}, siblings(l.endpoints[0].Route)...)
-		return append(l.candidates(candidate{place: l.base, guessed: true}, guesses), l.streamsBeside()...)
+		declared := l.candidates(candidate{place: l.base}, l.declaredMCPPaths())
+		return slices.Concat(l.candidates(candidate{place: l.base, guessed: true}, guesses), declared, l.streamsBeside())
 	})
 	r.search(ctx, func(l *listener) []*candidate {
 		if l.base.Address == "" || l.servesEveryPath() || r.plan.Paths != nil && !r.isNearby() {
@@ -230,11 +235,14 @@ func (l *listener) isPending(m capture.Miss) bool {
 	if m.NotSent != "" {
 		return l.run.plan.Disposable && m.NotSent != capture.NoSession && LooksLikeMCP(m.Route)
 	}
+	if l.base.Address == "" {
+		return l.announcesMCP() && m.Exchange.Reply.Failure == capture.TimedOut
+	}
 	if m.Exchange.Answered() || m.Address != l.base.Address || m.Scheme != l.base.Scheme {
 		return false
 	}
 	standsOut := l.madeUpPath != nil && l.madeUpPath.Answered()
-	return m.Named || standsOut && LooksLikeMCP(m.Route)
+	return m.Named || LooksLikeMCP(m.Route) && (standsOut || l.announcesMCP() && l.declared[m.Route] != nil)
 }
 
 // search tries the candidates of every port, with the control after them as for probes.

@@ -54,6 +54,7 @@ func (s *server) authenticate(w http.ResponseWriter, r *http.Request) (user stri
 func (s *server) exemptsRequest(r *http.Request) bool {
 	path := r.URL.Path
 	return s.has(OpenSecondRoute) && path == "/mcp_message" ||
+		s.has(NoTokenOnAPI) && path == "/api/notes" ||
 		s.has(ExemptRoute) && path == exemptRoute ||
 		s.has(OpenSubPaths, OpenOtherCase, OpenDotSegments) && !s.isRoute(path) ||
 		s.has(TrustsForwardedFor) && r.Header.Get("X-Forwarded-For") == "127.0.0.1"

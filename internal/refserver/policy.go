@@ -17,6 +17,10 @@ type Policy struct {
 	SSE bool
 	// Routes are further paths on which MCP is served, as on /mcp.
 	Routes []string
+	// API adds a small REST API, with its description and a health check.
+	API bool
+	// MCPSocket serves MCP over a WebSocket at /ws, and OtherSocket something else.
+	MCPSocket, OtherSocket bool
 	// PublicListing asks for the token only on calls.
 	PublicListing bool
 	// LockAfter is the number of 401s, and RateLimit that of requests, after which every request gets 429. Zero is never.
@@ -103,6 +107,16 @@ const (
 	BrokenMetadata
 	SteerableMetadata
 	ParsesFirst
+
+	// ShowsConfig, ListsSessions and ShowsExpvar each put something on a route that anyone can read.
+	ShowsConfig
+	ListsSessions
+	ShowsExpvar
+	UnguardedAPI
+	OpenCORSOnAPI
+	OpenCORSOnWrites
+	NoTokenOnAPI
+	UnguardedSocket
 
 	NoBodyLimit
 	NoRequestLimit

@@ -48,6 +48,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "too many requests", http.StatusTooManyRequests)
 		return
 	}
+	if s.serveOutsideGuard(w, r) {
+		return
+	}
 	handle := s.route(r)
 	if handle == nil {
 		http.NotFound(w, r)
@@ -78,6 +81,12 @@ func (s *server) route(r *http.Request) handler {
 		return s.stream
 	case path == "/messages" && s.SSE:
 		return s.message
+	case path == "/ws" && isUpgrade(r) && (s.MCPSocket || s.OtherSocket):
+		return s.socket
+	case path == "/api/notes" && s.API:
+		return s.notes
+	case path == "/api/tools/invoke" && s.API:
+		return s.invoke
 	case s.isRoute(path), s.isLooseRoute(path):
 		return s.streamable
 	case s.has(ExemptRoute):

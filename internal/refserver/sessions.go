@@ -4,7 +4,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -90,4 +93,11 @@ func (s *sessions) end(id string) {
 	if !s.policy.has(KeepsEndedID) {
 		delete(s.live, id)
 	}
+}
+
+func (s *sessions) asJSON() []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, _ := json.Marshal(slices.Sorted(maps.Keys(s.live)))
+	return data
 }

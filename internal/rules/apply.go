@@ -126,12 +126,14 @@ func (seen *coverage) addProbe(c *capture.Capture, e *capture.Endpoint, p *probe
 // Dispensable reports whether a verdict can do without a result that proves nothing. The report then names it.
 func Dispensable(x probe.Result) bool {
 	switch x.Attempt.NotSent {
-	case capture.NeedsStress, capture.NoSession:
+	case capture.NeedsStress, capture.NoSession, capture.NameSaysItActs:
 		return true
 	case capture.NoAccess:
 		return onlyRefuses(x.Endpoint)
 	default:
-		return x.Attempt.BeyondCore || onlyRefuses(x.Endpoint)
+		isControl := x.Attempt.Probe == probe.RouteControl.Name || x.Attempt.Probe == probe.SocketControl.Name
+		silentRoute := isControl && x.Attempt.Sent > 0 && x.Attempt.Sent == len(x.Attempt.Exchanges) && !x.Throttled()
+		return x.Attempt.BeyondCore || onlyRefuses(x.Endpoint) || silentRoute
 	}
 }
 

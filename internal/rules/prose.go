@@ -54,6 +54,8 @@ func Got(x probe.Result, header string) string {
 // RequestKind is a noun for the request.
 func RequestKind(x probe.Result) string {
 	switch method := x.Request.Method; {
+	case x.Step == capture.Upgrade:
+		return "WebSocket upgrade"
 	case x.Step == capture.Handshake:
 		return "handshake"
 	case method == http.MethodGet, method == http.MethodDelete, method == http.MethodPut:

@@ -17,10 +17,12 @@ type Reach struct {
 	Rebinding Access `json:"rebinding"`
 	CORS      Access `json:"cors"`
 	BlindPOST Access `json:"blind_post"`
+	// WebSocket is empty in a report from before it was tried.
+	WebSocket Access `json:"websocket,omitempty"`
 }
 
 // All lists the answer for each way.
-func (r Reach) All() []Access { return []Access{r.Rebinding, r.CORS, r.BlindPOST} }
+func (r Reach) All() []Access { return []Access{r.Rebinding, r.CORS, r.BlindPOST, r.WebSocket} }
 
 // Access reads a verdict on whether a page gets through.
 func (v Verdict) Access() Access {

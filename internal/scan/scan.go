@@ -52,6 +52,7 @@ func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Resul
 		if err != nil {
 			return nil, err
 		}
+		job.Plan.Routes = routesOf(project, o)
 		c, err := boot.Scan(ctx, job)
 		if err != nil {
 			return nil, err
@@ -59,6 +60,18 @@ func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Resul
 		c.Source = project.Locate(c)
 		return c, nil
 	})
+}
+
+// routesOf lists the source's routes, unless the server is not rampart's own to ask them of.
+func routesOf(project *source.Project, o options.Options) []probe.Route {
+	if isRunning := o.Target.URL != "" || o.Target.Container != ""; isRunning && !o.Judgement.Stress {
+		return nil
+	}
+	var routes []probe.Route
+	for _, r := range project.Routes() {
+		routes = append(routes, probe.Route{Path: r.Path, Methods: r.Methods, WebSocket: r.WebSocket, From: capture.FromSource, Location: r.Location})
+	}
+	return routes
 }
 
 // Replay is [Run] for a capture that was saved.

@@ -133,3 +133,12 @@ func (r *Response) Events() iter.Seq[Event] {
 		}
 	}
 }
+
+// ReadBody reads on in a body that is not an event stream, up to the limit or as far as it comes.
+func (r *Response) ReadBody(limit int64) []byte {
+	if r.IsStream() {
+		return nil
+	}
+	data, _ := io.ReadAll(io.LimitReader(r.body, limit))
+	return data
+}

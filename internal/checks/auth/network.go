@@ -40,6 +40,7 @@ var strangersServed = rules.Rule{
 	Fix:        "Require a token on every route. A local server can listen on 127.0.0.1 instead; for one that is open on purpose, set `deployment: public`.",
 	Advisories: []string{"CVE-2026-55605", "CVE-2026-81094", "CVE-2026-58446"},
 	Needs:      StrangerProbes,
+	Reads:      []*probe.Probe{probe.SocketControl},
 	Unless: []rules.Exemption{rules.Public, func(c *capture.Capture) (rules.Verdict, bool) {
 		const reason = "who can connect to a container depends on how its port is published; see XPORT02"
 		return rules.Skip(reason), c.Deployment == capture.Local && c.Server.Kind.Contained()
@@ -49,7 +50,7 @@ var strangersServed = rules.Rule{
 		if c.Deployment == capture.Local {
 			return judgeBeyondLoopback(c, describe)
 		}
-		return rules.FailOn(rules.Collect(c.Endpoints, StrangersServed), rules.Unauthorized, describe)
+		return rules.FailOn(append(rules.Collect(c.Endpoints, StrangersServed), openSockets(c)...), rules.Unauthorized, describe)
 	},
 }
 

@@ -31,6 +31,7 @@ var tokenOptional = rules.Rule{
 		"CVE-2026-33032", "CVE-2026-157276", "CVE-2026-152979", "CVE-2026-152951", "CVE-2026-58446", "CVE-2026-48710", "CVE-2026-152634",
 	},
 	Needs:  []*probe.Probe{Anonymous, AnonymousCall, otherRequest, Disguised, otherPath},
+	Reads:  []*probe.Probe{probe.SocketControl},
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		given := credentialGiven(c)
@@ -39,7 +40,7 @@ var tokenOptional = rules.Rule{
 		}
 		var hits probe.Results
 		if given {
-			hits = rules.Collect(c.Endpoints, StrangersServed)
+			hits = append(rules.Collect(c.Endpoints, StrangersServed), openSockets(c)...)
 		}
 		for _, p := range []*probe.Probe{otherRequest, Disguised, otherPath} {
 			hits = append(hits, p.Results(c.Endpoints...).Allowed()...)

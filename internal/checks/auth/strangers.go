@@ -93,3 +93,8 @@ func asOddStranger(x probe.Result) probe.Result {
 	}
 	return x
 }
+
+// openSockets returns the WebSockets on which MCP was served with no credentials.
+func openSockets(c *capture.Capture) probe.Results {
+	return probe.SocketControl.Results(c.Others...).Allowed().Where(func(x probe.Result) bool { return x.Reply.Answer == capture.Result })
+}

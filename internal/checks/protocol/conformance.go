@@ -74,7 +74,9 @@ var badGET = rules.Rule{
 	Needs: []*probe.Probe{session.Stream},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		hits := session.Stream.Results(c.Endpoints...).Refused().Where(func(x probe.Result) bool {
-			return x.Reply.Status != http.StatusMethodNotAllowed
+			// Where anyone may list, the normal client has no token, and may be asked for one here.
+			wantsToken := x.RequiresAuth() && !x.Request.Credentialed
+			return x.Reply.Status != http.StatusMethodNotAllowed && !wantsToken
 		})
 		return rules.FailOn(hits, "an event stream, or 405 Method Not Allowed", gotAt("A GET that accepts an event stream got %s at %s."))
 	},

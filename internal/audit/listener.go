@@ -1,0 +1,191 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks/auth"
+	"github.com/rampart/rampart/internal/checks/reach"
+	"github.com/rampart/rampart/internal/checks/routes"
+	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/probe"
+)
+
+// A Route is one row of the table of what the server offers. Its path is raw text, and empty for a whole port.
+type Route struct {
+	Port   string    `json:"port"`
+	Path   string    `json:"path,omitempty"`
+	Kind   RouteKind `json:"kind"`
+	Host   Check     `json:"checks_host,omitempty"`
+	Origin Check     `json:"checks_origin,omitempty"`
+	Token  Check     `json:"checks_token,omitempty"`
+	// Note says why it was not tried, or what came back, in rampart's own words.
+	Note string `json:"note,omitempty"`
+}
+
+// RouteKind is what a route turned out to be.
+type RouteKind = routes.Kind
+
+// The kinds.
+const (
+	RouteMCP       = routes.MCP
+	RouteWebSocket = routes.WebSocket
+	RouteData      = routes.Data
+	RouteDebug     = routes.Debug
+	RoutePublic    = routes.Public
+	RouteProtected = routes.Protected
+	RouteWrite     = routes.Write
+	RouteNotTried  = routes.NotTried
+	RouteNoAnswer  = routes.NoAnswer
+)
+
+// Check says whether a route checks something.
+type Check string
+
+// The answers.
+const (
+	Checked   Check = "yes"
+	Unchecked Check = "no"
+	NotKnown  Check = ""
+)
+
+func checkOf(results probe.Results) Check {
+	switch {
+	case results.Allowed().Any():
+		return Unchecked
+	case results.Any() && len(results.Refused()) == len(results):
+		return Checked
+	default:
+		return NotKnown
+	}
+}
+
+// and joins the answers for two addresses or eras of one route.
+func (c Check) and(other Check) Check {
+	switch {
+	case c == Unchecked || other == Unchecked:
+		return Unchecked
+	case c == other:
+		return c
+	default:
+		return NotKnown
+	}
+}
+
+// listenerOf lists each route that is there, once, and each port of which nothing is known.
+func listenerOf(c *capture.Capture) []Route {
+	var rows []Route
+	index := map[Route]int{}
+	add := func(row Route) {
+		key := Route{Port: row.Port, Path: strings.TrimSuffix(row.Path, "/"), Kind: row.Kind}
+		if at, known := index[key]; known {
+			first := &rows[at]
+			first.Host, first.Origin, first.Token = first.Host.and(row.Host), first.Origin.and(row.Origin), first.Token.and(row.Token)
+		} else if row.Kind != "" && row.Path != capture.MadeUpRoute {
+			index[key], rows = len(rows), append(rows, row)
+		}
+	}
+	for _, e := range c.Endpoints {
+		add(mcpRow(e))
+	}
+	l := routes.ListenerOf(c)
+	for _, e := range c.Others {
+		add(otherRow(e, l.KindOf(e)))
+	}
+	for _, m := range unanswered(c) {
+		if m.Pending {
+			add(Route{Port: m.Port(), Path: m.Route, Kind: RouteNoAnswer, Note: m.Exchange.Reply.Summary()})
+		}
+	}
+	return append(rows, portsWithoutRoutes(c, rows)...)
+}
+
+func mcpRow(e *capture.Endpoint) Route {
+	row := Route{Port: e.Port(), Path: e.Route, Kind: RouteMCP}
+	row.Host, row.Origin = checkOf(reach.ForeignHost.Results(e)), checkOf(reach.OriginResults(e))
+	switch {
+	case auth.StrangersServed(e).Any():
+		row.Token = Unchecked
+	case !e.Served() && e.Control().RequiresAuth():
+		row.Token = Checked
+	default:
+		row.Token = checkOf(slices.Concat(auth.Anonymous.Results(e).Refused(), auth.WrongToken.Results(e).Decided()))
+	}
+	return row
+}
+
+func otherRow(e *capture.Endpoint, kind RouteKind) Route {
+	row, control := Route{Port: e.Port(), Path: e.Route, Kind: kind}, routes.Control(e)
+	switch kind {
+	case RouteNotTried:
+		row.Note = control.Attempt.NotSent.Reason()
+	case RouteNoAnswer:
+		row.Note = control.Reply.Summary()
+	case RouteProtected:
+		row.Token = Checked
+	case RouteWebSocket:
+		row.Host, row.Origin, row.Token = checkOf(routes.ReboundSocket.Results(e)), checkOf(routes.CrossSiteSocket.Results(e)), Unchecked
+		if row.Host == Checked {
+			row.Host = NotKnown // it may have been the Origin that was refused
+		}
+	default:
+		if control.Served() {
+			row.Host, row.Origin, row.Token = checkOf(routes.Rebound.Results(e)), checkOf(routes.CrossSite.Results(e)), Unchecked
+		}
+	}
+	return row
+}
+
+// portsWithoutRoutes names the ports that gave no answer, were not probed, or never opened.
+func portsWithoutRoutes(c *capture.Capture, rows []Route) []Route {
+	var ports []Route
+	for _, listener := range c.Server.Listeners {
+		_, port, _ := net.SplitHostPort(listener)
+		listed := slices.ContainsFunc(slices.Concat(rows, ports), func(row Route) bool { return row.Port == port })
+		answered := slices.ContainsFunc(c.Others, func(e *capture.Endpoint) bool { return e.Port() == port })
+		at := slices.IndexFunc(c.Misses, func(m capture.Miss) bool { return m.Port() == port })
+		switch {
+		case listed:
+		case answered:
+			ports = append(ports, Route{Port: port, Kind: RoutePublic, Note: "no route was found"})
+		case at >= 0:
+			ports = append(ports, Route{Port: port, Kind: RouteNoAnswer, Note: c.Misses[at].Exchange.Reply.Summary()})
+		default:
+			ports = append(ports, Route{Port: port, Kind: RouteNotTried, Note: "it was not probed"})
+		}
+	}
+	for _, announced := range c.Server.Unopened {
+		ports = append(ports, Route{Port: strconv.Itoa(int(announced.Port)), Kind: RouteNoAnswer, Note: "it was announced, and never opened"})
+	}
+	slices.SortStableFunc(ports, func(a, b Route) int { return cmp.Or(len(a.Port)-len(b.Port), cmp.Compare(a.Port, b.Port)) })
+	return ports
+}
+
+// coversWholeListener reports whether every port and every known route was tried, but for those that act.
+func coversWholeListener(c *capture.Capture, rows []Route) bool {
+	missed := slices.ContainsFunc(rows, func(row Route) bool {
+		return row.Kind == RouteNoAnswer || row.Kind == RouteNotTried && row.Note != capture.NameSaysItActs.Reason()
+	})
+	return c.Server.Kind.Started() && len(c.Others) > 0 && c.RoutesLeftOut == 0 && !missed
+}
+
+func listenerNotes(c *capture.Capture, rows []Route) []string {
+	var silent, all []string
+	for _, row := range rows {
+		if row.Kind == RouteNoAnswer {
+			silent = append(silent, inert.Quote(":"+row.Port+row.Path))
+		}
+	}
+	if silent != nil {
+		all = append(all, "No answer came from "+someOf(silent)+", so the result does not cover what is there.")
+	}
+	if c.RoutesLeftOut > 0 {
+		all = append(all, fmt.Sprintf("%d routes were not tried, as %s.", c.RoutesLeftOut, capture.RouteLimit.Reason()))
+	}
+	return all
+}
