@@ -21,12 +21,6 @@ const (
 	// Both are asked for at intervals that grow with the time already waited.
 	shortestLook, longestLook   = time.Millisecond, 100 * time.Millisecond
 	shortestRetry, longestRetry = 25 * time.Millisecond, 2 * time.Second
-	// lingerTime is how long another port may take to open when the first has turned us away.
-	lingerTime = time.Second
-	// exitTime is how long after its last reply the end of a server may be reported.
-	exitTime = 2 * time.Second
-	// lateRounds bounds the pursuit of a server that keeps opening ports.
-	lateRounds = 3
 )
 
 // A prober lists a server's sockets and probes them, from the server's own network.
@@ -49,7 +43,12 @@ func (localProber) Inspect(ctx context.Context, addresses []netip.AddrPort) (soc
 	return sockets.Inspect(ctx, addresses), nil
 }
 
-// An exitWatcher reports the exit of a server.
+// An exitReporter returns a server's exit if it has happened, or happens in time.
+type exitReporter interface {
+	ended(ctx context.Context, within time.Duration) *capture.Exit
+}
+
+// An exitWatcher reports the exit of one instance.
 type exitWatcher struct {
 	over chan struct{}
 	exit *capture.Exit
@@ -66,7 +65,6 @@ func watchExit(wait func() *capture.Exit) *exitWatcher {
 	return w
 }
 
-// ended returns the exit if it has happened, or happens in time.
 func (w *exitWatcher) ended(ctx context.Context, within time.Duration) *capture.Exit {
 	select {
 	case <-w.over:
@@ -84,7 +82,7 @@ func (w *exitWatcher) ended(ctx context.Context, within time.Duration) *capture.
 // A waiter waits for a server to answer as MCP, and probes it as soon as it does.
 type waiter struct {
 	from     prober
-	exits    *exitWatcher
+	exits    exitReporter
 	plan     probe.Plan
 	patience time.Duration
 	// stallTime is how long the server may stay the same before it is asked whether waiting can help.
@@ -100,6 +98,8 @@ type waiter struct {
 	exposed []uint16
 	// ownNetwork is false where other programs listen too.
 	ownNetwork bool
+	// restart replaces the server by a new instance. It is nil where that is not to be done.
+	restart func(context.Context) error
 	// waiting is told now and then how things stand.
 	waiting func(observation)
 }
@@ -118,6 +118,12 @@ type observation struct {
 	// stalled is set when the waiter gave up early, since the server would not get any further.
 	stalled    bool
 	inspection sockets.Inspection
+
+	// opened are the ports that have listened at some time, and unopened the announced ones that have not.
+	opened, unopened []uint16
+	// moved are the addresses that probed ones have had since a restart, and tooLate those that were left unprobed.
+	moved, tooLate []netip.AddrPort
+	restartFailed  bool
 }
 
 // ready is false for a port that listens, but whose server only says that it is not up yet.
@@ -146,26 +152,32 @@ func unready(c *capture.Capture) []string {
 
 func (w waiter) run(ctx context.Context) (observation, error) {
 	var seen observation
+	err := w.awaitAnswer(ctx, &seen)
+	if err == nil && ready(seen.capture) {
+		err = w.finish(ctx, &seen)
+	}
+	return seen, err
+}
+
+// awaitAnswer returns when the server has been probed, or when there is no use in waiting.
+func (w waiter) awaitAnswer(ctx context.Context, seen *observation) (err error) {
 	var retryAt time.Time
 	var steady steadiness
 	began, retry, reportAt := time.Now(), shortestRetry, 5*time.Second
 	for {
-		var err error
 		if seen.view, err = w.from.Look(ctx); err != nil {
-			return seen, err
+			return err
 		}
-		seen.waited = time.Since(began)
+		seen.waited, seen.opened = time.Since(began), portsOf(seen.view.Listeners)
 		addresses := seen.view.On(w.wanted).Addresses()
 		if !slices.Equal(addresses, seen.probed) {
 			retryAt, retry = time.Time{}, shortestRetry
 		}
 		if len(addresses) > 0 && time.Now().After(retryAt) {
 			seen.probed = addresses
-			if seen.capture, err = w.probe(ctx, addresses); err != nil {
-				return seen, err
-			}
-			if ready(seen.capture) {
-				return w.finish(ctx, seen)
+			seen.capture, err = w.probe(ctx, seen, addresses)
+			if err != nil || ready(seen.capture) {
+				return err
 			}
 			retryAt, retry = time.Now().Add(retry), min(2*retry, longestRetry)
 		}
@@ -173,65 +185,45 @@ func (w waiter) run(ctx context.Context) (observation, error) {
 		// These verdicts date from before the look, so a port that opened during a slow attempt gets its turn.
 		seen.stdio = w.stdio.found(began.Add(seen.waited), len(seen.view.Listeners) > 0)
 		if seen.stdio {
-			return seen, nil
+			return nil
 		}
 		timedOut := seen.waited >= w.patience
-		if timedOut || steady.hasLasted(w.stallTime, seen) {
-			seen.inspection, err = w.inspect(ctx, seen)
-			seen.stalled = w.hasStalled(seen)
+		if timedOut || steady.hasLasted(w.stallTime, *seen) {
+			seen.inspection, err = w.inspect(ctx, *seen)
+			seen.stalled = w.hasStalled(*seen)
 		}
 		if err != nil || timedOut || seen.stalled {
-			return seen, err
+			return err
 		}
-		if seen.exit = w.exits.ended(ctx, min(max(seen.waited/20, shortestLook), longestLook)); seen.exit != nil || ctx.Err() != nil {
-			return seen, context.Cause(ctx)
+		seen.exit = w.exits.ended(ctx, lookInterval(seen.waited))
+		if seen.exit != nil || ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		if w.waiting != nil && seen.waited > reportAt {
-			w.waiting(seen)
+			w.waiting(*seen)
 			reportAt += min(2*reportAt, 30*time.Second)
 		}
 	}
 }
 
-func (w waiter) probe(ctx context.Context, addresses []netip.AddrPort) (*capture.Capture, error) {
-	plan := w.plan
-	plan.Addresses = texts(addresses)
-	return w.from.Probe(ctx, plan)
+func lookInterval(waited time.Duration) time.Duration {
+	return min(max(waited/20, shortestLook), longestLook)
 }
 
-// finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
-func (w waiter) finish(ctx context.Context, seen observation) (observation, error) {
-	if w.plan.ControlOnly {
-		return seen, nil
+// look returns the listeners that may be probed, and notes that their ports have been open.
+func (w waiter) look(ctx context.Context, seen *observation) (sockets.View, error) {
+	view, err := w.from.Look(ctx)
+	seen.opened = slices.Compact(slices.Sorted(slices.Values(slices.Concat(seen.opened, portsOf(view.Listeners)))))
+	return view.On(w.wanted), err
+}
+
+func (w waiter) probe(ctx context.Context, seen *observation, addresses []netip.AddrPort) (*capture.Capture, error) {
+	plan := w.plan
+	plan.Addresses = texts(addresses)
+	if w.restart != nil {
+		plan.Restart = func(ctx context.Context) ([]string, error) { return w.restartAndWait(ctx, seen, addresses) }
 	}
-	again := unready(seen.capture)
-	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
-	for rounds, began := 0, time.Now(); rounds < lateRounds && seen.capture.Outage == nil; {
-		view, err := w.from.Look(ctx)
-		if err != nil {
-			return seen, err
-		}
-		late := slices.DeleteFunc(view.On(w.wanted).Addresses(), func(a netip.AddrPort) bool { return slices.Contains(seen.probed, a) })
-		if len(late) == 0 {
-			if seen.capture.Served() || time.Since(began) > lingerTime || ctx.Err() != nil || w.exits.ended(ctx, longestLook) != nil {
-				break
-			}
-			continue
-		}
-		more, err := w.probe(ctx, late)
-		if err != nil {
-			return seen, err
-		}
-		seen.view, seen.probed = view, append(seen.probed, late...)
-		seen.capture.Merge(more)
-		rounds++
-	}
-	var wait time.Duration
-	if seen.capture.Outage != nil {
-		wait = exitTime
-	}
-	seen.exit = w.exits.ended(ctx, wait)
-	return seen, nil
+	return probeForgivingSlash(ctx, w.from, plan)
 }
 
 func texts(addresses []netip.AddrPort) []string {
@@ -243,7 +235,7 @@ func texts(addresses []netip.AddrPort) []string {
 }
 
 // waiter waits for the scan's own server.
-func (s *scanner) waiter(from prober, exits *exitWatcher) waiter {
+func (s *scanner) waiter(from prober, exits exitReporter) waiter {
 	return waiter{
 		from: from, exits: exits, plan: s.Plan, patience: s.target.StartupTimeout, stallTime: stallTime,
 		log: func() string { return "" }, settings: fmt.Sprint(s.target.Env, s.target.Args, s.target.Run), exposed: s.exposed,
@@ -262,7 +254,7 @@ func (seen observation) record(server capture.Server) *capture.Capture {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}
 	if failing := unready(seen.capture); seen.capture.Answered() && len(failing) > 0 {
-		server.Notes = append(server.Notes, "Only server errors came from "+strings.Join(atMost(4, failing), ", ")+", so an MCP endpoint there was not tested.")
+		server.Notes = append(server.Notes, strings.Join(atMost(4, failing), ", ")+" answered only with server errors. If it is an MCP endpoint, it was not tested.")
 	}
 	seen.capture.Server = server
 	return seen.capture
@@ -270,7 +262,8 @@ func (seen observation) record(server capture.Server) *capture.Capture {
 
 func loopbackNote(kind capture.ServerKind, view sockets.View) string {
 	if kind != capture.RunningURL && !slices.ContainsFunc(view.Listeners, func(l netip.AddrPort) bool { return !l.Addr().IsLoopback() }) {
-		return "The server listens on loopback only, so only loopback was tested. Some servers drop their guards on another bind address: scan the one that you ship."
+		return "The server listens on loopback only, so only loopback was tested. " +
+			"Some servers turn their checks off when bound to another address, so scan with the address that you ship."
 	}
 	return "Only loopback was tested. If the server listens on other addresses too, it may guard them differently."
 }

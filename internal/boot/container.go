@@ -28,13 +28,26 @@ type containers struct {
 	hasWorkspace bool
 	// first is started while the image is being got, and taken by the first instance.
 	first atomic.Pointer[startingProber]
-	// latest is the container of the instance that was started last.
-	latest atomic.Pointer[engine.Container]
+	// latest is the instance that was started last.
+	latest atomic.Pointer[containerInstance]
+}
+
+type containerInstance struct {
+	sidecar *startingProber
+	server  *engine.Container
+	launch  launch
 }
 
 type startingProber struct {
 	*engine.Prober
 	started chan error
+}
+
+// wait returns once the prober has started. It may be called again.
+func (p *startingProber) wait() error {
+	err := <-p.started
+	p.started <- err
+	return err
 }
 
 func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
@@ -125,8 +138,7 @@ func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
 
 func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *instance, err error) {
 	sidecar := c.first.Swap(nil)
-	isFirst := sidecar != nil
-	if !isFirst {
+	if sidecar == nil {
 		if sidecar, err = c.startProber(ctx); err != nil {
 			return nil, err
 		}
@@ -134,6 +146,16 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	if l, err = c.startIssuer(ctx, sidecar, l); err != nil {
 		return nil, err
 	}
+	return c.startBeside(ctx, sidecar, l, output)
+}
+
+// startAgain starts the server in the network of the latest instance, where the prober and the issuer already are.
+func (c *containers) startAgain(ctx context.Context, _ launch, output io.Writer) (*instance, error) {
+	latest := c.latest.Load()
+	return c.startBeside(ctx, latest.sidecar, latest.launch, output)
+}
+
+func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l launch, output io.Writer) (*instance, error) {
 	spec := engine.ServerSpec{Image: c.image, Cmd: commandWith(c.image, l.args), Env: l.env, Output: output}
 	if l.run != "" {
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
@@ -145,10 +167,11 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 	if err == nil {
 		err = c.copyIssuerFiles(ctx, server, l)
 	}
-	if err = cmp.Or(<-sidecar.started, err); err != nil {
+	if err = cmp.Or(sidecar.wait(), err); err != nil {
 		return nil, err
 	}
 
+	c.latest.Store(&containerInstance{sidecar, server, l})
 	var from prober = sidecar
 	if engine.Shared(c.target.Network) {
 		from = singlePortProber{sidecar, c.isNamedPort}
@@ -160,13 +183,8 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 		return nil, c.startFailure(err, c.command(), c.hints())
 	}
 	from = c.withTokenCommand(from, containerShell(c.session, server.ID()))
-	c.latest.Store(server)
 	stop := func() {
-		// The first prober stays, as a sign that the scan is alive. A failure to remove is reported on release.
-		if !isFirst {
-			go func() { _ = sidecar.Remove() }()
-		}
-		_ = server.Remove()
+		_ = server.Remove() // A failure is reported on release.
 		server.Drain()
 	}
 	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil

@@ -139,4 +139,3 @@ func quoted(heading string, log *capture.Log) string {
 func mentionsAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
-

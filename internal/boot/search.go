@@ -82,7 +82,7 @@ func (c *containers) withoutNetwork(ctx context.Context) (*containers, error) {
 		return offline, nil
 	}
 	var err error
-	if offline.image, err = c.latest.Load().Commit(ctx); err != nil {
+	if offline.image, err = c.latest.Load().server.Commit(ctx); err != nil {
 		return nil, fmt.Errorf("keeping what `run` has installed: %w", err)
 	}
 	offline.target.Run, offline.hasWorkspace = withoutSetUp(c.target.Run), true
@@ -119,6 +119,7 @@ func (a *attempts) run(settings discover.Settings, patience time.Duration) (disc
 		started.waiter.waiting = nil
 		err = started.await(a.ctx)
 		started.stop()
+		go func() { _ = host.latest.Load().sidecar.Remove() }() // A failure is reported on release.
 	}
 	switch {
 	case a.ctx.Err() != nil:

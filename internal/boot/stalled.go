@@ -74,7 +74,7 @@ func (w waiter) hasStalled(seen observation) bool {
 	if len(seen.view.Listeners) == 0 {
 		return slices.ContainsFunc(seen.inspection.Unix, w.isServersSocket)
 	}
-	return len(w.unopenedPorts(seen.view)) == 0 && (seen.onlyHTTP2() || slices.ContainsFunc(replies, isError))
+	return len(w.unopenedPorts(&seen)) == 0 && (seen.onlyHTTP2() || slices.ContainsFunc(replies, isError))
 }
 
 func warmsUp(r capture.Reply) bool {

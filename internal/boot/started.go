@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,8 +18,8 @@ import (
 	"github.com/rampart/rampart/internal/secret"
 )
 
-// trialSlack is what a trial may take on top of a multiple of the server's own start-up.
-const trialSlack = 3 * time.Second
+// What a trial and a restart may take on top of a multiple of the server's first start-up.
+const trialSlack, restartSlack = 3 * time.Second, 30 * time.Second
 
 // A launcher starts the scan's server, as often as asked.
 type launcher interface {
@@ -47,6 +48,10 @@ type startup struct {
 	seen   observation
 	// search is set when other settings were tried in vain.
 	search *discover.Result
+
+	// mu keeps a restart and the stop apart, since a cancelled probe does not wait for its restart.
+	mu      sync.Mutex
+	stopped bool
 }
 
 // startUp starts an instance, with a waiter that is ready to run.
@@ -59,7 +64,7 @@ func (s *scanner) startUp(ctx context.Context, host launcher, l launch) (*startu
 		return nil, err
 	}
 	stdio.begin(started.stdin)
-	started.waiter = s.waiter(started.instance, started.exits)
+	started.waiter = s.waiter(started, started)
 	started.waiter.stdio, started.waiter.log = stdio, started.output.text
 	return started, nil
 }
@@ -70,9 +75,36 @@ func (s *startup) await(ctx context.Context) (err error) {
 	return err
 }
 
+func (s *startup) ended(ctx context.Context, within time.Duration) *capture.Exit {
+	return s.exits.ended(ctx, within)
+}
+
+// restart replaces the instance by one that has forgotten its failed logins. The log goes on.
+func (s *startup) restart(ctx context.Context, host launcher, l launch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return errNotRestarted
+	}
+	s.instance.stop()
+	s.instance.stop = func() {}
+	start := host.start
+	if contained, ok := host.(*containers); ok {
+		start = contained.startAgain
+	}
+	next, err := start(ctx, l, io.MultiWriter(s.log, s.output))
+	if err == nil {
+		s.instance = next
+	}
+	return err
+}
+
 // stop ends the instance, and takes in what its last output shows.
 func (s *startup) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.instance.stop()
+	s.stopped = true
 	if !ready(s.seen.capture) && s.waiter.stdio.wasAnswered() {
 		s.seen.stdio = true
 	}
@@ -81,9 +113,14 @@ func (s *startup) stop() {
 // probeStarted starts a server that is rampart's own and sends it every probe. It leaves the server running.
 func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, error) {
 	s.Plan.Stress, s.Plan.Disposable = true, true
-	started, err := s.startUp(ctx, host, s.token.launchWith(s.target))
+	l := s.token.launchWith(s.target)
+	started, err := s.startUp(ctx, host, l)
 	if err != nil {
 		return nil, err
+	}
+	started.waiter.restart = func(ctx context.Context) error {
+		s.step("Restarting the server, which has locked the scan out")
+		return started.restart(ctx, host, l)
 	}
 	if err := started.await(ctx); err != nil {
 		host.done()
@@ -189,7 +226,7 @@ var errPortTaken = errors.New("stop what listens there, or give the server anoth
 func checkPortFree(ctx context.Context, from prober) error {
 	view, err := from.Look(ctx)
 	if len(view.Listeners) > 0 {
-		return fmt.Errorf("%s is taken before the server has started; %w", view.Listeners[0], errPortTaken)
+		return fmt.Errorf("%s is already in use; %w", view.Listeners[0], errPortTaken)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (a *agent) read(ctx context.Context, stdin io.Reader) error {
 }
 
 func (a *agent) answer(ctx context.Context, r request) reply {
-	var out reply
+	out := reply{ID: r.ID}
 	var err error
 	switch {
 	case r.Probe != nil:

@@ -15,24 +15,27 @@ import (
 	"github.com/rampart/rampart/internal/secret"
 )
 
-// A Client talks to an agent, one request at a time. It is of no more use after an error.
+// A Client talks to an agent. It is of no more use after an error.
 type Client struct {
 	out *sender[request]
-	// replies is closed when the agent's output ends, and readErr then says why.
-	replies chan reply
+	// ended is closed when the agent's output ends, and readErr then says why.
+	ended   chan struct{}
 	readErr error
 
-	mu   sync.Mutex
-	hide func(secret.List)
+	mu sync.Mutex
+	// waiting has a channel for each request, by its ID: a restart looks at the sockets while a probe is under way.
+	waiting map[int]chan reply
+	lastID  int
+	hide    func(secret.List)
 	// restart serves the probe that is under way.
 	restart func() ([]string, error)
 }
 
 // NewClient takes the agent's streams, and reads until its output ends.
 func NewClient(stdin io.Writer, stdout io.Reader) *Client {
-	c := &Client{out: newSender[request](stdin), replies: make(chan reply, 1)}
+	c := &Client{out: newSender[request](stdin), ended: make(chan struct{}), waiting: map[int]chan reply{}}
 	go func() {
-		defer close(c.replies)
+		defer close(c.ended)
 		c.readErr = c.read(stdout)
 	}()
 	return c
@@ -93,14 +96,20 @@ func (c *Client) ask(ctx context.Context, r request) (reply, error) {
 }
 
 func (c *Client) roundTrip(r request) (reply, error) {
+	replied := make(chan reply, 1)
+	c.mu.Lock()
+	c.lastID++
+	r.ID, c.waiting[c.lastID] = c.lastID, replied
+	c.mu.Unlock()
 	if err := c.out.send(r); err != nil {
 		return reply{}, err
 	}
-	out, open := <-c.replies
-	if !open {
+	select {
+	case out := <-replied:
+		return out, errorOf(out.Error)
+	case <-c.ended:
 		return reply{}, c.readErr
 	}
-	return out, errorOf(out.Error)
 }
 
 func (c *Client) read(stdout io.Reader) error {
@@ -110,13 +119,16 @@ func (c *Client) read(stdout io.Reader) error {
 		if err := replies.Decode(&r); err != nil {
 			return err
 		}
-		if r.Callback == nil {
-			c.replies <- r
+		if r.Callback != nil {
+			go func() { _ = c.out.send(request{Result: c.serve(*r.Callback)}) }() // If the agent has gone, its output ends too.
 			continue
 		}
-		if err := c.out.send(request{Result: c.serve(*r.Callback)}); err != nil {
-			return err
+		c.mu.Lock()
+		if replied, known := c.waiting[r.ID]; known {
+			replied <- r
+			delete(c.waiting, r.ID)
 		}
+		c.mu.Unlock()
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 
 // A request goes from the scan to the agent. With no field set, it asks for a view of the namespace.
 type request struct {
+	// ID comes back in the reply.
+	ID    int         `json:"id,omitempty"`
 	Probe *probe.Plan `json:"probe,omitempty"`
 	// Restartable is set when the plan has a Restart, which stays with the scan.
 	Restartable bool           `json:"restartable,omitempty"`
@@ -32,6 +34,7 @@ type inspection struct {
 
 // A reply goes from the agent to the scan.
 type reply struct {
+	ID         int                `json:"id,omitempty"`
 	View       sockets.View       `json:"view,omitzero"`
 	Capture    *capture.Capture   `json:"capture,omitempty"`
 	Issuer     issuer.Settings    `json:"issuer,omitzero"`

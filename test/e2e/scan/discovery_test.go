@@ -93,3 +93,17 @@ func TestTheLogIsReadToTheEndOfAFlood(t *testing.T) {
 func peakMemory(r *run) int64 {
 	return r.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
 }
+
+func TestAnAnnouncedPortIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	const server = "-delayed 127.0.0.1:8001"
+	t.Run("by the log", func(t *testing.T) {
+		t.Parallel()
+		scanFake(t, server+" -say 'admin server on port 8001'").exits(2).served("127.0.0.1:8001/mcp")
+	})
+	t.Run("by the image", func(t *testing.T) {
+		t.Parallel()
+		dir := repository(t, map[string]string{"Dockerfile": bareDockerfile + "EXPOSE 8000 8001\n"})
+		scan(t, dir, "--args="+server).exits(2).served("127.0.0.1:8001/mcp")
+	})
+}

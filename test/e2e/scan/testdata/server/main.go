@@ -20,26 +20,28 @@ import (
 )
 
 var (
-	listen   = flag.String("listen", "127.0.0.1:8000", "where MCP is served")
-	paths    = flag.String("paths", "/mcp", "the endpoints, with commas between them")
-	open     = flag.String("open", "", "an endpoint that has no guard")
-	page     = flag.Bool("page", false, "answer every other path with HTML")
-	metrics  = flag.Int("metrics", 0, "the status of a metrics port that opens well before MCP")
-	late     = flag.String("late", "", "where an unguarded server opens at the first request")
-	unready  = flag.Duration("unready", 0, "how long to answer 503")
-	host     = flag.String("host", "", "the only Host to serve, or `any`")
-	stdio    = flag.String("stdio", "", "answer on stdin, then `exit`, `wait`, or serve HTTP as well (`both`)")
-	need     = flag.String("need", "", "a variable without which not to start")
-	read     = flag.String("read", "", "a file to print at the start")
-	token    = flag.String("token", os.Getenv("SERVER_TOKEN"), "the token; an empty one lets everybody in")
-	weak     = flag.String("weak", "serve", "what to do with a short token: serve, exit or hang")
-	logToken = flag.Bool("log-token", false, "log every Authorization header")
-	flood    = flag.Bool("flood", false, "log without end")
-	say      = flag.String("say", "", "a line to log at the start")
-	delayed  = flag.String("delayed", "", "where an unguarded server opens a second after the first request")
-	fail     = flag.Int("fail", 0, "the status with which to answer everything")
-	only     = flag.String("only", "", "serve nothing but `h2c`, or on the Unix socket at this path")
-	dieAt    = flag.Int64("die-at", 0, "the request at which to exit")
+	listen    = flag.String("listen", "127.0.0.1:8000", "where MCP is served")
+	paths     = flag.String("paths", "/mcp", "the endpoints, with commas between them")
+	open      = flag.String("open", "", "an endpoint that has no guard")
+	page      = flag.Bool("page", false, "answer every other path with HTML")
+	metrics   = flag.Int("metrics", 0, "the status of a metrics port that opens well before MCP")
+	late      = flag.String("late", "", "where an unguarded server opens at the first request")
+	unready   = flag.Duration("unready", 0, "how long to answer 503")
+	host      = flag.String("host", "", "the only Host to serve, or `any`")
+	stdio     = flag.String("stdio", "", "answer on stdin, then `exit`, `wait`, or serve HTTP as well (`both`)")
+	need      = flag.String("need", "", "a variable without which not to start")
+	read      = flag.String("read", "", "a file to print at the start")
+	token     = flag.String("token", os.Getenv("SERVER_TOKEN"), "the token; an empty one lets everybody in")
+	weak      = flag.String("weak", "serve", "what to do with a short token: serve, exit or hang")
+	logToken  = flag.Bool("log-token", false, "log every Authorization header")
+	flood     = flag.Bool("flood", false, "log without end")
+	say       = flag.String("say", "", "a line to log at the start")
+	delayed   = flag.String("delayed", "", "where an unguarded server opens a second after the first request")
+	fail      = flag.Int("fail", 0, "the status with which to answer everything")
+	only      = flag.String("only", "", "serve nothing but `h2c`, or on the Unix socket at this path")
+	lockAfter = flag.Int("lock-after", 0, "the failed logins after which to refuse everybody")
+	rateLimit = flag.Int("rate-limit", 0, "the requests after which to answer 429")
+	dieAt     = flag.Int64("die-at", 0, "the request at which to exit")
 )
 
 func main() {
@@ -116,7 +118,7 @@ func answerStdin() {
 }
 
 func handler() http.Handler {
-	var policy refserver.Policy
+	policy := refserver.Policy{LockAfter: *lockAfter, RateLimit: *rateLimit}
 	if *token != "" {
 		policy.Tokens = []string{*token}
 	}

@@ -1,0 +1,81 @@
+package boot
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/rampart/rampart/internal/boot/sockets"
+)
+
+const (
+	// lingerTime is how long another port may take to open when the first has refused us,
+	// and announcedTime how long one may take that the image or the log announces.
+	lingerTime, announcedTime = time.Second, 3 * time.Second
+	// exitTime is how long after its last reply the end of a server may be reported.
+	exitTime = 2 * time.Second
+	// lateRounds bounds the pursuit of a server that keeps opening ports.
+	lateRounds = 3
+)
+
+// finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
+func (w waiter) finish(ctx context.Context, seen *observation) error {
+	if w.plan.ControlOnly {
+		return nil
+	}
+	again := unready(seen.capture)
+	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
+	for rounds, began := 0, time.Now(); seen.capture.Outage == nil && !seen.restartFailed; {
+		view, err := w.look(ctx, seen)
+		if err != nil {
+			return err
+		}
+		late := seen.unprobed(view)
+		if len(late) == 0 && w.expectsMore(seen, time.Since(began)) && w.exits.ended(ctx, longestLook) == nil && ctx.Err() == nil {
+			continue
+		}
+		seen.addListeners(view, late)
+		if len(late) == 0 || rounds == lateRounds {
+			seen.tooLate = late
+			break
+		}
+		more, err := w.probe(ctx, seen, late)
+		if err != nil {
+			return err
+		}
+		seen.probed = append(seen.probed, late...)
+		seen.capture.Merge(more)
+		rounds++
+	}
+	seen.unopened = w.unopenedPorts(seen)
+
+	// A server that did not come up again was not crashed by a probe.
+	if seen.restartFailed {
+		return nil
+	}
+	var wait time.Duration
+	if seen.capture.Outage != nil {
+		wait = exitTime
+	}
+	seen.exit = w.exits.ended(ctx, wait)
+	return nil
+}
+
+func (w waiter) expectsMore(seen *observation, waited time.Duration) bool {
+	return !seen.capture.Served() && waited < lingerTime || waited < announcedTime && len(w.unopenedPorts(seen)) > 0
+}
+
+func (seen *observation) unprobed(view sockets.View) []netip.AddrPort {
+	return slices.DeleteFunc(view.Addresses(), func(a netip.AddrPort) bool {
+		return slices.Contains(seen.probed, a) || slices.Contains(seen.moved, a)
+	})
+}
+
+// addListeners adds those of late addresses. The others stay as they were before any restart, as in the capture.
+func (seen *observation) addListeners(view sockets.View, late []netip.AddrPort) {
+	isLate := func(port uint16) bool { return slices.Contains(portsOf(late), port) }
+	all := slices.Concat(seen.view.Listeners, view.On(isLate).Listeners)
+	slices.SortFunc(all, netip.AddrPort.Compare)
+	seen.view.Listeners = slices.Compact(all)
+}
