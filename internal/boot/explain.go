@@ -14,6 +14,7 @@ import (
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/placeholder"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 // explain says in one line what happened to a server that never answered, and then what to do about it.
@@ -76,6 +77,9 @@ func (s *scanner) explainExit(seen observation, server capture.Server, search di
 	case seen.exit.AtLimit:
 		return what, fmt.Sprintf("It hit rampart's limit of %d GiB of memory or %d processes. Start it yourself, and scan it with `container`.",
 			engine.MemoryLimit>>30, engine.ProcessLimit)
+	case discover.RejectsArguments(search.First.Output):
+		cause := secret.Scrub(discover.Cause(search.First.Output))
+		return what, fmt.Sprintf("It rejects its arguments: %s. Correct them with %s.", inert.Quote(inert.Clip(cause, 200)), s.settingNames())
 	case supply != "":
 		return what, supply
 	case strings.Contains(log, "exec format error"):

@@ -13,6 +13,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/secret"
 )
 
 const (
@@ -143,7 +144,7 @@ func (s *startup) outcome() discover.Outcome {
 		outcome.Summary = "it opens no port"
 	case discover.Exited:
 		outcome.Summary = fmt.Sprintf("it exits with code %d", s.seen.exit.Code)
-		if line := discover.Cause(s.log.Log().Tail); line != "" {
+		if line := secret.Scrub(discover.Cause(outcome.Output)); line != "" {
 			outcome.Summary += " (" + inert.Clip(line, 160) + ")"
 		}
 	case discover.Failing:

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,15 +34,15 @@ func MissingVariable(output string) string {
 	return ""
 }
 
-// Cause picks from the end of a log the line that is likeliest to say why the server exited.
-func Cause(log []string) string {
-	lines := slices.DeleteFunc(slices.Clone(log), stackFrame().MatchString)
+// Cause picks from a server's output the line that is likeliest to say why it exited.
+func Cause(output string) string {
+	lines := slices.DeleteFunc(linesOf(output), func(line string) bool { return line == "" || stackFrame().MatchString(line) })
 	if slices.ContainsFunc(lines, usageLine().MatchString) {
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, " ") })
+		lines = slices.DeleteFunc(lines, isIndented)
 	}
-	for _, telling := range []func(string) bool{errorLine().MatchString, complaint().MatchString} {
+	for _, telling := range []*regexp.Regexp{unknownOption(), errorLine(), complaint()} {
 		for _, line := range slices.Backward(lines) {
-			if telling(line) {
+			if telling.MatchString(line) {
 				return strings.TrimSpace(line)
 			}
 		}
@@ -52,6 +53,13 @@ func Cause(log []string) string {
 	return strings.TrimSpace(lines[len(lines)-1])
 }
 
+// RejectsArguments reports whether a server's output says that it does not know one of its arguments.
+func RejectsArguments(output string) bool { return unknownOption().MatchString(output) }
+
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
+}
+
 // missing returns the settings that a server's output asks for, and whether one of them is enough.
 func (e *evidence) missing(output string) (names []name, anyOne bool) {
 	names = e.fieldsRequiredIn(output)
@@ -60,8 +68,7 @@ func (e *evidence) missing(output string) (names []name, anyOne bool) {
 	inUsage := false
 	for i, line := range lines {
 		// The help that follows an error is indented, and says "required" of much.
-		indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") || line == ""
-		inUsage = usageLine().MatchString(line) || inUsage && indented
+		inUsage = usageLine().MatchString(line) || inUsage && (isIndented(line) || line == "")
 		if inUsage || !complaint().MatchString(line) {
 			continue
 		}

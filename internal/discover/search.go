@@ -68,6 +68,8 @@ type Query struct {
 
 // A Result is what a search came to.
 type Result struct {
+	// First is the query's.
+	First Outcome
 	// Best is the attempt that got furthest. It has no settings if none got further than the user's own.
 	Best  Attempt
 	Tried []Attempt
@@ -87,7 +89,7 @@ func (r Result) HasTried(name string) bool {
 func Search(query Query, server Server) Result {
 	s := &search{Query: query, server: server, stopped: server == nil, tried: map[string]bool{}}
 	s.evidence = newEvidence(strconv.Itoa(int(cmp.Or(query.Port, defaultPort))))
-	s.result.Best = Attempt{Outcome: query.First}
+	s.result.First, s.result.Best = query.First, Attempt{Outcome: query.First}
 	for _, d := range query.Documents {
 		s.read(d)
 	}

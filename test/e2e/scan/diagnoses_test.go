@@ -28,7 +28,7 @@ func TestDiagnoses(t *testing.T) {
 		"a steady 500":                   {"-fail 500", nil, []string{"keeps answering with the same error", "(the tenant is unknown)"}},
 		"only HTTP/2":                    {"-only h2c", nil, []string{"speaks only HTTP/2"}},
 		"only a Unix socket":             {"-only /dev/shm/a.sock", nil, []string{"only on the Unix socket /dev/shm/a.sock"}},
-		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense"}},
+		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense", "flag provided but not defined: -nonsense"}},
 		"a Host that is refused":         {"-host mcp.example", nil, []string{"`host`"}},
 		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"`token`"}},
 		"only a web page":                {"-page -paths /odd", []string{"--startup-timeout=2s"}, []string{"within 2s", "127.0.0.1:8000: 200 OK (text/html) at /mcp", "--path"}},

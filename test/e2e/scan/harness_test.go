@@ -5,7 +5,9 @@ package scan
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -249,8 +251,11 @@ var buildFake sync.Once
 // fakeImage has the fake server and nothing else: no shell, no EXPOSE, and no root.
 func fakeImage(t *testing.T) string {
 	t.Helper()
-	const name = "rampart-testbed-server"
 	dockerbed.Require(t)
+	// Named after its source, so that the tests of another checkout do not replace it.
+	source, err := os.ReadFile("testdata/server/main.go")
+	check(t, err)
+	name := fmt.Sprintf("rampart-testbed-server:%.6x", sha256.Sum256(source))
 	buildFake.Do(func() {
 		dockerbed.Docker(t, "build", "--quiet", "--tag", name, repository(t, map[string]string{"Dockerfile": bareDockerfile}))
 	})
