@@ -93,7 +93,8 @@ func toClose(r *audit.Report) []audit.Finding {
 }
 
 func pageMayGetThrough(r *audit.Report) bool {
-	return r.Reach != rules.Reach{Rebinding: rules.Closed, CORS: rules.Closed, BlindPOST: rules.Closed}
+	ways := r.Reach.All()
+	return slices.Contains(ways, rules.Open) || slices.Contains(ways, rules.Unknown)
 }
 
 func countPlaces(findings []audit.Finding) int {

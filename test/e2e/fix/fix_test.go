@@ -104,6 +104,12 @@ CMD ["python", "server.py"]
 	}
 }
 
+func TestFixesWhereRebindingIsNotTried(t *testing.T) {
+	t.Parallel()
+	p, _ := fixture(t, "ts-1.32-node")
+	p.fix("--run", "node server.mjs", "--deployment", "remote").ends(0, fixed, "Before you deploy")
+}
+
 func TestListsTheHostOption(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "ts-1.32-node")
