@@ -2,8 +2,8 @@ package boot
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/rampart/rampart/internal/inert"
 )
@@ -39,15 +39,18 @@ func failedPull(cause error) bool {
 }
 
 func (s *scanner) buildAdvice(cause error, dockerfile, arch string) string {
-	switch text := cause.Error(); {
+	text, folder := cause.Error(), path.Dir(dockerfile)
+	lacksFile := mentionsAny(text, "failed to compute cache key", "failed to calculate checksum")
+	switch {
 	case mentionsAny(text, "buildx component is missing"):
 		return "Install Docker's buildx plugin (the package docker-buildx or docker-buildx-plugin)."
 	case failedPull(cause):
 		return s.pullAdvice(cause, arch)
 	case mentionsAny(text, "exec format error"):
 		return fmt.Sprintf("A base image is for another architecture than the engine's, %s.", arch)
-	case mentionsAny(text, "failed to compute cache key", "failed to calculate checksum") && strings.Contains(dockerfile, "/") && s.target.Context == "":
-		return fmt.Sprintf("The context is the repository's root. If the Dockerfile expects its own folder, use %s.", s.example("context", dockerfile[:strings.LastIndex(dockerfile, "/")]))
+	case lacksFile && folder != "." && s.target.Context == "":
+		return fmt.Sprintf("The context is the repository's root. If the Dockerfile expects its own folder, use %s.",
+			s.example("context", folder))
 	default:
 		return fmt.Sprintf("To see the same without rampart, run `docker build -f %s %s`. `build-args` and `build-target` are passed on to it.",
 			inert.Shell(dockerfile), inert.Shell(filepath.Clean(s.target.Context)))

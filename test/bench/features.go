@@ -11,7 +11,11 @@ import (
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
-const oidcFixture = "go-sdk-oidc"
+const (
+	oidcFixture = "go-sdk-oidc"
+	// lastRoute is in the report only if the routes were found.
+	lastRoute = "/api/list499"
+)
 
 // withRoutes is a repository whose server has 500 routes besides MCP, each with a reply of its own.
 func withRoutes(t *testing.T) string {
@@ -38,15 +42,18 @@ func scanOf(t *testing.T, dir string, flags ...string) command {
 func scanRoutes(results *table) {
 	results.columns("Server", "With them", "Without", "Added")
 	results.row("Go SDK, 500 routes", func(t *testing.T) []string {
-		return difference(medians(t, 3, rampart(t, withRoutes(t), "scan"), rampart(t, goRepository(t, ""), "scan")))
+		with := rampart(t, withRoutes(t), "scan", "--json")
+		with.prints = lastRoute
+		return difference(medians(t, 3, with, rampart(t, goRepository(t, ""), "scan", "--json")))
 	})
 	results.row("Express, 500 routes, as a local process", func(t *testing.T) []string {
 		scan := func(statements string) command {
 			dir, flags := nodeRepository(t, statements)
-			return rampart(t, dir, append([]string{"scan"}, flags...)...)
+			return rampart(t, dir, append([]string{"scan", "--json"}, flags...)...)
 		}
-		routes := repeated(500, `app.get("/api/list%d", (req, res) => res.json([%[1]d]));`)
-		return difference(medians(t, 3, scan(routes), scan("")))
+		with := scan(repeated(500, `app.get("/api/list%d", (req, res) => res.json([%[1]d]));`))
+		with.prints = lastRoute
+		return difference(medians(t, 3, with, scan("")))
 	})
 	results.row("Go SDK, 50 silent ports", func(t *testing.T) []string {
 		dir := goRepository(t, `for range 50 {
