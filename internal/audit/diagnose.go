@@ -103,10 +103,12 @@ func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
 		return refusal + " rampart asks for `Accept-Encoding: identity`, and cannot read that encoding."
 	case aboutHost:
 		return fmt.Sprintf("%s The server does not accept %s; set `host` to a name that it does.", refusal, inert.Quote("Host: "+e.Host))
+	case x.RequiresAuth() && c.OAuth.TriedForToken():
+		return refusal + " " + whyNoToken(c)
 	case x.RequiresAuth() && x.Request.Credentialed:
 		return refusal + " The server does not accept the credentials that were given. Check `token`, and set `token-header` if it is not sent as `Authorization: Bearer`."
 	case reply.Status == http.StatusUnauthorized:
-		return refusal + " Only what needs no token was tested. " + howToSignIn(c, e)
+		return refusal + " Only what needs no token was tested. " + cmp.Or(whyNoToken(c), howToGiveToken(c))
 	case x.RequiresAuth():
 		return refusal + " If the server wants credentials, give `token` or `headers`; if it checks the Host, set `host` to a name that it accepts; if MCP is elsewhere, set `path`."
 	default:
@@ -114,16 +116,12 @@ func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
 	}
 }
 
-func howToSignIn(c *capture.Capture, e *capture.Endpoint) string {
+func howToGiveToken(c *capture.Capture) string {
 	const supply = "as `token` (or `RAMPART_TOKEN`)"
-	switch {
-	case e.MetadataURL() != "":
-		return fmt.Sprintf("It uses OAuth: get an access token from the authorization server named in %s, and give it %s. If you cannot get one, set `allow-incomplete`.", excerpt(e.MetadataURL()), supply)
-	case c.Server.Kind.Started():
-		return "Put `{token}` in `env` or `args` where the server reads its token, and rampart generates one. Or give one that it accepts " + supply + "."
-	default:
-		return "Give a token that it accepts " + supply + ", with `token-header` if it is not sent as `Authorization: Bearer`."
+	if c.Server.Kind.Started() {
+		return "Put `{token}` in `env` or `args` where the server reads its token, and rampart generates one. Or give one that it accepts " + supply + ". If it makes its own, set `token-command`."
 	}
+	return "Give a token that it accepts " + supply + ", with `token-header` if it is not sent as `Authorization: Bearer`."
 }
 
 func address(p capture.Place) string { return inert.Quote(p.Scheme + "://" + p.Address + p.Route) }

@@ -34,7 +34,7 @@ func notes(c *capture.Capture) []string {
 	if c.MigratedFrom != 0 {
 		all = append(all, "This capture is older than some of rampart's probes. Scan again to run them all.")
 	}
-	return slices.Compact(slices.Concat(all, lockOutNotes(c), untriedNotes(c)))
+	return slices.Compact(slices.Concat(all, oauthNotes(c), lockOutNotes(c), untriedNotes(c)))
 }
 
 func lockOutNotes(c *capture.Capture) []string {

@@ -72,6 +72,7 @@ type scanner struct {
 
 func newScanner(job Job) *scanner {
 	s := &scanner{Job: job, target: job.Target, redactor: job.Secrets().Redactor()}
+	s.Plan.OnSecrets = s.redactor.Add
 	s.makeToken()
 	s.conceal(s.target)
 	return s

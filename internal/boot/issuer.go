@@ -88,10 +88,11 @@ func (s *scanner) startLocalIssuer() (values issuerValues, stop func(), err erro
 	if !wanted {
 		return nil, func() {}, nil
 	}
-	started, err := issuer.Start(config, func(token string) { s.redactor.Add(secret.List{token: secret.Setting}) })
+	started, err := issuer.Start(config, func(token string) { s.redactor.Add(secret.List{token: secret.Possible}) })
 	if err != nil {
 		return nil, nil, err
 	}
+	s.Plan.Issuer = started
 	settings := started.Settings()
 	if !config.HTTPS {
 		return valuesOf(settings, ""), started.Close, nil

@@ -1,6 +1,9 @@
 package capture
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Probe names what an attempt was meant to find out. Saved captures hold these names.
 type Probe string
@@ -93,7 +96,7 @@ func (o Obstacle) Reason() string {
 	case RouteLimit:
 		return "rampart tries at most 1,000 on a port"
 	default:
-		return "the capture has no record of it"
+		return cmp.Or(signInObstacles[o], "the capture has no record of it")
 	}
 }
 

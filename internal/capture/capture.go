@@ -30,6 +30,8 @@ type Capture struct {
 	Outage *Outage `json:"outage,omitempty"`
 	// RoutesLeftOut counts the routes past the most that rampart tries.
 	RoutesLeftOut int `json:"routes_left_out,omitempty"`
+	// OAuth is nil for a server that showed no OAuth metadata, unless the test issuer ran.
+	OAuth *OAuth `json:"oauth,omitempty"`
 	// Restarts counts the times that the server was restarted because it had locked the scan out.
 	Restarts int `json:"restarts,omitempty"`
 }
@@ -188,6 +190,7 @@ func (c *Capture) Merge(other *Capture) {
 	c.Endpoints = slices.Concat(first.Endpoints, second.Endpoints)
 	c.Others = slices.Concat(first.Others, second.Others)
 	c.Misses = slices.Concat(first.Misses, second.Misses)
+	c.OAuth = cmp.Or(first.OAuth, second.OAuth)
 	c.Outage = cmp.Or(first.Outage, second.Outage)
 	c.Restarts += other.Restarts
 	c.RoutesLeftOut = max(c.RoutesLeftOut, other.RoutesLeftOut)

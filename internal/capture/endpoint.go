@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"strings"
 
 	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/sessionid"
@@ -153,17 +152,3 @@ func (e *Endpoint) Control() Exchange {
 
 // Served reports whether the endpoint served its control.
 func (e *Endpoint) Served() bool { return e.Control().Served() }
-
-// MetadataURL returns the OAuth resource metadata that a challenge of the endpoint's names, if any.
-// A challenge to a request with a forged Host does not count.
-func (e *Endpoint) MetadataURL() string {
-	for _, a := range e.Attempts {
-		x := a.Last()
-		_, rest, found := strings.Cut(x.Reply.Header.Get("WWW-Authenticate"), "resource_metadata=")
-		if found && !slices.Contains(x.Request.Changed, "Host") && !x.Request.Header.Has("X-Forwarded-Host") {
-			rest = strings.TrimPrefix(rest, `"`)
-			return rest[:strings.IndexAny(rest+" ", `", `)]
-		}
-	}
-	return ""
-}

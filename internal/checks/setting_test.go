@@ -137,7 +137,8 @@ func TestEveryRuleIsFiredByAFlaw(t *testing.T) {
 		fired = append(fired, strings.Fields(c.fires)...)
 	}
 	for _, rule := range checks.Catalog() {
-		if !slices.Contains(fired, string(rule.ID)) {
+		// Package oauth's own test fires the OAUTH rules.
+		if !slices.Contains(fired, string(rule.ID)) && !strings.HasPrefix(string(rule.ID), "OAUTH") {
 			t.Errorf("no flaw fires %s", rule.ID)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/rampart/rampart/internal/capture"
 )
 
 // maxGrants bounds the memory that a server in a loop can take.
@@ -41,6 +43,7 @@ func (i *Issuer) Approve(authorization *url.URL, user string) (*url.URL, error) 
 	if !kept {
 		return nil, errors.New("the issuer was asked too often")
 	}
+	i.note(func(seen *capture.IssuerRequests) { seen.Approvals++ })
 	answer := callback.Query()
 	answer.Set("code", code)
 	if asked.Has("state") {

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/rampart/rampart/internal/capture"
 )
 
 // DefaultAudience is what {audience} stands for, unless the user names another.
@@ -59,7 +61,7 @@ type Issuer struct {
 	mu       sync.Mutex
 	tokens   map[string]issued
 	grants   map[string]approval
-	requests Requests
+	requests capture.IssuerRequests
 }
 
 // Start listens on a free loopback port. The keys are made in the background, while the server starts.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/rampart/rampart/internal/capture"
 )
 
 const (
@@ -24,7 +26,7 @@ var discoveryPaths = []string{"/.well-known/openid-configuration", "/.well-known
 // /realms/NAME/protocol/openid-connect/certs for Keycloak, /.well-known/jwks.json for Auth0, /v1/keys for Okta.
 func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-	i.note(func(seen *Requests) { seen.Total++ })
+	i.note(func(seen *capture.IssuerRequests) { seen.Total++ })
 	if r.Host != i.origin.Host {
 		// Beside a local server, a web page could otherwise get a token by DNS rebinding.
 		http.Error(w, "unknown host", http.StatusMisdirectedRequest)
@@ -46,7 +48,7 @@ func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	switch path.Base(cleaned) {
 	case "jwks", "jwks.json", "keys", "certs":
-		i.note(func(seen *Requests) { seen.Keys++ })
+		i.note(func(seen *capture.IssuerRequests) { seen.Keys++ })
 		serveKey(w, i.key())
 	case "introspect", "introspection", "tokeninfo":
 		i.serveIntrospection(w, r)
@@ -59,7 +61,7 @@ func (i *Issuer) serve(w http.ResponseWriter, r *http.Request) {
 	case "register":
 		serveRegistration(w, r)
 	default:
-		i.note(func(seen *Requests) { seen.addUnknown(cleaned) })
+		i.note(func(seen *capture.IssuerRequests) { addUnknown(seen, cleaned) })
 		http.NotFound(w, r)
 	}
 }
@@ -85,7 +87,7 @@ type discovery struct {
 func (i *Issuer) serveDiscovery(w http.ResponseWriter, namePath string) {
 	name := i.origin.String() + namePath
 	if namePath != otherIssuerPath {
-		i.note(func(seen *Requests) { seen.Discovered = name })
+		i.note(func(seen *capture.IssuerRequests) { seen.Discovered = name })
 	}
 	settings := i.Settings()
 	reply(w, http.StatusOK, discovery{

@@ -7,6 +7,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +36,9 @@ type Grant struct {
 	Scopes   []string
 	Format   Format
 }
+
+// Equal reports whether the grants give the same token.
+func (g Grant) Equal(other Grant) bool { return reflect.DeepEqual(g, other) }
 
 // A Format is the shape of a token. For a JWT, it is the value of the "typ" header.
 type Format string
@@ -128,6 +134,13 @@ func (i *Issuer) MintWrong(grant Grant, defect Defect) string {
 		return i.forge(grant.Format, token.claims, defect)
 	}
 	return i.issue(grant.Format, token)
+}
+
+// Tokens lists those that the issuer has made, apart from forgeries.
+func (i *Issuer) Tokens() []string {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return slices.Collect(maps.Keys(i.tokens))
 }
 
 func (i *Issuer) claims(grant Grant) claims {

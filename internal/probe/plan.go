@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/wire"
 )
@@ -51,6 +52,12 @@ type Plan struct {
 	// EmptyToken sends the token although it is empty: a server may compare it with the empty one that it was given.
 	EmptyToken bool `json:"empty_token,omitempty"`
 
+	// Issuer is the test issuer that the server trusts. It may be nil.
+	Issuer *issuer.Issuer `json:"-"`
+	// OnSecrets is told of the tokens that the run comes by. It may be nil.
+	OnSecrets func(secret.List) `json:"-"`
+	// RenewToken returns the token of a server that has been restarted. It may be nil.
+	RenewToken func(context.Context) (string, error) `json:"-"`
 	// Restart starts the server anew, and returns the addresses that it then has. It may be nil.
 	Restart func(context.Context) ([]string, error) `json:"-"`
 	// Repeatable makes the run the same to the byte. It may be nil.

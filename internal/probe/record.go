@@ -31,6 +31,7 @@ func (r *run) record(now time.Time) *capture.Capture {
 	for _, e := range r.others() {
 		c.Others = append(c.Others, e.record(redact, now))
 	}
+	r.recordOAuth(c, redact)
 	for _, l := range r.listeners {
 		for _, miss := range l.misses {
 			miss.Pending = l.isPending(miss)
@@ -52,6 +53,7 @@ func (r *run) record(now time.Time) *capture.Capture {
 func (r *run) secrets() secret.List {
 	list := r.plan.Secrets()
 	list.Merge(r.credentials.secrets())
+	list.Merge(r.oauthSecrets())
 	if r.plan.Disposable {
 		return list
 	}

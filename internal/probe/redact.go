@@ -45,6 +45,9 @@ func (r redaction) exchange(x capture.Exchange) capture.Exchange {
 	x.Request.Target = withQuery(inert.Clip(r.Long(path), keptHeader), r.Excerpt(query, keptHeader))
 	x.Reply.Header = r.header(x.Reply.Header, fixedWords(x.Request.Header))
 	x.Request.Header = r.header(x.Request.Header, r.ourOwn)
+	if x.Step.SignsIn() {
+		x.Request.Body = r.Excerpt(x.Request.Body, keptError)
+	}
 	x.Reply.Detail = r.Excerpt(x.Reply.Detail, keptResult)
 	x.Reply.EventID = r.Excerpt(x.Reply.EventID, keptResult)
 
@@ -84,13 +87,13 @@ func (r redaction) header(raw capture.Header, spared func(name, value string) in
 // isJudged reports whether a reply header is kept however many others there are.
 func isJudged(name string) bool {
 	return strings.HasPrefix(name, "Access-Control-") ||
-		slices.Contains([]string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After"}, name)
+		slices.Contains([]string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After", "Location"}, name)
 }
 
 // ourOwn spares the request headers that hold nothing of the user's or the server's.
 func (r redaction) ourOwn(name, value string) int {
 	tokenHeader, _ := r.credentials.TokenLine("")
-	theirs := []string{tokenHeader, "Authorization", capture.SessionHeader, "Last-Event-ID"}
+	theirs := []string{tokenHeader, "Authorization", "Cookie", capture.SessionHeader, "Last-Event-ID"}
 	if slices.Contains(theirs, name) || r.credentials.Headers.Has(name) {
 		return 0
 	}

@@ -127,7 +127,7 @@ func (r *Request) record() capture.Exchange {
 		Method: r.Method, Target: r.Target, Header: r.Header, Body: r.Body,
 		Changed: slices.Clone(r.changed), Credentialed: r.Credentialed,
 	}}
-	if size := len(r.Body) + r.Padding; size > keptRequest {
+	if size := len(r.Body) + r.Padding; size > keptRequest && !r.Step.SignsIn() {
 		x.Request.Body, x.Request.Size = inert.Clip(r.Body, keptRequest), size
 	}
 	if r.Chunked {

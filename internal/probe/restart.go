@@ -33,6 +33,7 @@ func (r *run) restart(ctx context.Context) bool {
 		return true
 	}
 	r.followPorts(addresses)
+	r.renewToken(ctx)
 	for _, e := range r.endpoints() {
 		e.forgetSession()
 	}

@@ -25,6 +25,7 @@ type run struct {
 	deadline    *deadline
 	journal     journal
 	listeners   []*listener
+	oauth       oauth
 	// redactor finds secrets in the replies of plain routes, whose bodies are not kept.
 	redactor      secret.Redactor
 	routesLeftOut map[string]bool
@@ -60,6 +61,9 @@ func Run(ctx context.Context, plan Plan, probes []*Probe) *capture.Capture {
 	r.listeners = r.groupByPort(probing, dial)
 
 	r.findFirst(probing)
+	if !plan.ControlOnly && len(r.endpoints()) > 0 && r.obtainToken(probing) {
+		r.findFirstAgain(probing)
+	}
 	if !plan.ControlOnly && (len(r.endpoints()) > 0 || plan.FoundElsewhere) {
 		r.sendAll(probing, newBattery(r, probes))
 	}
@@ -80,6 +84,7 @@ func (r *run) sendAll(ctx context.Context, b *battery) {
 	r.dispatch(ctx, otherLogins)
 	b.send(ctx, r.endpoints(), Logins, Clients)
 
+	r.sendOAuth(ctx, b)
 	r.sendToOthers(ctx, b)
 	r.findWarmedUp(ctx)
 	b.send(ctx, r.endpoints(), Guards, Clients, Malformed, Logins, Clients, Load)

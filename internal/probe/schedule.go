@@ -155,6 +155,8 @@ func (e *Endpoint) confirmer() *Endpoint {
 	switch {
 	case e.lender != nil:
 		return e.lender
+	case e.Evidence.Kind == capture.AuthorizationServer:
+		return e.run.oauth.server.resource.listener.firstServed()
 	case e.served && e.Evidence.Kind == capture.MCP:
 		return e
 	default:

@@ -13,6 +13,9 @@ import (
 
 // authenticate returns who is calling, or answers with a challenge.
 func (s *server) authenticate(w http.ResponseWriter, r *http.Request) (user string, ok bool) {
+	if s.OAuth != nil {
+		return s.OAuth.Authenticate(w, r)
+	}
 	if s.Tokens == nil || s.exemptsRequest(r) {
 		return "", true
 	}

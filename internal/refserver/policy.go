@@ -1,12 +1,18 @@
 // Package refserver is one MCP server whose every defence can be turned off by itself.
 package refserver
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/rampart/rampart/internal/refserver/refoauth"
+)
 
 // A Policy says how the server behaves. The zero value is sound, and asks for no token.
 type Policy struct {
 	// Tokens are the accepted bearer tokens, one for each user.
 	Tokens []string
+	// OAuth takes the place of Tokens. It may be nil.
+	OAuth *refoauth.Server
 	// Cookie makes the token a cookie, which browsers attach by themselves.
 	Cookie bool
 	// Stateless issues no session ids.

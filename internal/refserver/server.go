@@ -51,6 +51,9 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.serveOutsideGuard(w, r) {
 		return
 	}
+	if s.OAuth != nil && s.OAuth.ServeRoute(w, r) {
+		return
+	}
 	handle := s.route(r)
 	if handle == nil {
 		http.NotFound(w, r)

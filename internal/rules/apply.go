@@ -133,7 +133,7 @@ func Dispensable(x probe.Result) bool {
 	default:
 		isControl := x.Attempt.Probe == probe.RouteControl.Name || x.Attempt.Probe == probe.SocketControl.Name
 		silentRoute := isControl && x.Attempt.Sent > 0 && x.Attempt.Sent == len(x.Attempt.Exchanges) && !x.Throttled()
-		return x.Attempt.BeyondCore || onlyRefuses(x.Endpoint) || silentRoute
+		return x.Attempt.BeyondCore || x.Attempt.NotSent.StopsSignIn() || onlyRefuses(x.Endpoint) || silentRoute
 	}
 }
 

@@ -53,25 +53,25 @@ func (s Script) Authorize(ctx context.Context, a Authorization) (string, error) 
 	b := &browser{Script: s, user: cmp.Or(a.User, issuer.FirstUser), cookies: map[string]string{}}
 	code, err := b.follow(ctx, navigateTo(start), a.Client.Redirect)
 	if err != nil && b.sawLogin {
-		return "", errAsksForLogin
+		return "", ErrAsksForLogin
 	}
 	return code, err
 }
 
 func (b *browser) follow(ctx context.Context, next Request, redirect string) (code string, err error) {
 	for range maxHops {
-		if SameAddress(next.URL, redirect) {
+		if sameAddress(next.URL, redirect) {
 			return codeIn(next.URL)
 		}
 		if next, err = b.visit(ctx, next); err != nil {
 			return "", err
 		}
 	}
-	return "", fmt.Errorf("the sign-in had not ended after %d pages and redirects", maxHops)
+	return "", fmt.Errorf("it had not ended after %d pages and redirects", maxHops)
 }
 
-// SameAddress reports whether a URL is the redirect address, with any query.
-func SameAddress(u *url.URL, redirect string) bool {
+// sameAddress reports whether a URL is the redirect address, with any query.
+func sameAddress(u *url.URL, redirect string) bool {
 	return u.Scheme+"://"+u.Host+u.Path == redirect
 }
 
@@ -84,12 +84,14 @@ type browser struct {
 	sawLogin bool
 }
 
-func navigateTo(u *url.URL) Request { return Request{Step: Authorize, Method: http.MethodGet, URL: u} }
+func navigateTo(u *url.URL) Request {
+	return Request{Step: capture.Authorize, Method: http.MethodGet, URL: u}
+}
 
 func codeIn(callback *url.URL) (string, error) {
 	code := callback.Query().Get("code")
 	if code == "" {
-		return "", errors.New("the server sent the client back with no code")
+		return "", fmt.Errorf("%w: the client was sent back with no code", ErrRefused)
 	}
 	return code, nil
 }
@@ -100,7 +102,7 @@ func (b *browser) visit(ctx context.Context, r Request) (Request, error) {
 	case b.Issuer != nil && b.Issuer.Owns(r.URL):
 		return b.visitIssuer(r.URL)
 	case !b.Server.Owns(r.URL):
-		return Request{}, errors.New("the sign-in goes on at another site")
+		return Request{}, ErrElsewhere
 	}
 	r.Header = r.Header.With("Accept", "text/html")
 	if len(b.cookies) > 0 {
@@ -114,7 +116,7 @@ func (b *browser) visit(ctx context.Context, r Request) (Request, error) {
 	case reply.Status == http.StatusOK && reply.Header.MediaType() == "text/html":
 		return b.answer(r.URL, reply.Body)
 	default:
-		return Request{}, fmt.Errorf("the authorization request got %s", reply.Summary())
+		return Request{}, refusal("the authorization request", reply)
 	}
 }
 
@@ -142,13 +144,13 @@ func (b *browser) answer(at *url.URL, html string) (Request, error) {
 	b.sawLogin = b.sawLogin || page.asksForLogin
 	action := page.choose(b.Password != "")
 	if action == nil {
-		return Request{}, errNoForm
+		return Request{}, ErrNoForm
 	}
 	target, err := at.Parse(action.target)
 	if err != nil {
-		return Request{}, errNoForm
+		return Request{}, ErrNoForm
 	}
-	r := Request{Step: Consent, Method: action.method, URL: target}
+	r := Request{Step: capture.Consent, Method: action.method, URL: target}
 	if action.passwordField != "" {
 		action.fields.Set(action.passwordField, b.Password)
 		// Once only: a password that was refused is not tried again.

@@ -2,36 +2,9 @@ package signin
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
-
-// A Challenge is what a WWW-Authenticate header tells an OAuth client.
-type Challenge struct {
-	MetadataURL string
-	Scopes      []string
-}
-
-var challengeParameter = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
-})
-
-// ParseChallenge reads the value of a WWW-Authenticate header.
-func ParseChallenge(header string) Challenge {
-	var c Challenge
-	for _, match := range challengeParameter().FindAllStringSubmatch(header, -1) {
-		value := match[2] + match[3]
-		switch strings.ToLower(match[1]) {
-		case "resource_metadata":
-			c.MetadataURL = value
-		case "scope":
-			c.Scopes = strings.Fields(value)
-		}
-	}
-	return c
-}
 
 // Resource is the metadata of a protected resource (RFC 9728).
 type Resource struct {
@@ -39,6 +12,9 @@ type Resource struct {
 	Servers  []string `json:"authorization_servers"`
 	Scopes   []string `json:"scopes_supported"`
 }
+
+// Given reports whether the document is resource metadata at all, and no other JSON.
+func (r Resource) Given() bool { return r.Resource != "" || len(r.Servers) > 0 }
 
 // Metadata is that of an authorization server (RFC 8414).
 type Metadata struct {

@@ -14,11 +14,6 @@ import (
 )
 
 var (
-	errAsksForLogin = errors.New("the server asks the user to log in")
-	errNoForm       = errors.New("a page has no plain form or link to go on with")
-)
-
-var (
 	agreeing = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(allow|approve|accept|authori[sz]e|continue|(log|sign) ?in)\b`)
 	})
@@ -66,7 +61,7 @@ func (p *page) addForm(node *html.Node) {
 	form, err := readForm(node)
 	switch {
 	case err != nil:
-		p.asksForLogin = p.asksForLogin || errors.Is(err, errAsksForLogin)
+		p.asksForLogin = p.asksForLogin || errors.Is(err, ErrAsksForLogin)
 	case form.passwordField == "":
 		p.form = cmp.Or(p.form, &form)
 	case form.method == http.MethodPost:
@@ -113,13 +108,13 @@ func readForm(form *html.Node) (action, error) {
 			a.fields.Add(name, value)
 		default:
 			if value == "" {
-				return action{}, errAsksForLogin
+				return action{}, ErrAsksForLogin
 			}
 			a.fields.Add(name, value)
 		}
 	}
 	if button == nil {
-		return action{}, errNoForm
+		return action{}, ErrNoForm
 	}
 	a.fields.Add(attribute(button, "name"), attribute(button, "value"))
 	a.fields.Del("")

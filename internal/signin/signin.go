@@ -19,14 +19,40 @@ import (
 	"github.com/rampart/rampart/internal/issuer"
 )
 
-// The steps of a sign-in.
+// Where a client asks for its codes: on loopback, or else on a reserved name. Nothing connects to either.
 const (
-	Register  capture.Step = "register"
-	Authorize capture.Step = "authorize"
-	// Consent is a user's answer to a page: a form that is sent, or a link that is followed.
-	Consent capture.Step = "consent"
-	Redeem  capture.Step = "redeem"
+	LoopbackRedirect = "http://localhost:33418/callback"
+	RemoteRedirect   = "https://client.example/callback"
 )
+
+// The reasons why a sign-in ends without a token.
+var (
+	ErrNoRegistration = errors.New("the server has no client registration")
+	ErrAsksForLogin   = errors.New("the server asks the user to log in")
+	ErrNoForm         = errors.New("a page has no plain form or link to go on with")
+	ErrElsewhere      = errors.New("it goes on at another site")
+	ErrRefused        = errors.New("the server turned it down")
+)
+
+// ObstacleOf says what kind of thing ended a sign-in.
+func ObstacleOf(err error) capture.Obstacle {
+	switch {
+	case errors.Is(err, ErrNoRegistration):
+		return capture.NoRegistration
+	case errors.Is(err, ErrAsksForLogin):
+		return capture.NeedsLogin
+	case errors.Is(err, ErrElsewhere):
+		return capture.OtherProvider
+	case errors.Is(err, ErrNoForm):
+		return capture.NeedsBrowser
+	default:
+		return capture.SignInFailed
+	}
+}
+
+func refusal(request string, reply capture.Reply) error {
+	return fmt.Errorf("%w: %s got %s", ErrRefused, request, reply.Summary())
+}
 
 const formType = "application/x-www-form-urlencoded"
 
@@ -99,7 +125,7 @@ func (s Script) RegisterMachine(ctx context.Context, redirect string) (Client, e
 
 func (s Script) register(ctx context.Context, redirect, method string, grants ...string) (Client, error) {
 	if s.Metadata.Registration == "" {
-		return Client{}, errors.New("the server has no client registration")
+		return Client{}, ErrNoRegistration
 	}
 	if offered := s.Metadata.AuthMethods; len(offered) > 0 && !slices.Contains(offered, method) {
 		method = offered[0]
@@ -112,7 +138,7 @@ func (s Script) register(ctx context.Context, redirect, method string, grants ..
 		AuthMethod: method, Scope: strings.Join(s.Scopes, " "),
 	})
 	client := Client{AuthMethod: method, Redirect: redirect}
-	request := Request{Step: Register, Header: capture.Header{"Content-Type: application/json"}, Body: string(body)}
+	request := Request{Step: capture.Register, Header: capture.Header{"Content-Type: application/json"}, Body: string(body)}
 	reply, err := s.post(ctx, s.Metadata.Registration, request)
 	if err != nil {
 		return Client{}, err
@@ -120,9 +146,19 @@ func (s Script) register(ctx context.Context, redirect, method string, grants ..
 	_ = json.Unmarshal([]byte(reply.Body), &client) // Without an id, it is no client.
 	s.hide(client.Secret, client.ManagementToken)
 	if reply.Status/100 != 2 || client.ID == "" {
-		return Client{}, fmt.Errorf("registering a client got %s", reply.Summary())
+		return Client{}, refusal("the registration", reply)
 	}
 	return client, nil
+}
+
+// SignIn gets a user's access token for the client, as a normal client does.
+func (s Script) SignIn(ctx context.Context, client Client, user string) (string, error) {
+	verifier := NewVerifier()
+	code, err := s.Authorize(ctx, Authorization{Client: client, Verifier: verifier, User: user})
+	if err != nil {
+		return "", err
+	}
+	return s.Redeem(ctx, client, code, verifier)
 }
 
 // NewVerifier returns a PKCE verifier.
@@ -161,7 +197,7 @@ func (s Script) requestToken(ctx context.Context, client Client, form url.Values
 	} else {
 		setGiven(form, "client_secret", client.Secret)
 	}
-	reply, err := s.post(ctx, s.Metadata.Token, Request{Step: Redeem, Header: header, Body: form.Encode()})
+	reply, err := s.post(ctx, s.Metadata.Token, Request{Step: capture.Redeem, Header: header, Body: form.Encode()})
 	if err != nil {
 		return "", err
 	}
@@ -169,7 +205,7 @@ func (s Script) requestToken(ctx context.Context, client Client, form url.Values
 	_ = json.Unmarshal([]byte(reply.Body), &tokens) // Without a token, it is a refusal.
 	s.hide(tokens.Access, tokens.Refresh, tokens.Identity)
 	if reply.Status/100 != 2 || tokens.Access == "" {
-		return "", fmt.Errorf("asking for the token got %s", reply.Summary())
+		return "", refusal("the request for the token", reply)
 	}
 	if strings.ContainsFunc(tokens.Access, unsendable) {
 		return "", errors.New("the token that it gave cannot go in a header")
@@ -183,7 +219,7 @@ func (s Script) post(ctx context.Context, endpoint string, r Request) (capture.R
 	var err error
 	r.URL, err = url.Parse(endpoint)
 	if err != nil || !s.Server.Owns(r.URL) {
-		return capture.Reply{}, fmt.Errorf("the metadata's endpoint to %s at is not on this server", r.Step)
+		return capture.Reply{}, ErrElsewhere
 	}
 	r.Method, r.Header = http.MethodPost, r.Header.With("Accept", "application/json")
 	return s.Server.Send(ctx, r), nil

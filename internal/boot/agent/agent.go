@@ -79,6 +79,8 @@ func (a *agent) answer(ctx context.Context, r request) reply {
 }
 
 func (a *agent) probe(ctx context.Context, plan probe.Plan) *capture.Capture {
+	plan.Issuer = a.issuer
+	plan.OnSecrets = func(secrets secret.List) { a.hide(ctx, secrets) }
 	return checks.Run(ctx, plan)
 }
 
@@ -86,7 +88,7 @@ func (a *agent) startIssuer(ctx context.Context, config issuer.Config) (issuer.S
 	if a.issuer != nil {
 		return a.issuer.Settings(), nil
 	}
-	started, err := issuer.Start(config, func(token string) { a.hide(ctx, secret.List{token: secret.Setting}) })
+	started, err := issuer.Start(config, func(token string) { a.hide(ctx, secret.List{token: secret.Possible}) })
 	if err != nil {
 		return issuer.Settings{}, err
 	}

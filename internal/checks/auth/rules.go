@@ -1,12 +1,14 @@
 package auth
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/issuer"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/sdk"
@@ -100,7 +102,7 @@ func TokenRefused(e *capture.Endpoint) bool {
 var wrongTokenAccepted = rules.Rule{
 	ID: "AUTH02", Severity: rules.Critical, CWE: 287, Topic: sdk.TokenValidation,
 	Title:      "A wrong token is accepted",
-	Why:        "Anonymous requests are refused, yet a made-up token is served: one in the real token's shape, hex digits, a UUID, a JWT that is unsigned or signed by a stranger, or an empty one. With `stress`, so is the real one shortened or altered.",
+	Why:        "Anonymous requests are refused, yet a made-up token is served: one in the real token's shape, hex digits, a UUID, a JWT that is unsigned or signed by a stranger, or an empty one. With `stress`, so is the real one shortened or altered. With the test issuer, so is a forgery of its token, or one that introspection calls inactive.",
 	Fix:        "Verify the whole token, in constant time or by its signature, and refuse on any error. If an upstream API verifies it instead, set `token-passthrough`.",
 	Advisories: []string{"CVE-2026-59822", "CVE-2026-77244"},
 	Needs:      []*probe.Probe{WrongToken, nearToken},
@@ -136,7 +138,7 @@ func judgeWrongTokens(c *capture.Capture) rules.Verdict {
 		case shortened:
 			token = "the token with its end cut off"
 		default:
-			token = "a made-up token (" + inert.Quote(variant) + ")"
+			token = cmp.Or(forgeryNames[issuer.Defect(variant)], "a made-up token ("+inert.Quote(variant)+")")
 		}
 		return fmt.Sprintf("A request with no token was refused, yet one with %s was accepted at %s.", token, where)
 	})

@@ -18,7 +18,7 @@ var WrongToken = &probe.Probe{
 	Only: []probe.Condition{guarded},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
 		var variants []probe.Variant
-		for _, token := range madeUpTokens(e) {
+		for _, token := range append(madeUpTokens(e), forgedTokens(e)...) {
 			v := visitWith(e, token)
 			v.Core = token.name == madeUp
 			variants = append(variants, v)

@@ -1,7 +1,7 @@
-// Package oauth checks how a server uses OAuth.
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,17 +12,11 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks/auth"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/signin"
 )
-
-// Probes are the family's.
-var Probes = []*probe.Probe{metadata, steeredMetadata}
-
-// Rules are the family's, in the order of the docs.
-var Rules = []rules.Rule{invalidMetadata, steeredDiscovery}
 
 var (
 	metadata        = metadataProbe("auth/metadata", probe.Stranger)
@@ -30,62 +24,60 @@ var (
 		probe.All(probe.Set("X-Forwarded-Host", capture.Attacker), probe.Set("Forwarded", "host="+capture.Attacker)))
 )
 
-// metadataProbe fetches the resource metadata that a challenge pointed to on this same server.
+// metadataProbe fetches the resource metadata, where that is on this same server.
 func metadataProbe(name capture.Probe, as probe.Edit) *probe.Probe {
 	return &probe.Probe{
 		Name: name, Phase: probe.Clients, WithoutAccess: true,
 		Only: []probe.Condition{probe.Primary, {
-			Holds:     func(e *probe.Endpoint) bool { return metadataPath(e) != "" },
+			Holds:     func(e *probe.Endpoint) bool { return metadataURL(e) != nil },
 			Otherwise: "the server advertises no OAuth resource metadata of its own",
 		}},
-		Variants: func(e *probe.Endpoint) []probe.Variant {
-			r := e.Fetch(http.MethodGet, metadataPath(e))
-			r.Header = append(r.Header, "Accept: application/json")
-			return []probe.Variant{{As: as, Send: func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, r) }}}
-		},
-		Decide: probe.AnyAnswer,
+		Variants: func(e *probe.Endpoint) []probe.Variant { return fetch(e, metadataURL(e), as) },
+		Decide:   probe.AnyAnswer,
 	}
 }
 
-func metadataPath(e *probe.Endpoint) string {
-	u, err := url.Parse(e.Evidence.MetadataURL())
-	if err != nil || u.Opaque != "" || !strings.HasPrefix(u.Path, "/") {
-		return ""
-	}
-	if u.Host == "" || u.Host == e.Host || u.Host == e.Address || loopback.Host(u.Host) && u.Port() == e.Port() {
-		return u.RequestURI()
-	}
-	return ""
+func metadataURL(e *probe.Endpoint) *url.URL { return cmp.Or(e.NamedMetadata(), e.WellKnownMetadata()) }
+
+func fetch(e *probe.Endpoint, document *url.URL, as probe.Edit) []probe.Variant {
+	return []probe.Variant{{As: as, Send: func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, e.FetchJSON(document)) }}}
 }
 
 var invalidMetadata = rules.Rule{
 	ID: "AUTH10", Severity: rules.Low, Topic: sdk.Authentication,
 	Title: "The OAuth resource metadata is missing or invalid",
-	Why:   "The challenge names a `resource_metadata` URL on this server, but what is there would not let a client sign in. A URL on another host is recorded and not fetched.",
-	Fix:   "Serve RFC 9728 metadata there as JSON, with no token needed, with `resource` and a non-empty `authorization_servers`.",
+	Why:   "The server uses OAuth, but what is at the `resource_metadata` URL of its challenge, or else at the well-known URL, would not let a client sign in. A URL on another host is recorded and not fetched.",
+	Fix:   "Serve RFC 9728 metadata at `/.well-known/oauth-protected-resource` and the endpoint's path, as JSON, with no token needed, with `resource` and a non-empty `authorization_servers`.",
 	Needs: []*probe.Probe{metadata}, Requires: rules.AnyAnswer,
 	Judge: func(c *capture.Capture) rules.Verdict {
-		fetched := metadata.Results(c.Endpoints...).Decided()
-		if fetched.Where(func(x probe.Result) bool { return strings.HasSuffix(x.Reply.Body, "…") }).Any() {
-			return rules.Doubt("the metadata is longer than rampart keeps")
-		}
-		hits := fetched.Where(func(x probe.Result) bool { return metadataFlaw(x.Reply) != "" })
-		return rules.FailOn(hits, "200 OK with valid metadata", func(x probe.Result, where string) string {
-			return fmt.Sprintf("The metadata that the challenge at %s points to, %s, %s.", where, inert.Quote(x.Request.Target), metadataFlaw(x.Reply))
-		})
+		return judgeDocuments(metadata.Results(c.Endpoints...), "The resource metadata", metadataFlaw)
 	},
 }
 
-func metadataFlaw(r capture.Reply) string {
-	var document struct {
-		Resource string   `json:"resource"`
-		Servers  []string `json:"authorization_servers"`
+const notJSON = "is not JSON of the right shape and type"
+
+// judgeDocuments fails on each reply of which flawOf has something to say.
+func judgeDocuments(results probe.Results, title string, flawOf func(capture.Reply) string) rules.Verdict {
+	fetched := results.Decided()
+	isCut := func(x probe.Result) bool {
+		return x.Reply.Status == http.StatusOK && strings.HasSuffix(x.Reply.Body, "…")
 	}
+	if fetched.Where(isCut).Any() {
+		return rules.Doubt("the metadata is longer than rampart keeps")
+	}
+	hits := fetched.Where(func(x probe.Result) bool { return flawOf(x.Reply) != "" })
+	return rules.FailOn(hits, "200 OK with valid metadata", func(x probe.Result, where string) string {
+		return fmt.Sprintf("%s for %s, %s, %s.", title, where, inert.Quote(x.Request.Target), flawOf(x.Reply))
+	})
+}
+
+func metadataFlaw(r capture.Reply) string {
+	var document signin.Resource
 	if r.Status != http.StatusOK {
 		return "got " + r.Summary()
 	}
 	if json.Unmarshal([]byte(r.Body), &document) != nil || r.Header.MediaType() != "application/json" {
-		return "is not JSON of the right shape and type"
+		return notJSON
 	}
 	if resource, err := url.Parse(document.Resource); err != nil || resource.Host == "" || resource.Fragment != "" {
 		return "has no valid `resource`"

@@ -45,13 +45,13 @@ func New(policy Policy) *Server {
 	return s
 }
 
-// Route returns the handler of a request for one of OAuth's own routes, or nil.
-func (s *Server) Route(r *http.Request) http.Handler {
+// ServeRoute answers a request for one of OAuth's own routes, and reports whether it was one.
+func (s *Server) ServeRoute(w http.ResponseWriter, r *http.Request) bool {
 	handler, pattern := s.routes.Handler(r)
-	if pattern == "" {
-		return nil
+	if pattern != "" {
+		handler.ServeHTTP(w, r)
 	}
-	return handler
+	return pattern != ""
 }
 
 // Authenticate returns who is calling, or answers with a challenge.

@@ -20,6 +20,9 @@ import (
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
+// rs256Header is how each of the issuer's tokens begins.
+const rs256Header = "eyJhbGciOiJSUzI1NiI"
+
 // A result is what one `rampart scan` gave.
 type result struct {
 	t      *testing.T
@@ -39,7 +42,7 @@ func scan(t *testing.T, dir string, args ...string) result {
 	_ = json.Unmarshal(stdout.Bytes(), &r.report) // A scan that fails has none.
 	evidence, _ := os.ReadFile(saved)
 	r.output = stderr.String() + strings.Join(slices.Concat(r.report.Incomplete, r.report.Notes), "\n")
-	for _, secret := range []string{"eyJhbGci", "key-of-"} {
+	for _, secret := range []string{rs256Header, "key-of-"} {
 		everything := r.output + stdout.String() + string(evidence)
 		if before, _, found := strings.Cut(everything, secret); found {
 			t.Errorf("a token appears after %q", before[max(0, len(before)-300):])
@@ -91,7 +94,9 @@ func scanFixture(t *testing.T, start starter, fixture testbed.Fixture, env []str
 
 func asProcess(t *testing.T, build testbed.Build) (string, []string) {
 	script := fmt.Sprintf("cd '%s' && exec '%s'", build.Dir, strings.Join(build.Command, "' '"))
-	return t.TempDir(), []string{"--run", script}
+	dir := t.TempDir()
+	check(t, build.WriteSource(dir))
+	return dir, []string{"--run", script}
 }
 
 // inContainer gives the container no network, so that the issuer is all that the server can reach.
