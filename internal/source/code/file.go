@@ -53,7 +53,7 @@ func (f *File) line(at int) int {
 			start += len(line)
 		}
 	}
-	return sort.SearchInts(f.lineStarts, at+1)
+	return max(1, sort.SearchInts(f.lineStarts, at+1))
 }
 
 // Uses lists the places where an identifier stands.
