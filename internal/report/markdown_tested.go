@@ -41,6 +41,7 @@ func (v view) coverage(p *document) {
 	}
 	tested = append(tested, "Checks: "+tally(v.Report))
 	p.section("### What was tested", mapped(tested, prose))
+	v.routesTable(p)
 	p.section("### What could not be decided", mapped(reasons(v.Report, undecided), prose))
 	p.section("### What was not tried", mapped(reasons(v.Report, notTried), prose))
 	if items := reasons(v.Report, inapplicable); len(items) > 0 {
@@ -49,4 +50,14 @@ func (v view) coverage(p *document) {
 	if len(t.Log) > 0 {
 		p.fold("The end of the server’s log", true, func() { p.block("text", strings.Join(t.Log, "\n")) })
 	}
+}
+
+func (v view) routesTable(p *document) {
+	rows, leftOut := routeRows(v.Listener)
+	header := []string{"Port", "Route", "What it is", "Checks Host", "Checks Origin", "Needs a token"}
+	p.table(header, mapped(rows, func(row routeRow) []string {
+		kind := strings.Join(nonEmpty(row.kind(), row.Note), ": ")
+		return mapped(append([]string{span(row.Port), row.names(), kind}, row.checks()...), prose)
+	}))
+	p.paragraph(routesLeftOut(leftOut))
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -20,7 +21,9 @@ func waysThatAre(r *audit.Report, access rules.Access) []string {
 	if r.Tested.Deployment != capture.Local {
 		rebinding = way{"DNS rebinding (" + deployment(r.Tested.Deployment) + ")", rules.NotTried}
 	}
-	ways := []way{rebinding, {"CORS", r.Reach.CORS}, {"a blind POST", r.Reach.BlindPOST}}
+	ways := []way{
+		rebinding, {"CORS", r.Reach.CORS}, {"a blind POST", r.Reach.BlindPOST}, {"a WebSocket", r.Reach.WebSocket},
+	}
 	matching := filter(ways, func(w way) bool { return w.access == access })
 	return mapped(matching, func(w way) string { return w.name })
 }
@@ -42,12 +45,28 @@ func waysTried(r *audit.Report) string {
 		return "It is not known whether a web page can get through by " + series(unknown, "or") + "."
 	case len(closed) == 0 || !mayReassure(r):
 		return ""
-	case r.Gate.Passthrough:
-		return "A web page with no token does not get through. One that makes up a token may, as `token-passthrough` is set."
-	case r.Tested.Deployment == capture.Public:
-		return "By " + series(closed, "or") + ", a web page gets nothing that an anonymous caller does not."
 	default:
-		return "No web page gets through to MCP by " + series(closed, "or") + "."
+		return goodNews(r, series(closed, "or"))
+	}
+}
+
+// goodNews is about the whole listener only if all of it was tested and is guarded. Else it says what it leaves out.
+func goodNews(r *audit.Report, ways string) string {
+	var limit string
+	if parts := beyondMCP(r); len(parts) > 0 {
+		limit = "That does not cover " + series(parts, "or") + "."
+	}
+	switch {
+	case r.Gate.Passthrough:
+		return sentences("Only a web page that makes up a token may get through to MCP (`token-passthrough`).", limit)
+	case r.Tested.Deployment == capture.Public:
+		return sentences("By "+ways+", a web page gets no more from MCP than an anonymous caller does.", limit)
+	case limit != "":
+		return sentences("No web page gets through to MCP by "+ways+".", limit)
+	case len(r.Listener) == 1:
+		return "No web page gets through by " + ways + ". MCP is the only route that rampart found."
+	default:
+		return fmt.Sprintf("No web page gets through by %s, on the %d routes that rampart found.", ways, len(r.Listener))
 	}
 }
 

@@ -36,6 +36,7 @@ func Brief(w io.Writer, r *audit.Report, colour bool) error {
 func Text(w io.Writer, r *audit.Report, colour bool) error {
 	t := &terminal{screen: screen{colour: colour}, report: r, verbose: true}
 	t.overview()
+	t.routesTable()
 	t.details()
 	// The top has scrolled away by now.
 	t.gap()
@@ -136,6 +137,7 @@ func (t *terminal) tested() {
 	tested := t.report.Tested
 	t.field("server", unquoted(server(tested)))
 	t.field("MCP", t.few(2, mapped(endpoints(tested), unquoted))...)
+	t.field("also", otherRoutes(t.report))
 	if config := tested.Config; config != nil && len(config.Settings) > 0 {
 		settings := t.few(3, mapped(config.Settings, setting))
 		t.field("config", span(config.File)+" sets "+strings.Join(settings, ", "))

@@ -41,6 +41,29 @@ func (t *terminal) coverage() {
 	t.field("not tried", reasons(r, notTried)...)
 }
 
+// routesTable has the paths last, as only they vary much in width.
+func (t *terminal) routesTable() {
+	const columns = "%-20s  %-4s  %-6s  %-5s  "
+	const namesWidth = 46
+	rows, leftOut := routeRows(t.report.Listener)
+	if len(rows) == 0 {
+		return
+	}
+	t.gap()
+	t.labelled("port", color.Bold, t.paint(fmt.Sprintf(columns+"route", "what", "Host", "Origin", "token"), color.Bold))
+	for _, row := range rows {
+		checks := row.checks()
+		cells := fmt.Sprintf(columns, row.kind(), checks[0], checks[1], checks[2])
+		names := strings.Join(nonEmpty(unquoted(row.names()), row.Note), ": ")
+		port := inert.Line(row.Port)
+		for _, line := range wrap(names, namesWidth) {
+			t.verbatim(port, cells+line)
+			port, cells = "", strings.Repeat(" ", len(cells))
+		}
+	}
+	t.field("", routesLeftOut(leftOut))
+}
+
 // details gives each finding's evidence and fix.
 func (t *terminal) details() {
 	r := t.report

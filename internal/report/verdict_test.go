@@ -83,5 +83,5 @@ func TestNoGoodNewsThatWasNotTested(t *testing.T) {
 func TestAHostedServerIsToldThatRebindingWasNotTried(t *testing.T) {
 	r := reportFiring()
 	r.Tested.Deployment = capture.Remote
-	githubtest.WantText(t, reachText(r), "by CORS or a blind POST.", "Not tried: DNS rebinding (`deployment: remote`).")
+	githubtest.WantText(t, reachText(r), "by CORS, a blind POST or a WebSocket", "Not tried: DNS rebinding (`deployment: remote`).")
 }

@@ -1,0 +1,48 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/test/githubtest"
+)
+
+func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
+	const whole, part = "No web page gets through by", "No web page gets through to MCP by"
+	for _, c := range []struct {
+		other audit.Route
+		found bool
+		want  []string
+	}{
+		{audit.Route{Kind: audit.RoutePublic}, true, []string{whole, "the 2 routes that rampart found"}},
+		{audit.Route{Kind: audit.RouteData, Token: audit.Checked}, true, []string{whole}},
+		{audit.Route{Kind: audit.RouteData, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
+		{audit.Route{Kind: audit.RouteWebSocket, Origin: audit.Unchecked}, true, []string{part}},
+		{audit.Route{Kind: audit.RouteWrite}, true, []string{part, "not cover 1 write route"}},
+		{audit.Route{Kind: audit.RouteNoAnswer}, false, []string{part, "1 route that could not be tested"}},
+		{audit.Route{Kind: audit.RoutePublic}, false, []string{part, "any other route or port"}},
+	} {
+		r := reportFiring()
+		r.Listener, r.WholeListener = append(r.Listener, c.other), c.found
+		githubtest.WantText(t, reachText(r), c.want...)
+	}
+}
+
+func TestManyRoutesMakeAShortTableThatCountsThemAll(t *testing.T) {
+	r := reportFiring()
+	for i := range 500 {
+		page := audit.Route{Port: strconv.Itoa(8000 + i%50), Path: fmt.Sprintf("/page/%d", i), Kind: audit.RoutePublic}
+		r.Listener = append(r.Listener, page)
+	}
+	r.Listener = append(r.Listener, audit.Route{Port: "9000", Path: "/debug/vars", Kind: audit.RouteDebug})
+	for _, out := range []string{Summary(r, Context{}), printed(t, Text, r)} {
+		// Beside MCP and the debug route, 28 ports have a row.
+		githubtest.WantText(t, out, "/debug/vars", "and 5 more", "220 more routes")
+		if lines := strings.Count(out, "\n"); lines > 120 {
+			t.Errorf("%d lines:\n%s", lines, out)
+		}
+	}
+}
