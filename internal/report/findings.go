@@ -82,7 +82,7 @@ type requestLine struct {
 // requestLines shows the proof's request without the headers that say nothing.
 func requestLines(proof *rules.Proof) []requestLine {
 	const longestLine, longestBody = 110, 72
-	routine := []string{"User-Agent", "Accept", "Sec-Fetch-Site"}
+	routine := []string{"User-Agent", "Accept", "Accept-Encoding", "Sec-Fetch-Site"}
 	request := proof.Exchange.Request
 	lines := []requestLine{{text: inert.Line(inert.Clip(request.Method+" "+request.Target, longestLine))}}
 	for _, line := range request.Header {

@@ -100,9 +100,9 @@ func beyondMCP(r *audit.Report) []string {
 	}
 	add(unguarded, "other route", "that may lack a Host or Origin check")
 	add(writes, "write route", "that rampart did not exercise")
-	add(untested, "route", "that could not be tested")
-	if !r.WholeListener && untested == 0 {
-		parts = append(parts, "any other route or port that the server has")
+	add(untested, "route", "that rampart did not test")
+	if !r.WholeListener {
+		parts = append(parts, "any route or port that rampart did not find")
 	}
 	return parts
 }

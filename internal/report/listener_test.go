@@ -22,8 +22,8 @@ func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
 		{audit.Route{Kind: audit.RouteData, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
 		{audit.Route{Kind: audit.RouteWebSocket, Origin: audit.Unchecked}, true, []string{part}},
 		{audit.Route{Kind: audit.RouteWrite}, true, []string{part, "not cover 1 write route"}},
-		{audit.Route{Kind: audit.RouteNoAnswer}, false, []string{part, "1 route that could not be tested"}},
-		{audit.Route{Kind: audit.RoutePublic}, false, []string{part, "any other route or port"}},
+		{audit.Route{Kind: audit.RouteNoAnswer}, false, []string{part, "1 route that rampart did not test"}},
+		{audit.Route{Kind: audit.RoutePublic}, false, []string{part, "any route or port"}},
 	} {
 		r := reportFiring()
 		r.Listener, r.WholeListener = append(r.Listener, c.other), c.found

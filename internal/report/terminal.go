@@ -77,7 +77,13 @@ func (t *terminal) few(most int, items []string) []string {
 }
 
 func (t *terminal) verdict() {
-	t.paragraph(sentences(headline(t.report)+".", GateText(t.report)), toneColours[toneOf(t.report)], color.Bold)
+	lines := nonEmpty(headline(t.report)+".", GateText(t.report))
+	if joined := sentences(lines...); len(joined) <= screenWidth {
+		lines = []string{joined}
+	}
+	for _, line := range lines {
+		t.paragraph(line, toneColours[toneOf(t.report)], color.Bold)
+	}
 }
 
 // findingsTable lists the findings under their lines in the source, which leaves the width to their titles.
