@@ -126,7 +126,7 @@ func ReadReport(in io.Reader) (*Report, error) {
 	var r Report
 	err = json.Unmarshal(data, &r)
 	switch {
-	case r.Format > Format:
+	case r.Format > Format && r.Rules != nil:
 		return nil, fmt.Errorf("report format %d is newer than this rampart reads (%d); upgrade rampart", r.Format, Format)
 	case err != nil:
 		return nil, fmt.Errorf("not a whole JSON report: %w", err)
