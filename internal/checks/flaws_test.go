@@ -105,6 +105,8 @@ var flaws = []flaw{
 	{name: "ids that mean nothing", policy: open.With(ref.AnyID, ref.OptionalID), fires: "SESS06"},
 	{name: "ended id", policy: open.With(ref.KeepsEndedID), fires: "SESS08"},
 	{name: "shared sessions", policy: locked.With(ref.SharedSessions), fires: "SESS09"},
+	{name: "sound, resumable", policy: ref.Policy{Resumable: true}},
+	{name: "shared events", policy: ref.Policy{Resumable: true}.With(ref.SharedEvents), fires: "SESS10"},
 	{name: "repeated ids", policy: open.With(ref.RepeatedIDs, ref.DeclinesDELETE), fires: "SESS04"},
 
 	{name: "anonymous, remote", policy: open, plan: deployed(capture.Remote), fires: "XPORT03"},

@@ -23,6 +23,8 @@ type Policy struct {
 	SSE bool
 	// Routes are further paths on which MCP is served, as on /mcp.
 	Routes []string
+	// Resumable answers calls in streams that can be resumed.
+	Resumable bool
 	// API adds a small REST API, with its description and a health check.
 	API bool
 	// MCPSocket serves MCP over a WebSocket at /ws, and OtherSocket something else.
@@ -83,6 +85,7 @@ const (
 	KeepsEndedID
 	DeclinesDELETE
 	SharedSessions
+	SharedEvents
 
 	SessionIsCredential
 	TrustsForwardedFor

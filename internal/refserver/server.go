@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -27,6 +28,9 @@ type server struct {
 	wedged     atomic.Bool
 
 	requests, failedLogins atomic.Int64
+
+	lastEvent atomic.Int64
+	events    sync.Map
 }
 
 // New returns a server that has its endpoint at /mcp.

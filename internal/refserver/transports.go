@@ -13,6 +13,8 @@ func (s *server) streamable(w http.ResponseWriter, r *http.Request, user string)
 	switch {
 	case r.Method == http.MethodPost:
 		s.post(w, r, user)
+	case r.Method == http.MethodGet && s.Resumable && r.Header.Get("Last-Event-ID") != "":
+		s.resume(w, r, user)
 	case r.Method == http.MethodGet && s.has(OpenGET):
 		if s.inSession(w, r.Header.Get(sessionHeader), user) {
 			w.Header().Set("Content-Type", "text/event-stream")
@@ -59,6 +61,8 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 			}
 		}
 		reply(w, http.StatusOK, "["+strings.Join(answers, ",")+"]")
+	case s.Resumable:
+		s.replyInStream(w, r, s.answer(first))
 	default:
 		reply(w, http.StatusOK, s.answer(first))
 	}

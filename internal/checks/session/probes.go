@@ -13,7 +13,7 @@ import (
 )
 
 // Probes are the family's.
-var Probes = []*probe.Probe{Missing, Forged, chosen, Ended, otherCaller, sample, Stream}
+var Probes = []*probe.Probe{Missing, Forged, chosen, Ended, otherCaller, sample, Stream, resumeOthers}
 
 // Missing is the control without its session id.
 var Missing = &probe.Probe{

@@ -14,6 +14,7 @@ import (
 // Rules are the family's, in the order of the docs.
 var Rules = []rules.Rule{
 	predictableIDs, shortIDs, invisibleIDs, repeatedIDs, unknownIDServed, optionalID, revealingIDs, endedIDServed, sharedSessions,
+	replaysOthers,
 }
 
 var unknownIDServed = rules.Rule{
