@@ -144,9 +144,7 @@ func (b *battery) newTask(e *Endpoint, p *Probe, v Variant) *task {
 		a = e.newAttempt(p.Name, v.Name, v.As)
 		a.load, a.mayUseControlSession = p.Phase == Load, r.endingSessions
 		v.Send(ctx, a)
-		if a.load || a.obstacle != "" {
-			return capture.Exchange{} // a busy signal is then an answer, and no lock-out
-		}
+		t.expectsBusy = a.load || a.obstacle != ""
 		return a.record().Last()
 	}
 	t.record = func(after capture.After) {

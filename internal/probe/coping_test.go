@@ -1,6 +1,7 @@
 package probe_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -129,7 +130,7 @@ func TestAnswersInStreams(t *testing.T) {
 				var postponed sync.Map
 				var events atomic.Int64
 				return func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
-					if answer, ok := postponed.Load(r.Header.Get("Last-Event-ID")); ok {
+					if answer, ok := postponed.Load(r.Header.Get("Mcp-Session-Id") + r.Header.Get("Last-Event-ID")); ok {
 						w.Header().Set("Content-Type", "text/event-stream")
 						_, _ = fmt.Fprint(w, answer)
 						return
@@ -140,7 +141,7 @@ func TestAnswersInStreams(t *testing.T) {
 						reply.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
 						reply.Body.Reset()
 						reply.Body.WriteString("id: " + id + "\r\ndata:\r\n\r\ndata: {\"id\":1,\"method\":\"roots/list\"}\r\n\r\n")
-						if postponed.Store(id, answer); !resumed {
+						if postponed.Store(cmp.Or(reply.Header().Get("Mcp-Session-Id"), r.Header.Get("Mcp-Session-Id"))+id, answer); !resumed {
 							reply.Body.WriteString(answer)
 						}
 					}

@@ -26,7 +26,9 @@ type task struct {
 	rationed bool
 	core     bool
 	alone    bool
-	tries    int
+	// expectsBusy is set when a 429 answers the task, unless the control gets one too.
+	expectsBusy bool
+	tries       int
 
 	// send returns what the server said last.
 	send func(context.Context) capture.Exchange
@@ -102,10 +104,11 @@ func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
 		}
 		t.record(after)
 		t.tries++
-		if t.tries < mostTries && (last[i].Throttled() || after == capture.ControlRefusedAlike) {
-			t.alone = t.alone || !last[i].Throttled()
-			throttled = throttled || last[i].Throttled()
-			loginThrottled = loginThrottled || last[i].Throttled() && t.failedLogin
+		wasThrottled := last[i].Throttled() && (lockedOut || !t.expectsBusy)
+		if t.tries < mostTries && (wasThrottled || after == capture.ControlRefusedAlike) {
+			t.alone = t.alone || !wasThrottled
+			throttled = throttled || wasThrottled
+			loginThrottled = loginThrottled || wasThrottled && t.failedLogin
 			again = append(again, t)
 		}
 	}

@@ -29,7 +29,13 @@ type browser struct {
 	results chan achieved
 }
 
-type achieved struct{ Rebinding, CORS bool }
+type achieved struct{ Rebinding, CORS, WebSocket, API bool }
+
+// An outcome is by which ways a page gets through to MCP, and whether it can use the other API.
+type outcome struct {
+	rules.Reach
+	UsesAPI bool
+}
 
 func startBrowser(t *testing.T) *browser {
 	t.Helper()
@@ -96,11 +102,15 @@ func serve(t *testing.T, handler http.Handler) *url.URL {
 	return &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}
 }
 
-var blindResult = regexp.MustCompile(`"id":\s*"blind".*"result"|"result".*"id":\s*"blind"`)
+func resultFor(id string) *regexp.Regexp {
+	return regexp.MustCompile(`"id":\s*"` + id + `".*"result"|"result".*"id":\s*"` + id + `"`)
+}
+
+var blindResult, unreadResult = resultFor("blind"), resultFor("unread")
 
 // attack reports what pages achieved against the server. One port serves the page and forwards everything
 // else with its Host unchanged, which is what a name that has been rebound amounts to.
-func (b *browser) attack(t *testing.T, address, cookie string) rules.Reach {
+func (b *browser) attack(t *testing.T, address, cookie string) outcome {
 	t.Helper()
 	var blind atomic.Bool
 	forward := &httputil.ReverseProxy{
@@ -115,7 +125,7 @@ func (b *browser) attack(t *testing.T, address, cookie string) rules.Reach {
 				return nil
 			}
 			body, err := io.ReadAll(r.Body)
-			if blindResult.Match(body) {
+			if blindResult.Match(body) || unreadResult.Match(body) && r.Header.Get("Access-Control-Allow-Origin") == "" {
 				blind.Store(true)
 			}
 			r.Body = io.NopCloser(bytes.NewReader(body))
@@ -144,9 +154,12 @@ func (b *browser) attack(t *testing.T, address, cookie string) rules.Reach {
 	access := map[bool]rules.Access{true: rules.Open, false: rules.Closed}
 	select {
 	case result := <-b.results:
-		return rules.Reach{Rebinding: access[result.Rebinding], CORS: access[result.CORS], BlindPOST: access[blind.Load()]}
+		return outcome{UsesAPI: result.API, Reach: rules.Reach{
+			Rebinding: access[result.Rebinding], CORS: access[result.CORS],
+			BlindPOST: access[blind.Load()], WebSocket: access[result.WebSocket],
+		}}
 	case <-limit:
 		t.Fatal("the page gave no result")
-		return rules.Reach{}
+		return outcome{}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
 	ref "github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -16,7 +17,9 @@ import (
 func (b *browser) agree(t *testing.T, address string, plan probe.Plan) {
 	t.Helper()
 	plan.Addresses, plan.Scheme, plan.Deployment = []string{address}, "http", capture.Local
-	predicted := checks.Reach(checks.Run(t.Context(), plan))
+	c := checks.Run(t.Context(), plan)
+	otherAPI, _ := checks.Lookup("ROUTE04")
+	predicted := outcome{checks.Reach(c), otherAPI.Apply(c).Status == rules.Fail}
 	cookie := ""
 	if plan.TokenHeader == "Cookie" {
 		cookie = plan.Token
@@ -32,6 +35,8 @@ func TestReferencePolicies(t *testing.T) {
 		open      = ref.Policy{}
 		stateless = ref.Policy{Stateless: true, Modern: true}
 		sse       = ref.Policy{SSE: true}
+		api       = ref.Policy{API: true}
+		socket    = ref.Policy{MCPSocket: true}
 		cookie    = ref.Policy{Tokens: []string{ref.DemoToken}, Cookie: true, Stateless: true}
 	)
 	b := startBrowser(t)
@@ -61,6 +66,19 @@ func TestReferencePolicies(t *testing.T) {
 		"text, id optional":            open.With(ref.AnyOrigin, ref.AnyMediaType, ref.OptionalID),
 		"text, stateless":              stateless.With(ref.AnyOrigin, ref.AnyMediaType),
 		"text from a look-alike":       stateless.With(ref.PrefixAllowlist, ref.AnyMediaType),
+		"preflight only":               ref.Policy{Stateless: true}.With(ref.PreflightOnly),
+		"preflight only, but sessions": open.With(ref.PreflightOnly),
+		"guarded WebSocket":            socket,
+		"WebSocket outside the guard":  socket.With(ref.UnguardedSocket),
+		"WebSocket, any Origin":        socket.With(ref.AnyOrigin),
+		"WebSocket, Origin is Host":    socket.With(ref.OriginEqualsHost),
+		"WebSocket with a token":       ref.Policy{MCPSocket: true, Tokens: cookie.Tokens}.With(ref.NoGuard),
+		"guarded API":                  api,
+		"API, any Origin and no CORS":  api.With(ref.AnyOrigin),
+		"API outside the guard":        api.With(ref.UnguardedAPI),
+		"API with open CORS":           api.With(ref.OpenCORSOnAPI),
+		"writes with open CORS":        api.With(ref.OpenCORSOnWrites),
+		"API with a token":             ref.Policy{API: true, Tokens: cookie.Tokens}.With(ref.NoGuard, ref.WildcardCORS),
 		"cookie, wildcard":             cookie.With(ref.WildcardCORS),
 		"cookie, reflected":            cookie.With(ref.ReflectedCORS),
 		"cookie, credentials":          cookie.With(ref.CredentialedCORS),

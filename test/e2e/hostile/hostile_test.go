@@ -21,6 +21,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/rampart/rampart/internal/refserver"
 )
 
@@ -137,6 +139,53 @@ func TestFatReplies(t *testing.T) {
 	}))
 	if !bytes.Contains(out, []byte("RBND02")) || cmd.ProcessState.ExitCode() < 0 {
 		t.Errorf("%v:\n%s", cmd.ProcessState, out)
+	}
+}
+
+// A sound endpoint gets its grade, whatever the routes and WebSockets beside it do.
+func TestHostileRoutes(t *testing.T) {
+	binary := build(t)
+	beside := misdeeds(bystander(t))
+	beside["WebSocket floods"] = floodSocket([]byte(`{"id":0}`))
+	beside["WebSocket floods with large messages"] = floodSocket(bytes.Repeat([]byte{' '}, 3<<20))
+	var paths []string
+	for i := range 200_000 {
+		paths = append(paths, fmt.Sprintf(`"/reset/%d":{"get":{}}`, i))
+	}
+	beside["describes 200,000 routes"] = whole("", `{"openapi":"3.1.0","paths":{`+strings.Join(paths, ",")+`}}`)
+	var group sync.WaitGroup
+	for name, misdeed := range beside {
+		group.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				sound := refserver.New(refserver.Policy{})
+				cmd, out := probe(t, binary, serve(t, func(w http.ResponseWriter, r *http.Request) {
+					if r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), "*/*") {
+						misdeed(w, r)
+					} else {
+						sound.ServeHTTP(w, r)
+					}
+				}))
+				if cmd.ProcessState.ExitCode() != 0 {
+					t.Errorf("%v:\n%s", cmd.ProcessState, out)
+				}
+			})
+		})
+	}
+	group.Wait()
+}
+
+func floodSocket(message []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		conn, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			return
+		}
+		defer conn.CloseNow() //nolint:errcheck // The client has gone.
+		ctx, cancel := context.WithTimeout(r.Context(), promisedTime)
+		defer cancel()
+		for conn.Write(ctx, websocket.MessageText, message) == nil {
+			time.Sleep(time.Millisecond)
+		}
 	}
 }
 
