@@ -31,7 +31,8 @@ type outcome struct {
 func rampart(t *testing.T, folder string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	code := Run(t.Context(), args, System{Getenv: func(string) string { return "" }, Stdout: &stdout, Stderr: &stderr, Folder: folder})
+	system := System{Getenv: func(string) string { return "" }, Stdout: &stdout, Stderr: &stderr, Folder: folder}
+	code := Run(t.Context(), args, system)
 	return outcome{code, stdout.String(), stderr.String()}
 }
 
@@ -124,7 +125,8 @@ func TestSavedCapturesAreCurrent(t *testing.T) {
 func TestProbeWritesWhatAuditReads(t *testing.T) {
 	folder, url := t.TempDir(), serve(t, refserver.New(refserver.Vulnerable()))
 	write(t, folder, "notes.txt", "the only file")
-	live := rampart(t, folder, "probe", url, "--capture-file", "out/c.json", "--report-file", "r.json", "--sarif-file", "r.sarif", "--markdown-file", "r.md")
+	live := rampart(t, folder, "probe", url, "--capture-file", "out/c.json",
+		"--report-file", "r.json", "--sarif-file", "r.sarif", "--markdown-file", "r.md")
 	if replay := rampart(t, folder, "audit", "out/c.json"); live.code != 2 || replay.stdout != live.stdout {
 		t.Errorf("exit code %d\n%s", live.code, cmp.Diff(live.stdout, replay.stdout))
 	}
@@ -139,11 +141,13 @@ func TestProbeWritesWhatAuditReads(t *testing.T) {
 }
 
 func TestIncompleteAuditLeavesNoSARIF(t *testing.T) {
-	for name, handler := range map[string]http.Handler{"locked": refserver.New(refserver.Hardened()), "absent": http.NotFoundHandler()} {
+	handlers := map[string]http.Handler{"no token": refserver.New(refserver.Hardened()), "absent": http.NotFoundHandler()}
+	for name, handler := range handlers {
 		folder := t.TempDir()
 		write(t, folder, "old.sarif", "{}")
 		o := rampart(t, folder, "probe", serve(t, handler), "--sarif-file", "old.sarif", "--json", "--fail-on", "none")
-		if _, err := os.Stat(filepath.Join(folder, "old.sarif")); o.code != 1 || err == nil || !strings.Contains(o.stdout, `"grade": null`) {
+		_, err := os.Stat(filepath.Join(folder, "old.sarif"))
+		if o.code != 1 || err == nil || !strings.Contains(o.stdout, `"grade": null`) {
 			t.Errorf("%s: %+v; the file: %v", name, o, err)
 		}
 	}
@@ -221,7 +225,7 @@ func TestServerTextStaysText(t *testing.T) {
 				t.Errorf("%s %s: the text is not shown:\n%s", name, format, o.stdout)
 			}
 			for line := range strings.SplitSeq(o.stdout+o.stderr, "\n") {
-				if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") || strings.ContainsFunc(line, unicode.IsControl) {
+				if len(githubtest.Commands(line)) > 0 || strings.ContainsFunc(line, unicode.IsControl) {
 					t.Errorf("%s %s: %q", name, format, line)
 				}
 			}

@@ -75,6 +75,16 @@ func routesLeftOut(n int) string {
 	return "The JSON report lists these and " + count(n, "more route") + "."
 }
 
+// wholeListener extends good news to every route, except those that are meant to be open.
+func wholeListener(r *audit.Report) string {
+	const text = "That covers every route that rampart found"
+	public := filter(r.Listener, func(route audit.Route) bool { return route.Kind == audit.RoutePublic })
+	if len(public) == 0 {
+		return text + "."
+	}
+	return text + ", except " + count(len(public), "public one") + " (health checks, pages and the like)."
+}
+
 // beyondMCP names the parts of the listener that good news about MCP does not extend to.
 func beyondMCP(r *audit.Report) []string {
 	var writes, unguarded, untested int

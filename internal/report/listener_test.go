@@ -17,7 +17,7 @@ func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
 		found bool
 		want  []string
 	}{
-		{audit.Route{Kind: audit.RoutePublic}, true, []string{whole, "the 2 routes that rampart found"}},
+		{audit.Route{Kind: audit.RoutePublic}, true, []string{whole, "every route that rampart found, except 1 public one"}},
 		{audit.Route{Kind: audit.RouteData, Token: audit.Checked}, true, []string{whole}},
 		{audit.Route{Kind: audit.RouteData, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
 		{audit.Route{Kind: audit.RouteWebSocket, Origin: audit.Unchecked}, true, []string{part}},

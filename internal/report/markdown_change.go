@@ -95,6 +95,8 @@ func (v view) againstBase() string {
 	counts := []string{"nothing new"}
 	if added > 0 {
 		counts[0] = fmt.Sprintf("**%d new**", added)
+	} else if v.Grade == nil {
+		counts[0] += " in the checks that ran"
 	}
 	if len(fixed) > 0 {
 		counts = append(counts, fmt.Sprintf("**%d fixed**", len(fixed)))

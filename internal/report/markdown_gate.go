@@ -44,9 +44,13 @@ func (v view) configured(p *document) {
 	if config == nil {
 		return
 	}
+	mostItems := 20
+	if v.depth == verdictOnly {
+		mostItems = 1
+	}
 	options := groupBy(config.Settings, func(s capture.Setting) string { return s.Option })
-	p.section(bold("Scanned as "+span(config.File)+" says"), mapped(options, func(items []capture.Setting) string {
-		return strings.Join(atMost(20, mapped(items, setting), "and %d more"), ", ")
+	p.section(bold("What "+span(config.File)+" made rampart scan"), mapped(options, func(items []capture.Setting) string {
+		return strings.Join(atMost(mostItems, mapped(items, setting), "and %d more"), ", ")
 	}))
 }
 

@@ -18,10 +18,12 @@ func wantText(t *testing.T, markdown string, parts ...string) {
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
-	for _, text := range append(githubtest.Mischief(), strings.Join(githubtest.Mischief(), ""), strings.Repeat("`pwned ", 2000)) {
+	long := []string{strings.Join(githubtest.Mischief(), ""), strings.Repeat("`pwned ", 2000)}
+	for _, text := range append(githubtest.Mischief(), long...) {
 		r := reportQuoting(text, "RBND01", "RBND04", "VER01")
 		c := Context{FilesURL: "https://github.com/o/r/blob/1/", Commit: text, Base: &Base{Branch: text}}
-		for name, markdown := range map[string]string{"summary": Summary(r, c), "comment": Comment(r, c), "unfinished": Unfinished(text, c)} {
+		pages := map[string]string{"summary": Summary(r, c), "comment": Comment(r, c), "unfinished": Unfinished(text, c)}
+		for name, markdown := range pages {
 			if err := githubtest.CheckMarkdown(markdown); err != nil {
 				t.Errorf("%s of %.60q: %v", name, text, err)
 			}
@@ -108,13 +110,20 @@ func TestTheRedBoxLeadsWithWhyTheCheckFailed(t *testing.T) {
 }
 
 func TestTheConfigurationFileIsInPlainSight(t *testing.T) {
-	for _, r := range []*audit.Report{reportFiring(), reportQuoting(strings.Repeat("\x01<", 2000), everyRule()...)} {
-		padding := slices.Repeat([]capture.Setting{{Option: "env", Value: "A=b"}}, 5000)
-		r.Tested.Config = &audit.Config{
-			File: "api/.rampart.yml", Settings: append(padding, capture.Setting{Option: "image", Value: "decoy"}),
+	for _, padding := range []string{"A=b", strings.Repeat("界", 2000)} {
+		r := reportFiring()
+		r.Tested.Config = &audit.Config{File: "api/.rampart.yml"}
+		for _, option := range []string{"build-args", "env", "files", "path"} {
+			items := slices.Repeat([]capture.Setting{{Option: option, Value: padding}}, 100)
+			r.Tested.Config.Settings = append(r.Tested.Config.Settings, items...)
 		}
-		visible, _, _ := strings.Cut(Comment(r, Context{}), "<details")
-		wantText(t, visible, "api/.rampart.yml", "image: decoy", "and 4980 more")
+		r.Tested.Config.Settings = append(r.Tested.Config.Settings, capture.Setting{Option: "image", Value: "decoy"})
+		comment := Comment(r, Context{})
+		if len(comment) > maxComment {
+			t.Errorf("the comment has %d bytes", len(comment))
+		}
+		wantText(t, comment, "api/.rampart.yml", "image: decoy", " more")
+		githubtest.WantText(t, comment, "!<details")
 	}
 }
 

@@ -22,6 +22,9 @@ func nextSteps(r *audit.Report) []string {
 	byHand := byFix(filter(urgent, func(f audit.Finding) bool { return !f.Fix.Automatic }))
 	for _, c := range byHand[:min(len(byHand), mostByHand-len(steps))] {
 		gist, _ := firstSentence(c.Advice)
+		if c.Code != "" {
+			gist += " The code is in the `--verbose` report."
+		}
 		steps = append(steps, series(ruleIDs(c.findings), "and")+": "+gist)
 	}
 	return nonEmpty(append(steps, ifHosted(r))...)

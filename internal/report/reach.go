@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -63,10 +62,8 @@ func goodNews(r *audit.Report, ways string) string {
 		return sentences("By "+ways+", a web page gets no more from MCP than an anonymous caller does.", limit)
 	case limit != "":
 		return sentences("No web page gets through to MCP by "+ways+".", limit)
-	case len(r.Listener) == 1:
-		return "No web page gets through by " + ways + ". MCP is the only route that rampart found."
 	default:
-		return fmt.Sprintf("No web page gets through by %s, on the %d routes that rampart found.", ways, len(r.Listener))
+		return sentences("No web page gets through by "+ways+".", wholeListener(r))
 	}
 }
 

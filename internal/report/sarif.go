@@ -41,7 +41,9 @@ func SARIF(r *audit.Report, category string) ([]byte, error) {
 		// Code scanning needs a file for every result, and accepts one that does not exist.
 		at := cmp.Or(f.Location, capture.Location{Path: ".rampart.yml"})
 		// A rule fires once, so it is the alert's whole identity: ports, routes and lines may all change.
-		log.Results = append(log.Results, sarif.Result{RuleID: string(f.Rule), Message: AlertText(r, f), Path: at.Path, Line: max(1, at.Line)})
+		log.Results = append(log.Results, sarif.Result{
+			RuleID: string(f.Rule), Message: AlertText(r, f), Path: at.Path, Line: max(1, at.Line),
+		})
 	}
 	for _, rule := range checks.Catalog() {
 		if rule.Severity > rules.Info {
@@ -68,7 +70,8 @@ func AlertText(r *audit.Report, f audit.Finding) string {
 }
 
 func ruleURL(id rules.ID) string {
-	return fmt.Sprintf("%s/blob/%s/docs/rules.md#%s", projectURL, cmp.Or(version.Release(), "main"), strings.ToLower(string(id)))
+	ref := cmp.Or(version.Release(), "main")
+	return fmt.Sprintf("%s/blob/%s/docs/rules.md#%s", projectURL, ref, strings.ToLower(string(id)))
 }
 
 func sarifRule(rule rules.Rule, fix audit.Fix) sarif.Rule {

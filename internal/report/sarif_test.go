@@ -44,7 +44,8 @@ func TestSARIFHasOneResultForEachAlert(t *testing.T) {
 	if message := *run.Results[0].Message.Text; !strings.Contains(message, "also causes RBND04") {
 		t.Errorf("the folded finding is not under its cause: %s", message)
 	}
-	if help := *run.Tool.Driver.Rules[*run.Results[0].RuleIndex].Help.Markdown; !strings.Contains(help, "```go\nprotect(handler)\n```") {
+	help := *run.Tool.Driver.Rules[*run.Results[0].RuleIndex].Help.Markdown
+	if !strings.Contains(help, "```go\nprotect(handler)\n```") {
 		t.Errorf("the help lacks the SDK's fix: %s", help)
 	}
 }
@@ -53,7 +54,8 @@ func TestAnAlertOutlivesEditsAndPorts(t *testing.T) {
 	fingerprint := func(line int, address string) any {
 		r := reportFiring("RBND02")
 		f := &r.Findings[0]
-		f.Location, f.Message, f.Places = capture.Location{Path: "main.go", Line: line}, address, []capture.Place{{Address: address}}
+		f.Location = capture.Location{Path: "main.go", Line: line}
+		f.Message, f.Places = address, []capture.Place{{Address: address}}
 		return checkedSARIF(t, r).Results[0].PartialFingerprints["primaryLocationLineHash"]
 	}
 	if before, after := fingerprint(3, "127.0.0.1:8000"), fingerprint(40, "172.17.0.2:9000"); before != after {

@@ -96,7 +96,8 @@ func (t *terminal) findingsTable() {
 	}
 	var above capture.Location
 	for _, group := range groupBy(shown, t.report.Gate.FailsOn) {
-		for _, f := range slices.Concat(groupBy(group, func(f audit.Finding) capture.Location { return f.Location })...) {
+		byLocation := groupBy(group, func(f audit.Finding) capture.Location { return f.Location })
+		for _, f := range slices.Concat(byLocation...) {
 			if f.Location != above {
 				t.line(t.paint(inert.Line(place(f.Location)), color.Underline))
 				above = f.Location
