@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -132,9 +133,12 @@ func authorizeWith(change func(*signin.Authorization)) flow {
 // unlessRefused drops the error of an authorization that the server turned down, where that is what was asked.
 // That proves nothing if the control was turned down too.
 func unlessRefused(a *probe.Attempt, err error) error {
-	controlFailure := a.Endpoint.SignInFailure()
+	last, controlFailure := a.Last(), a.Endpoint.SignInFailure()
+	ended := err == nil || errors.Is(err, signin.ErrRefused)
 	switch {
-	case !errors.Is(err, signin.ErrRefused):
+	case ended && last.Reply.Status == http.StatusOK && last.Step != capture.Register:
+		return signin.ErrNoForm // A page leads to the client, and what it hands over is not on record.
+	case !errors.Is(err, signin.ErrRefused), last.Step == capture.Register:
 		return err
 	case errors.Is(controlFailure, signin.ErrRefused):
 		return controlFailure

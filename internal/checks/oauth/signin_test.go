@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/rampart/rampart/internal/capture"
 	ref "github.com/rampart/rampart/internal/refserver/refoauth"
 	"github.com/rampart/rampart/internal/rules"
 )
@@ -204,4 +205,31 @@ func TestNoTokenCodeOrPasswordIsKept(t *testing.T) {
 			t.Errorf("the server gave only %d secrets", len(secrets))
 		}
 	}
+}
+
+func TestACodeThatAPageHandsOverIsNoRefusal(t *testing.T) {
+	s := newSetup(t, ref.Login)
+	s.wrap = intercepting(func(w http.ResponseWriter, r *http.Request) bool {
+		to := r.URL.Query().Get("redirect_uri")
+		if !strings.Contains(to, capture.Attacker) {
+			return false
+		}
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprintf(w, `<a href="%s?code=0123456789">Continue</a>`, to)
+		return true
+	})
+	s.scan(t).leaves("OAUTH07", "page")
+}
+
+func TestARefusedRegistrationProvesNothing(t *testing.T) {
+	var registrations atomic.Int64
+	s := newSetup(t, ref.Login, ref.OptionalPKCE, ref.AnyRedirect, ref.AnyRedirectScheme)
+	s.wrap = intercepting(func(w http.ResponseWriter, r *http.Request) bool {
+		full := r.URL.Path == "/register" && registrations.Add(1) > 1
+		if full {
+			http.Error(w, "too many clients", http.StatusBadRequest)
+		}
+		return full
+	})
+	s.scan(t).leaves("OAUTH06 OAUTH07 OAUTH08 OAUTH09 OAUTH11", "did not get through")
 }
