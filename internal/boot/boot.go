@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/rampart/rampart/internal/boot/agent"
 	"github.com/rampart/rampart/internal/boot/engine"
@@ -64,6 +65,8 @@ type scanner struct {
 	target   Target
 	token    generatedToken
 	redactor secret.Redactor
+	// latestShell runs `token-command` beside the instance that was started last.
+	latestShell *atomic.Pointer[shell]
 	// exposed are the ports that the server's image announces.
 	exposed []uint16
 	// discovered are the settings that rampart has chosen, redacted.
@@ -72,7 +75,7 @@ type scanner struct {
 
 func newScanner(job Job) *scanner {
 	s := &scanner{Job: job, target: job.Target, redactor: job.Secrets().Redactor()}
-	s.Plan.OnSecrets = s.redactor.Add
+	s.Plan.OnSecrets, s.latestShell = s.redactor.Add, new(atomic.Pointer[shell])
 	s.makeToken()
 	s.conceal(s.target)
 	return s

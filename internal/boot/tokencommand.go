@@ -39,14 +39,14 @@ func (s *scanner) withTokenCommand(from prober, run shell) prober {
 	if s.TokenCommand == "" {
 		return from
 	}
-	return &commandProber{prober: from, scanner: s, run: run}
+	s.latestShell.Store(&run)
+	return &commandProber{prober: from, scanner: s}
 }
 
-// A commandProber runs `token-command` once, when the server first answers.
+// A commandProber runs `token-command` when the server first answers, and after each restart.
 type commandProber struct {
 	prober
 	scanner *scanner
-	run     shell
 	token   string
 }
 
@@ -61,20 +61,21 @@ func (p *commandProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Ca
 		if err != nil || !ready(c) {
 			return c, err
 		}
-		if p.token, err = p.scanner.runTokenCommand(ctx, p.run); err != nil {
+		if p.token, err = p.scanner.runTokenCommand(ctx); err != nil {
 			return nil, fmt.Errorf("token-command: %w", err)
 		}
 	}
 	plan.Hide = plan.Secrets()
-	plan.Token = p.token
+	plan.Token, plan.RenewToken = p.token, p.scanner.runTokenCommand
 	return p.prober.Probe(ctx, plan)
 }
 
-func (s *scanner) runTokenCommand(ctx context.Context, run shell) (string, error) {
+func (s *scanner) runTokenCommand(ctx context.Context) (string, error) {
 	s.step("Running token-command")
 	ctx, cancel := context.WithTimeout(ctx, s.target.StartupTimeout)
 	defer cancel()
 	stdout, stderr := &cappedBuffer{limit: longestToken}, capture.NewLogWatcher(s.redactor)
+	run := *s.latestShell.Load()
 	code, err := run(ctx, s.TokenCommand, stdout, stderr)
 	// What it printed is never shown, since the token may be in it.
 	token := strings.TrimSpace(stdout.text.String())

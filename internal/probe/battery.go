@@ -139,6 +139,16 @@ func (b *battery) newTask(e *Endpoint, p *Probe, v Variant) *task {
 	beyondCore := func() bool {
 		return r.pastCore && !r.plan.Disposable && (t.failedLogin || e.credentialed || e.Evidence.Kind != capture.MCP && r.metLockOut())
 	}
+	plannedToken := r.credentials.Token
+	t.refresh = func() {
+		if r.credentials.Token == plannedToken {
+			return
+		}
+		variants := p.Variants(e)
+		if at := slices.IndexFunc(variants, func(other Variant) bool { return other.Name == v.Name }); at >= 0 {
+			v, plannedToken = variants[at], r.credentials.Token
+		}
+	}
 	var a *Attempt
 	t.send = func(ctx context.Context) capture.Exchange {
 		a = e.newAttempt(p.Name, v.Name, v.As)

@@ -30,6 +30,8 @@ type task struct {
 	expectsBusy bool
 	tries       int
 
+	// refresh plans the task again if a restart has replaced the token. It may be nil.
+	refresh func()
 	// send returns what the server said last.
 	send func(context.Context) capture.Exchange
 	// record keeps what the last send brought. giveUp is called in the place of a send that is still owed.
@@ -89,6 +91,11 @@ func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
 	endpoints := confirmers(group)
 	if !r.reopen(ctx, endpoints) {
 		return group
+	}
+	for _, t := range group {
+		if t.refresh != nil {
+			t.refresh()
+		}
 	}
 	r.journal.take()
 	last := mapAll(r, group, func(t *task) capture.Exchange { return t.send(ctx) })

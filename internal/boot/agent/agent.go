@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
@@ -19,17 +18,15 @@ import (
 
 type agent struct {
 	out     *sender[reply]
-	results chan result
+	results inbox[result]
 	issuer  *issuer.Issuer
-	// calling allows one callback at a time, so that each gets its own result.
-	calling sync.Mutex
 }
 
 // Serve answers requests until stdin ends, which it also does when the scan that started it is killed.
 func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	a := &agent{out: newSender[reply](stdout), results: make(chan result, 1)}
+	a := &agent{out: newSender[reply](stdout)}
 	go func() { stop(a.read(ctx, stdin)) }()
 	<-ctx.Done()
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
@@ -47,7 +44,7 @@ func (a *agent) read(ctx context.Context, stdin io.Reader) error {
 			return err
 		}
 		if r.Result != nil {
-			a.results <- *r.Result
+			a.results.deliver(r.ID, *r.Result)
 			continue
 		}
 		go func() { _ = a.out.send(a.answer(ctx, r)) }() // If the scan has gone, stdin ends too.
@@ -61,6 +58,9 @@ func (a *agent) answer(ctx context.Context, r request) reply {
 	case r.Probe != nil:
 		if r.Restartable {
 			r.Probe.Restart = a.restart
+		}
+		if r.Renewable {
+			r.Probe.RenewToken = a.renewToken
 		}
 		out.Capture = a.probe(ctx, *r.Probe)
 	case r.Issuer != nil:
@@ -116,17 +116,21 @@ func (a *agent) restart(ctx context.Context) ([]string, error) {
 	return r.Addresses, err
 }
 
+func (a *agent) renewToken(ctx context.Context) (string, error) {
+	r, err := a.call(ctx, callback{RenewToken: true})
+	return r.Token, err
+}
+
 // call has the scan do something, and waits until it has.
 func (a *agent) call(ctx context.Context, c callback) (result, error) {
-	a.calling.Lock()
-	defer a.calling.Unlock()
-	if err := a.out.send(reply{Callback: &c}); err != nil {
+	id, done := a.results.expect()
+	if err := a.out.send(reply{ID: id, Callback: &c}); err != nil {
 		return result{}, err
 	}
 	select {
 	case <-ctx.Done():
 		return result{}, context.Cause(ctx)
-	case r := <-a.results:
+	case r := <-done:
 		return r, errorOf(r.Error)
 	}
 }

@@ -22,18 +22,19 @@ type Client struct {
 	ended   chan struct{}
 	readErr error
 
-	mu sync.Mutex
-	// waiting has a channel for each request, by its ID: a restart looks at the sockets while a probe is under way.
-	waiting map[int]chan reply
-	lastID  int
-	hide    func(secret.List)
-	// restart serves the probe that is under way.
-	restart func() ([]string, error)
+	// replies can be awaited side by side: a restart looks at the sockets while a probe is under way.
+	replies inbox[reply]
+
+	mu   sync.Mutex
+	hide func(secret.List)
+	// restart and renewToken serve the probe that is under way.
+	restart    func() ([]string, error)
+	renewToken func() (string, error)
 }
 
 // NewClient takes the agent's streams, and reads until its output ends.
 func NewClient(stdin io.Writer, stdout io.Reader) *Client {
-	c := &Client{out: newSender[request](stdin), ended: make(chan struct{}), waiting: map[int]chan reply{}}
+	c := &Client{out: newSender[request](stdin), ended: make(chan struct{})}
 	go func() {
 		defer close(c.ended)
 		c.readErr = c.read(stdout)
@@ -57,15 +58,19 @@ func (c *Client) Inspect(ctx context.Context, addresses []netip.AddrPort) (socke
 func (c *Client) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
 	c.mu.Lock()
 	c.restart = func() ([]string, error) { return plan.Restart(ctx) }
+	c.renewToken = func() (string, error) { return plan.RenewToken(ctx) }
+	c.hide = plan.OnSecrets
 	c.mu.Unlock()
-	r, err := c.ask(ctx, request{Probe: &plan, Restartable: plan.Restart != nil})
+	r, err := c.ask(ctx, request{Probe: &plan, Restartable: plan.Restart != nil, Renewable: plan.RenewToken != nil})
 	return r.Capture, err
 }
 
 // StartIssuer starts the test issuer in the agent's namespace, unless it runs. Probes then use it.
 // Each token that it gives the server goes to hide first.
 func (c *Client) StartIssuer(ctx context.Context, config issuer.Config, hide func(secret.List)) (issuer.Settings, error) {
-	c.setHide(hide)
+	c.mu.Lock()
+	c.hide = hide
+	c.mu.Unlock()
 	r, err := c.ask(ctx, request{Issuer: &config})
 	return r.Issuer, err
 }
@@ -96,11 +101,8 @@ func (c *Client) ask(ctx context.Context, r request) (reply, error) {
 }
 
 func (c *Client) roundTrip(r request) (reply, error) {
-	replied := make(chan reply, 1)
-	c.mu.Lock()
-	c.lastID++
-	r.ID, c.waiting[c.lastID] = c.lastID, replied
-	c.mu.Unlock()
+	id, replied := c.replies.expect()
+	r.ID = id
 	if err := c.out.send(r); err != nil {
 		return reply{}, err
 	}
@@ -119,38 +121,31 @@ func (c *Client) read(stdout io.Reader) error {
 		if err := replies.Decode(&r); err != nil {
 			return err
 		}
-		if r.Callback != nil {
-			go func() { _ = c.out.send(request{Result: c.serve(*r.Callback)}) }() // If the agent has gone, its output ends too.
+		if r.Callback == nil {
+			c.replies.deliver(r.ID, r)
 			continue
 		}
-		c.mu.Lock()
-		if replied, known := c.waiting[r.ID]; known {
-			replied <- r
-			delete(c.waiting, r.ID)
-		}
-		c.mu.Unlock()
+		// If the agent has gone, its output ends too.
+		go func() { _ = c.out.send(request{ID: r.ID, Result: c.serve(*r.Callback)}) }()
 	}
 }
 
 func (c *Client) serve(asked callback) *result {
 	c.mu.Lock()
-	hide, restart := c.hide, c.restart
+	hide, restart, renewToken := c.hide, c.restart, c.renewToken
 	c.mu.Unlock()
-	if asked.Hide != nil && hide != nil {
+	var done result
+	var err error
+	switch {
+	case asked.Restart:
+		done.Addresses, err = restart()
+	case asked.RenewToken:
+		done.Token, err = renewToken()
+	case hide != nil:
 		hide(asked.Hide)
 	}
-	if !asked.Restart {
-		return &result{}
-	}
-	addresses, err := restart()
 	if err != nil {
-		return &result{Error: err.Error()}
+		done.Error = err.Error()
 	}
-	return &result{Addresses: addresses}
-}
-
-func (c *Client) setHide(hide func(secret.List)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.hide = hide
+	return &done
 }

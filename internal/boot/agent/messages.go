@@ -16,10 +16,11 @@ import (
 
 // A request goes from the scan to the agent. With no field set, it asks for a view of the namespace.
 type request struct {
-	// ID comes back in the reply.
+	// ID comes back in the reply. With a Result, it is the callback's.
 	ID    int         `json:"id,omitempty"`
 	Probe *probe.Plan `json:"probe,omitempty"`
-	// Restartable is set when the plan has a Restart, which stays with the scan.
+	// Restartable and Renewable are set when the plan has a Restart and a RenewToken, which stay with the scan.
+	Renewable   bool           `json:"renewable,omitempty"`
 	Restartable bool           `json:"restartable,omitempty"`
 	Issuer      *issuer.Config `json:"issuer,omitempty"`
 	Assign      netip.Addr     `json:"assign,omitzero"`
@@ -50,11 +51,14 @@ type callback struct {
 	Hide secret.List `json:"hide,omitempty"`
 	// Restart asks for the server to be started anew.
 	Restart bool `json:"restart,omitempty"`
+	// RenewToken asks for the token of a server that has been restarted.
+	RenewToken bool `json:"renew_token,omitempty"`
 }
 
 type result struct {
 	// Addresses are those of a server that has been restarted.
 	Addresses []string `json:"addresses,omitempty"`
+	Token     string   `json:"token,omitempty"`
 	Error     string   `json:"error,omitempty"`
 }
 
@@ -77,4 +81,32 @@ func (s *sender[T]) send(message T) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.encoder.Encode(message)
+}
+
+// An inbox hands each answer to the caller that waits for its ID. The zero value is ready to use.
+type inbox[T any] struct {
+	mu      sync.Mutex
+	lastID  int
+	waiting map[int]chan T
+}
+
+// expect returns a new ID, and the channel on which its answer will come.
+func (b *inbox[T]) expect() (int, <-chan T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting == nil {
+		b.waiting = map[int]chan T{}
+	}
+	b.lastID++
+	b.waiting[b.lastID] = make(chan T, 1)
+	return b.lastID, b.waiting[b.lastID]
+}
+
+func (b *inbox[T]) deliver(id int, answer T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if answered, known := b.waiting[id]; known {
+		answered <- answer
+		delete(b.waiting, id)
+	}
 }

@@ -80,6 +80,16 @@ func TestAProxyWithNoConsent(t *testing.T) {
 	scanFixture(t, asProcess, testbed.Named("py-fastmcp-oidc-proxy"), env).graded().judges(rules.Fail, "OAUTH10")
 }
 
+func TestALoggedTokenIsFoundAndHidden(t *testing.T) {
+	t.Parallel()
+	const logTokens = "NODE_OPTIONS=--import=data:text/javascript,import('node:diagnostics_channel').then(" +
+		"c=>c.subscribe('http.server.request.start',m=>console.log(m.request.headers.authorization)))"
+	for name, start := range map[string]starter{"ts-jose": asProcess, "ts-auth-router": inContainer} {
+		fixture := testbed.Named(name)
+		scanFixture(t, start, fixture, append(fixture.IssuerEnv, logTokens)).graded().judges(rules.Fail, "AUTH09")
+	}
+}
+
 func TestHTTPS(t *testing.T) {
 	t.Parallel()
 	fixture := testbed.Named("go-sdk-oidc")

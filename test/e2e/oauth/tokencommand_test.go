@@ -45,6 +45,13 @@ func TestTokenCommand(t *testing.T) {
 	}
 }
 
+func TestTokenCommandRunsAgainAfterARestart(t *testing.T) {
+	t.Parallel()
+	dir := keyServer(t, dockerbed.Image(t, dockerbed.Shell))
+	r := scan(t, dir, "--token-command", printKey, "--env", "LOCK_AFTER=25")
+	r.graded().judges(rules.Pass, "AUTH01", "AUTH02", "AUTH06").says("restarted")
+}
+
 func TestATokenCommandThatFailsSaysWhy(t *testing.T) {
 	t.Parallel()
 	for command, phrase := range map[string]string{

@@ -1,4 +1,5 @@
 // Keyserver makes its own key when it starts, prints it, and writes it to $KEY_FILE.
+// It locks a caller out after $LOCK_AFTER failed logins.
 package main
 
 import (
@@ -6,6 +7,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"strconv"
 
 	"github.com/rampart/rampart/internal/refserver"
 )
@@ -16,5 +18,7 @@ func main() {
 	if err := os.WriteFile(os.Getenv("KEY_FILE"), []byte(key+"\n"), 0o600); err != nil {
 		log.Fatal(err)
 	}
-	log.Fatal(http.ListenAndServe("127.0.0.1:0", refserver.New(refserver.Policy{Tokens: []string{key}})))
+	lockAfter, _ := strconv.Atoi(os.Getenv("LOCK_AFTER"))
+	server := refserver.New(refserver.Policy{Tokens: []string{key}, LockAfter: lockAfter})
+	log.Fatal(http.ListenAndServe("127.0.0.1:0", server))
 }
