@@ -40,6 +40,7 @@ const (
 	RoutePublic    = routes.Public
 	RouteProtected = routes.Protected
 	RouteWrite     = routes.Write
+	RouteUnclear   = routes.Unclear
 	RouteNotTried  = routes.NotTried
 	RouteNoAnswer  = routes.NoAnswer
 )
@@ -65,6 +66,14 @@ func checkOf(results probe.Results) Check {
 	}
 }
 
+// checkBeforeError is for a route that gave the control an error. A page that gets the same one was not stopped.
+func checkBeforeError(results probe.Results, control probe.Result) Check {
+	if results.Where(func(x probe.Result) bool { return routes.Alike(x.Reply, control.Reply) }).Any() {
+		return Unchecked
+	}
+	return checkOf(results)
+}
+
 // and joins the answers for two addresses or eras of one route.
 func (c Check) and(other Check) Check {
 	switch {
@@ -85,8 +94,10 @@ func listenerOf(c *capture.Capture) []Route {
 		key := Route{Port: row.Port, Path: strings.TrimSuffix(row.Path, "/"), Kind: row.Kind}
 		if at, known := index[key]; known {
 			first := &rows[at]
-			first.Host, first.Origin, first.Token = first.Host.and(row.Host), first.Origin.and(row.Origin), first.Token.and(row.Token)
-		} else if row.Kind != "" && row.Path != capture.MadeUpRoute {
+			first.Host = first.Host.and(row.Host)
+			first.Origin = first.Origin.and(row.Origin)
+			first.Token = first.Token.and(row.Token)
+		} else if row.Kind != routes.Absent && row.Path != capture.MadeUpRoute {
 			index[key], rows = len(rows), append(rows, row)
 		}
 	}
@@ -128,14 +139,20 @@ func otherRow(e *capture.Endpoint, kind RouteKind) Route {
 		row.Note = control.Reply.Summary()
 	case RouteProtected:
 		row.Token = Checked
+	case RouteUnclear:
+		row.Host = checkBeforeError(routes.Rebound.Results(e), control)
+		row.Origin = checkBeforeError(routes.CrossSite.Results(e), control)
+		row.Note = "a GET got " + control.Reply.Summary()
 	case RouteWebSocket:
-		row.Host, row.Origin, row.Token = checkOf(routes.ReboundSocket.Results(e)), checkOf(routes.CrossSiteSocket.Results(e)), Unchecked
+		row.Host, row.Origin = checkOf(routes.ReboundSocket.Results(e)), checkOf(routes.CrossSiteSocket.Results(e))
+		row.Token = Unchecked
 		if row.Host == Checked {
 			row.Host = NotKnown // it may have been the Origin that was refused
 		}
 	default:
 		if control.Served() {
-			row.Host, row.Origin, row.Token = checkOf(routes.Rebound.Results(e)), checkOf(routes.CrossSite.Results(e)), Unchecked
+			row.Host, row.Origin = checkOf(routes.Rebound.Results(e)), checkOf(routes.CrossSite.Results(e))
+			row.Token = Unchecked
 		}
 	}
 	return row

@@ -48,18 +48,42 @@ func (r Route) concrete() string {
 	return (&url.URL{Path: path}).EscapedPath()
 }
 
-// declarePlanned takes from the plan the routes that may be on this port, those that look like MCP first.
-// Those of the source are asked only where they can do no harm.
-func (l *listener) declarePlanned() {
-	routes := filter(l.run.plan.Routes, func(r Route) bool {
+// plannedRoutes are those that may be on this port. Those of the source are asked only where they can do no harm.
+func (l *listener) plannedRoutes() []Route {
+	return filter(l.run.plan.Routes, func(r Route) bool {
 		return (r.Port == "" || r.Port == l.port) && (r.From != capture.FromSource || l.run.plan.Stress)
 	})
+}
+
+// declarePlanned puts the routes that look like MCP first.
+func (l *listener) declarePlanned() {
+	routes := l.plannedRoutes()
 	for _, wantMCP := range []bool{true, false} {
 		for _, r := range routes {
 			if LooksLikeMCP(r.Path) == wantMCP {
 				l.declare(r)
 			}
 		}
+	}
+}
+
+// unknownPrefix starts a route that the source puts under a path that is only known at run time.
+const unknownPrefix = "/{unknown}/"
+
+// declareUnderEndpoint tries the MCP endpoint's path as that prefix, since servers often make it a setting.
+func (l *listener) declareUnderEndpoint() {
+	if len(l.endpoints) == 0 {
+		return
+	}
+	first := l.endpoints[0]
+	for _, r := range l.plannedRoutes() {
+		rest, hasUnknownPrefix := strings.CutPrefix(r.Path, unknownPrefix)
+		// An MCP handler is mounted for every method.
+		if !hasUnknownPrefix || r.Methods != nil {
+			continue
+		}
+		r.Path = strings.TrimSuffix(first.Route, "/") + "/" + rest
+		l.declare(r)
 	}
 }
 

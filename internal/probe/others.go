@@ -60,6 +60,7 @@ func (l *listener) addKnownRoutes() {
 	if !l.run.rationsLogins() {
 		l.declareDescribedRoutes()
 	}
+	l.declareUnderEndpoint()
 	// A server that upgrades on a made-up path does so on all.
 	upgradesAnywhere := slices.ContainsFunc(l.others, func(e *Endpoint) bool {
 		return e.Route == capture.MadeUpRoute && SocketControl.Results(e.Evidence).Allowed().Any()

@@ -1,22 +1,19 @@
 package routes
 
 import (
-	"path"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
+	"net/http"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
-	"github.com/rampart/rampart/internal/shape"
 )
 
-// Kind is what a route turned out to be. The zero value is one that does not seem to exist.
+// Kind is what a route turned out to be.
 type Kind string
 
 // The kinds.
 const (
+	// Absent is a route that does not seem to exist, or that is listed as MCP already.
+	Absent    Kind = ""
 	MCP       Kind = "MCP"
 	WebSocket Kind = "WebSocket"
 	Data      Kind = "data"
@@ -24,77 +21,41 @@ const (
 	// Public is health, version, metrics, documentation, pages and files, and whatever is not surely data.
 	Public    Kind = "public"
 	Protected Kind = "protected"
-	// Write is a route that is only for writing, and so was not exercised.
-	Write    Kind = "write"
+	// Write is a route for writing, and so was not exercised.
+	Write Kind = "write"
+	// Unclear is a route that gave only an error. With the right parameters, or its backend, it may give data.
+	Unclear  Kind = "unclear"
 	NotTried Kind = "not tried"
 	NoAnswer Kind = "no answer"
 )
 
-// A Listener is a capture's other endpoints, read together.
-type Listener struct {
-	// madeUp holds, by port and kind, the endpoint on a path that does not exist.
-	madeUp map[[2]string]*capture.Endpoint
-	// liveFiles holds the source files of which some route is known to be there, by port.
-	liveFiles map[[2]string]bool
-	mcpRoutes map[[2]string]bool
-}
-
-// ListenerOf reads a capture.
-func ListenerOf(c *capture.Capture) Listener {
-	l := Listener{map[[2]string]*capture.Endpoint{}, map[[2]string]bool{}, map[[2]string]bool{}}
-	for _, e := range c.Endpoints {
-		l.mcpRoutes[[2]string{e.Port(), e.Route}] = true
-	}
-	for _, e := range c.Others {
-		if e.Route == capture.MadeUpRoute {
-			l.madeUp[[2]string{e.Port(), string(e.Kind)}] = e
-		}
-	}
-	for _, e := range c.All() {
-		if e.Declared != nil && (e.Kind == capture.MCP || e.Kind == capture.HTTPRoute && l.standsOut(e)) {
-			l.liveFiles[[2]string{e.Port(), e.Declared.Location.Path}] = true
-		}
-	}
-	return l
-}
-
-// Control returns the result of a plain route's or a WebSocket's control.
-func Control(e *capture.Endpoint) probe.Result {
-	if results := slices.Concat(probe.RouteControl.Results(e), probe.SocketControl.Results(e)); results.Any() {
-		return results[0]
-	}
-	return probe.Result{Endpoint: e}
-}
-
-// isLike reports whether a route got what a made-up path did.
-func isLike(e, madeUp *capture.Endpoint) bool {
-	if madeUp == nil {
-		return false
-	}
-	a, b := Control(e).Reply, Control(madeUp).Reply
-	return a.Status == b.Status && (a.Shape == nil || b.Shape == nil || a.Shape.SameAs(*b.Shape))
-}
-
-func (l Listener) standsOut(e *capture.Endpoint) bool {
-	control := Control(e)
-	return control.Attempt.Sent > 0 && control.Reply.Status != 404 && !isLike(e, l.madeUp[[2]string{e.Port(), string(e.Kind)}])
-}
-
 // KindOf says what one of the capture's other endpoints is.
 func (l Listener) KindOf(e *capture.Endpoint) Kind {
-	control := Control(e)
-	isDeclared := e.Declared != nil
+	port, control := l.ports[e.Port()], Control(e)
 	switch {
-	case e.Kind == capture.WebSocket && control.Decision == probe.Allowed && e.Route != capture.MadeUpRoute:
+	case e.Route == capture.MadeUpRoute:
+		return Absent
+	case e.Kind == capture.WebSocket && control.Decision == probe.Allowed:
 		return WebSocket
-	case e.Kind != capture.HTTPRoute, e.Route == capture.MadeUpRoute, l.mcpRoutes[[2]string{e.Port(), e.Route}]:
-		return ""
-	case control.Attempt.NotSent != "" && isDeclared:
+	case e.Kind != capture.HTTPRoute, port.mcpPaths[e.Route]:
+		return Absent
+	case e.Declared != nil && control.Attempt.NotSent != "":
 		return NotTried
-	case isDeclared && !e.Declared.Takes("GET") && !control.RequiresAuth() && (l.standsOut(e) || l.liveFiles[[2]string{e.Port(), e.Declared.Location.Path}]):
+	case !port.has(e):
+		return Absent
+	default:
+		return kindOfRoute(e, port.madeUp)
+	}
+}
+
+// kindOfRoute is the kind of a plain route that is there.
+func kindOfRoute(e, madeUp *capture.Endpoint) Kind {
+	control := Control(e)
+	switch {
+	case takesNoGET(e) && !control.RequiresAuth():
 		return Write
-	case !l.standsOut(e) && (!isDeclared || !control.RequiresAuth()):
-		return ""
+	case isPublicByName(e.Route) && control.Reply.Status >= http.StatusInternalServerError:
+		return Public // as a health check is, while the database is away
 	case control.Decision == probe.Undecided:
 		return NoAnswer
 	case control.RequiresAuth():
@@ -103,44 +64,22 @@ func (l Listener) KindOf(e *capture.Endpoint) Kind {
 		return Debug
 	case control.Served() && isData(e.Route, control.Reply.Shape):
 		return Data
-	case writeMethod(e.Declared) != "":
+	case writeMethod(e.Declared, control) != "":
 		return Write
+	case gaveOwnError(e, madeUp):
+		return Unclear
 	default:
 		return Public
 	}
 }
 
-// isData errs on the side of no: a route that is not surely data is listed, and raises nothing.
-func isData(route string, s *shape.Shape) bool {
-	switch {
-	case s == nil, isPublicByName(route):
-		return false
-	case s.Content == shape.List:
-		return true
-	default:
-		return s.Content == shape.Object && slices.ContainsFunc(s.Fields, func(field string) bool { return !statusField().MatchString(field) })
-	}
+// isAPI reports whether a route is one of the server's own, beside MCP and what is public.
+func (l Listener) isAPI(e *capture.Endpoint) bool {
+	kind := l.KindOf(e)
+	isExempt := isPublicByName(e.Route) || l.ports[e.Port()].belongsToTransport(e.Route)
+	return (kind == Write || kind == Data) && !isExempt
 }
 
-func isPublicByName(route string) bool {
-	isFile := path.Ext(route) != ""
-	return isFile || index().MatchString(route) || slices.ContainsFunc(strings.Split(route, "/"), publicSegment().MatchString)
+func takesNoGET(e *capture.Endpoint) bool {
+	return e.Declared != nil && !e.Declared.Takes(http.MethodGet)
 }
-
-var (
-	// index matches the root of a server or of its API, which says what is there.
-	index         = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/api)?(/v\d+)?/?$`) })
-	publicSegment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^[_-]?(` + strings.Join([]string{
-			`health\w*`, `health-check`, `ready\w*`, `readiness`, `live(z|ness)?`, `alive`, `heartbeat`, `ping`, `status`, `up`,
-			`version`, `info`, `about`, `metadata`, `metrics`, `stats`, `prometheus`,
-			`docs?`, `api-docs`, `openapi`, `swagger[\w-]*`, `redoc`, `schemas?`,
-			`\.well-known`, `oauth2?`, `auth`, `authorize`, `token`, `register`, `callback`, `jwks`, `consent`, `webhooks?`,
-			`static`, `assets`, `public`, `locales?`,
-		}, "|") + `)$`)
-	})
-	statusField = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(ok|status|state|success|healthy|ready|message|msg|detail|errors?|code|name|title|service|server|` +
-			`description|\w*version|commit|build\w*|uptime\w*|time|timestamp|date|enabled|transport|protocol|mode)$`)
-	})
-)

@@ -4,8 +4,6 @@ package routes
 
 import (
 	"context"
-	"net/http"
-	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks/reach"
@@ -13,32 +11,28 @@ import (
 )
 
 // Probes are the family's.
-var Probes = []*probe.Probe{probe.RouteControl, Rebound, CrossSite, preflight, probe.SocketControl, CrossSiteSocket, ReboundSocket}
+var Probes = []*probe.Probe{
+	probe.RouteControl, Rebound, CrossSite, preflight,
+	probe.SocketControl, CrossSiteSocket, ReboundSocket,
+}
 
-// present holds for a route that gave a stranger something of its own.
+// present holds for a route that gave a stranger something of its own, if only an error.
 var present = probe.Condition{
 	Holds: func(e *probe.Endpoint) bool {
-		return probe.RouteControl.Results(e.Evidence).Allowed().Any() && !isLike(e.Evidence, e.MadeUpRoute())
+		served := Control(e.Evidence).Decision == probe.Allowed && !isLikeMadeUp(e.Evidence, e.MadeUpRoute())
+		return served || gaveOwnError(e.Evidence, e.MadeUpRoute())
 	},
 	Otherwise: "no other route gives an anonymous caller anything",
 }
 
-// writable holds for a route that is declared with a method that writes, and has not asked for a token.
+// writable holds for a route that takes a method that writes, and has not asked for a token.
 var writable = probe.Condition{
 	Holds: func(e *probe.Endpoint) bool {
-		control := probe.RouteControl.Results(e.Evidence).Decided()
-		return writeMethod(e.Declaration()) != "" && control.Any() && !control[0].RequiresAuth()
+		control := Control(e.Evidence)
+		isOpen := control.Decision != probe.Undecided && !control.RequiresAuth()
+		return isOpen && writeMethod(e.Declaration(), control) != ""
 	},
 	Otherwise: "no route that writes is known",
-}
-
-func writeMethod(declared *capture.Declaration) string {
-	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if declared != nil && slices.Contains(declared.Methods, method) {
-			return method
-		}
-	}
-	return ""
 }
 
 // Rebound is a page's GET under DNS rebinding, which has no Origin.
@@ -64,14 +58,19 @@ var CrossSite = &probe.Probe{
 	Decide: probe.AsGet,
 }
 
+// headersOfWrite are those that a page must be allowed, to send JSON.
+var headersOfWrite = []string{"content-type"}
+
 // preflight asks whether a page on another site may write. The write itself is never sent.
 var preflight = &probe.Probe{
 	Name: "route/preflight", Kind: capture.HTTPRoute, Phase: probe.Clients, WithoutAccess: true,
 	Only: []probe.Condition{writable},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
-		return []probe.Variant{{As: reach.CrossSite(e, reach.AttackerOrigin(e)), Send: func(ctx context.Context, a *probe.Attempt) {
-			a.Send(ctx, reach.Preflight(e, e.Route, writeMethod(e.Declaration()), []string{"content-type"}))
-		}}}
+		method := writeMethod(e.Declaration(), Control(e.Evidence))
+		send := func(ctx context.Context, a *probe.Attempt) {
+			a.Send(ctx, reach.Preflight(e, e.Route, method, headersOfWrite))
+		}
+		return []probe.Variant{{As: reach.CrossSite(e, reach.AttackerOrigin(e)), Send: send}}
 	},
 	Decide: probe.AsGet,
 }
@@ -100,7 +99,8 @@ var ReboundSocket = &probe.Probe{
 	Name: "websocket/rebinding", Kind: capture.WebSocket, Phase: probe.Clients, WithoutAccess: true,
 	Only: []probe.Condition{upgrades, probe.LocalServer, reach.PlainHTTP},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
-		return []probe.Variant{probe.Upgrade("", reach.Rebound(e, capture.Attacker), probe.Set("Origin", reach.AttackerOrigin(e)))}
+		origin := probe.Set("Origin", reach.AttackerOrigin(e))
+		return []probe.Variant{probe.Upgrade("", reach.Rebound(e, capture.Attacker), origin)}
 	},
 	Decide: probe.AsUpgrade,
 }

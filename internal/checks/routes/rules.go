@@ -39,7 +39,7 @@ var OpenSocket = rules.Rule{
 	Judge: func(c *capture.Capture) rules.Verdict {
 		pages := socketPages(c)
 		hits := pages.Where(servesMCP)
-		silent := pages.Where(func(x probe.Result) bool { return servesMCP(Control(x.Endpoint)) && x.Reply.Answer == "" })
+		silent := pages.Where(func(x probe.Result) bool { return isMCPSocket(x.Endpoint) && x.Reply.Answer == "" })
 		if !hits.Any() && silent.Any() {
 			return rules.Doubt("a page's WebSocket was accepted at %s, and then neither answered nor closed", rules.Where(silent[0].Endpoint.Place))
 		}
@@ -51,6 +51,8 @@ var OpenSocket = rules.Rule{
 
 func servesMCP(x probe.Result) bool { return x.Reply.Answer == capture.Result }
 
+func isMCPSocket(e *capture.Endpoint) bool { return servesMCP(Control(e)) }
+
 // socketPages returns the pages that got a WebSocket. Where the made-up path gives one, so does the root.
 func socketPages(c *capture.Capture) probe.Results {
 	pages := CrossSiteSocket.Results(c.Others...)
@@ -61,7 +63,9 @@ func socketPages(c *capture.Capture) probe.Results {
 }
 
 func replies(c *capture.Capture, wanted func(shape.Shape) bool) probe.Results {
-	return probe.RouteControl.Results(c.Others...).Where(func(x probe.Result) bool { return x.Reply.Shape != nil && wanted(*x.Reply.Shape) })
+	return probe.RouteControl.Results(c.Others...).Where(func(x probe.Result) bool {
+		return x.Reply.Shape != nil && wanted(*x.Reply.Shape)
+	})
 }
 
 var leaksSecret = rules.Rule{
@@ -115,7 +119,8 @@ var pageUsesAPI = rules.Rule{
 	Title: "A web page can use the server's other API",
 	Why:   "A route that is not MCP gives data to a page with no token, by DNS rebinding or CORS. Or a preflight allows a foreign origin on a route that writes, on a port where nothing asks for a token; the write itself is never sent. Health, version, metrics, API descriptions, OAuth's routes, pages and files are not data.",
 	Fix:   "Put the Host and Origin guard around the whole listener, and not only the MCP handler, as `rampart fix` does. Remove CORS from routes that no other site needs.",
-	Needs: []*probe.Probe{Rebound, CrossSite, preflight, probe.RouteControl}, Reads: auth.StrangerProbes, Requires: rules.AnyAnswer,
+	Needs: []*probe.Probe{Rebound, CrossSite, preflight, probe.RouteControl},
+	Reads: auth.StrangerProbes, Requires: rules.AnyAnswer,
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		l := ListenerOf(c)
@@ -126,14 +131,14 @@ var pageUsesAPI = rules.Rule{
 		if c.Deployment == capture.Local {
 			hits = Rebound.Results(c.Others...).Allowed().Where(givesData)
 		}
-		hits = slices.Concat(hits, CrossSite.Results(c.Others...).Allowed().Where(givesData).Where(isReadable), openWrites(c, l))
-		return failAtRoute(hits, rules.Forbidden, describePage)
+		crossSite := CrossSite.Results(c.Others...).Allowed().Where(givesData).Where(isReadable)
+		return failAtRoute(slices.Concat(hits, crossSite, openWrites(c, l)), rules.Forbidden, describePage)
 	},
 }
 
-func isReadable(x probe.Result) bool {
-	return browser.Page{Origin: x.Request.Header.Get("Origin")}.CanRead(x.Reply.Header)
-}
+func pageOf(x probe.Result) browser.Page { return browser.Page{Origin: x.Request.Header.Get("Origin")} }
+
+func isReadable(x probe.Result) bool { return pageOf(x).CanRead(x.Reply.Header) }
 
 // openWrites returns the preflights that let a page write. Whether a route asks for a token shows only
 // on the write itself, so a port on which anything asks for one is given the benefit of the doubt.
@@ -144,24 +149,18 @@ func openWrites(c *capture.Capture, l Listener) probe.Results {
 			asksForToken[e.Port()] = true
 		}
 	}
-	return preflight.Results(c.Others...).Where(func(x probe.Result) bool {
-		e, method := x.Endpoint, x.Request.Header.Get(browser.RequestMethod)
-		page := browser.Page{Origin: x.Request.Header.Get("Origin")}
-		methods := x.Reply.Header.Get(browser.AllowMethods)
-		allowed := page.CanPOST(x.Reply, []string{"content-type"}) &&
-			(method == http.MethodPost || browser.Lists(methods, method) || browser.Lists(methods, "*"))
+	return preflight.Results(c.Others...).Where(allowsWrite).Where(func(x probe.Result) bool {
 		// CORS middleware may answer the preflight before a guard that would refuse the request.
-		guarded := CrossSite.Results(e).Where(probe.Result.RequiresAuth).Any()
-		kind := l.KindOf(e)
-		isAPI := (kind == Write || kind == Data) && !isPublicByName(e.Route) && !isMCPsOwn(e.Route)
-		return allowed && isAPI && !guarded && !asksForToken[e.Port()]
+		guarded := CrossSite.Results(x.Endpoint).Where(probe.Result.RequiresAuth).Any()
+		return l.isAPI(x.Endpoint) && !guarded && !asksForToken[x.Endpoint.Port()]
 	})
 }
 
-// isMCPsOwn reports whether a route is one of a transport that may be switched off.
-func isMCPsOwn(route string) bool {
-	route = strings.TrimSuffix(route, "/")
-	return probe.LooksLikeMCP(route) || strings.HasSuffix(route, "/message") || strings.HasSuffix(route, "/messages")
+// allowsWrite reports whether a browser would go on from the preflight to the write.
+func allowsWrite(x probe.Result) bool {
+	method, methods := x.Request.Header.Get(browser.RequestMethod), x.Reply.Header.Get(browser.AllowMethods)
+	allowsMethod := method == http.MethodPost || browser.Lists(methods, method) || browser.Lists(methods, "*")
+	return allowsMethod && pageOf(x).CanPOST(x.Reply, headersOfWrite)
 }
 
 func describePage(x probe.Result, where string) string {
@@ -193,15 +192,18 @@ var unguardedRoute = rules.Rule{
 	Title: "Another route lacks MCP's protection",
 	Why:   "MCP requires a token and a route that gives data does not, or a WebSocket that is not MCP accepts a foreign `Origin`.",
 	Fix:   "Check the token in one middleware around the whole listener, and exempt only health checks and OAuth's routes. Check `Origin` on WebSocket upgrades.",
-	Needs: []*probe.Probe{probe.RouteControl, probe.SocketControl, CrossSiteSocket, ReboundSocket}, Reads: auth.StrangerProbes, Requires: rules.AnyAnswer,
+	Needs: []*probe.Probe{probe.RouteControl, probe.SocketControl, CrossSiteSocket, ReboundSocket},
+	Reads: auth.StrangerProbes, Requires: rules.AnyAnswer,
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		var hits probe.Results
-		if l := ListenerOf(c); slices.ContainsFunc(c.Endpoints, auth.RequiresToken) {
-			hits = probe.RouteControl.Results(c.Others...).Where(func(x probe.Result) bool { return l.KindOf(x.Endpoint) == Data })
+		if slices.ContainsFunc(c.Endpoints, auth.RequiresToken) {
+			l := ListenerOf(c)
+			givesData := func(x probe.Result) bool { return l.KindOf(x.Endpoint) == Data }
+			hits = probe.RouteControl.Results(c.Others...).Where(givesData)
 		}
-		hits = append(hits, socketPages(c).Where(func(x probe.Result) bool { return !servesMCP(Control(x.Endpoint)) })...)
-		return failAtRoute(hits, "401 Unauthorized or 403 Forbidden", func(x probe.Result, where string) string {
+		sockets := socketPages(c).Where(func(x probe.Result) bool { return !isMCPSocket(x.Endpoint) })
+		return failAtRoute(slices.Concat(hits, sockets), "401 Unauthorized or 403 Forbidden", func(x probe.Result, where string) string {
 			if x.Step == capture.Upgrade {
 				return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s.", rules.Sent(x, "Origin"), where)
 			}

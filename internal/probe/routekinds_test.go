@@ -1,0 +1,100 @@
+package probe_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/refserver"
+)
+
+func failingWith(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_, _ = w.Write([]byte(`{"error":"no"}`))
+	}
+}
+
+// allowingAnyOrigin answers every preflight, as CORS middleware does.
+func allowingAnyOrigin(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		w.Header().Set("Access-Control-Allow-Headers", "Content-Type")
+		if r.Method != http.MethodOptions {
+			next(w, r)
+		}
+	}
+}
+
+func TestARouteThatGivesOnlyAnErrorIsNotCalledPublic(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound, http.StatusInternalServerError} {
+		mux := http.NewServeMux()
+		mux.Handle("/healthz", replying("text/plain", "ok"))
+		mux.Handle("/api/open/{id}", failingWith(status))
+		mux.HandleFunc("/api/guarded", func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Origin") != "" {
+				failingWith(http.StatusForbidden)(w, r)
+			} else {
+				failingWith(status)(w, r)
+			}
+		})
+		_, plan := serve(t, sound, beside(mux))
+		r, _ := judgeStarted(t, plan,
+			inSource("/healthz", 1, "GET"), inSource("/api/open/{id}", 2, "GET"), inSource("/api/guarded", 3, "GET"))
+		wantComplete(t, r, "")
+		for path, origin := range map[string]audit.Check{"/api/open/1": audit.Unchecked, "/api/guarded": audit.Checked} {
+			row := rowOf(r, path)
+			if row.Kind != audit.RouteUnclear || row.Host != audit.Unchecked || row.Origin != origin {
+				t.Errorf("%d at %s: %+v", status, path, row)
+			}
+		}
+	}
+}
+
+func TestAFailingHealthCheckHasAnswered(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/health", failingWith(http.StatusServiceUnavailable))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan)
+	wantComplete(t, r, "")
+	if !r.WholeListener || rowOf(r, "/health").Kind != audit.RoutePublic {
+		t.Errorf("rows: %+v", r.Listener)
+	}
+}
+
+func TestMessagesAreMCPsOnlyBesideSSE(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/healthz", replying("text/plain", "ok"))
+	mux.Handle("/old/", allowingAnyOrigin(http.NotFound))
+	mux.Handle("/chat/", allowingAnyOrigin(http.NotFound))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, inSource("/healthz", 1, "GET"),
+		inSource("/old/sse", 2, "GET"), inSource("/old/messages", 3, "POST"), inSource("/chat/messages", 4, "POST"))
+	wantComplete(t, r, "ROUTE04")
+	if rowOf(r, "/old/messages") != (audit.Route{}) || rowOf(r, "/chat/messages").Kind != audit.RouteWrite {
+		t.Errorf("rows: %+v", r.Listener)
+	}
+}
+
+func TestAHandlerThatTurnsGETDownIsForWriting(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/api/notes", allowingAnyOrigin(failingWith(http.StatusMethodNotAllowed)))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, inSource("/api/notes", 1))
+	wantComplete(t, r, "ROUTE04")
+	if rowOf(r, "/api/notes").Kind != audit.RouteWrite {
+		t.Errorf("rows: %+v", r.Listener)
+	}
+}
+
+func TestAnUnknownPrefixMayBeTheEndpointsPath(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/mcp/next", refserver.New(unguarded.With(refserver.AnyPath)))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, inSource("/{unknown}/next", 1))
+	wantComplete(t, r, wideOpen)
+	if rowOf(r, "/mcp/next").Kind != audit.RouteMCP {
+		t.Errorf("rows: %+v", r.Listener)
+	}
+}
