@@ -61,7 +61,7 @@ func (c *containers) scanWithSearch(ctx context.Context, first *startup, server 
 
 	chosen := c.with(c.changesFor(found.Best.Settings, c.image))
 	c.discovered = append(c.discovered, chosen.discovered...)
-	server.Command, server.Notes = chosen.command(), append(server.Notes, notesOn(found.Best.Settings)...)
+	server.Command, server.Notes = chosen.command(), append(server.Notes, notesOn(found)...)
 	c.step("Starting %s with %s", server.Name, found.Best.Settings)
 	result, err := chosen.scanStarted(ctx, chosen, server, nil)
 	if err != nil {
@@ -203,9 +203,14 @@ func (seen observation) errorReplies() string {
 	return strings.Join(slices.Compact(lines), "\n")
 }
 
-func notesOn(settings discover.Settings) []string {
-	if len(settings.Of(discover.Token)) == 0 {
-		return nil
+func notesOn(found discover.Result) []string {
+	var notes []string
+	if len(found.Best.Settings.Of(discover.Token)) > 0 {
+		notes = append(notes, "The server accepted a token that rampart made up. "+
+			"If it forwards tokens to a service that checks them, set `token-passthrough`.")
 	}
-	return []string{"The server accepted a token that rampart made up. If it forwards tokens to a service that checks them, set `token-passthrough`."}
+	if found.TimedOut {
+		notes = append(notes, "The search for settings ran out of time. Give the ones that it chose, and correct or add to them.")
+	}
+	return notes
 }

@@ -21,8 +21,13 @@ var (
 func (e *evidence) credentials(given Settings, reply string) []Settings {
 	const refusal = "its refusal of a request without a token"
 	tokens, issuer, prefixed := e.tokenSettings(given), e.issuerSettings(), e.prefixedTokens()
-	// This goes first: a server that takes any token would seem to obey any setting.
-	all := []Settings{{{Kind: Token, Value: madeUpToken, Dummy: true, Evidence: refusal}}}
+	var all []Settings
+	// A token that the server would not start without is very likely the one.
+	if len(tokens) > 0 && given.has(tokens[0][0].Name) && name(tokens[0][0].Name).has("auth", "bearer") {
+		all = append(all, tokens[0])
+	}
+	// This goes before the rest: a server that takes any token would seem to obey any setting.
+	all = append(all, Settings{{Kind: Token, Value: madeUpToken, Dummy: true, Evidence: refusal}})
 	switch {
 	case aboutFormat().MatchString(reply):
 		all = slices.Concat(all, prefixed, tokens, issuer)

@@ -208,13 +208,19 @@ func (s *search) fill(a Attempt, switched bool) {
 }
 
 func (s *search) switchTransport(a Attempt) {
-	s.askForHelp(a.Settings)
+	// Help costs a start, and can wait while the repository shows a switch outright.
+	if !s.showsSwitch(s.allowed) {
+		s.askForHelp(a.Settings)
+	}
 	limit := fewSwitches
 	if a.Status == Stdio || slices.ContainsFunc(linesOf(a.Output), usageLine().MatchString) {
 		limit = mostSwitches
 	}
 	attempted := map[string]bool{}
 	for n := 0; n < limit && !s.done() && s.result.Best.Status != RequiresAuth; n++ {
+		if n > 0 {
+			s.askForHelp(a.Settings)
+		}
 		onlyBetter := s.result.Best.Status == ServesSSE
 		if onlyBetter {
 			limit = min(limit, n+fewSwitches)
@@ -249,7 +255,7 @@ func (s *search) learnFromSwitch(choice Settings, a Attempt) {
 
 func (s *search) askForHelp(settings Settings) {
 	subcommand := strings.Join(settings.Of(Subcommand).Words(), " ")
-	if s.listens() || !s.firstTime("help "+subcommand) {
+	if s.done() || !s.firstTime("help "+subcommand) {
 		return
 	}
 	text, inTime := s.server.Help(settings)

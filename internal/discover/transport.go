@@ -47,6 +47,13 @@ func (e *evidence) switches() []Settings {
 	return r.sorted()
 }
 
+// showsSwitch reports whether the README, or something more trusted, shows a usable switch to Streamable HTTP.
+func (e *evidence) showsSwitch(usable func(Settings) bool) bool {
+	return slices.ContainsFunc(e.hints, func(h hint) bool {
+		return h.origin >= Readme && h.confidence == shown && !isSSE(h.settings) && usable(h.settings)
+	})
+}
+
 // discount lowers the confidence in a flag that the server's help does not list.
 func (e *evidence) discount(s Setting) float64 {
 	if s.Kind == Flag && len(e.helpFlags) > 0 && !e.helpFlags[strings.TrimLeft(s.Name, "-")] {
