@@ -2,18 +2,72 @@ package boot
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
+	"github.com/rampart/rampart/internal/probe"
 )
 
 // unopenedPorts are those that the image or the log announces, and on which nothing has listened.
-func (w waiter) unopenedPorts(seen *observation) []uint16 {
+func (w waiter) unopenedPorts(seen *observation) []capture.AnnouncedPort {
+	announcements := discover.Announcements(w.log())
+	// A log that names no port that did open gives the address of a proxy or a default, and not its own.
+	isAccurate := slices.ContainsFunc(announcements, func(a discover.Announcement) bool { return slices.Contains(seen.opened, a.Port) })
 	ports := slices.Clone(w.exposed)
-	for _, announced := range discover.Announcements(w.log()) {
-		ports = append(ports, announced.Port)
+	for _, a := range announcements {
+		ports = append(ports, a.Port)
 	}
 	slices.Sort(ports)
-	return slices.DeleteFunc(slices.Compact(ports), func(port uint16) bool {
-		return port == 0 || slices.Contains(seen.opened, port) || !w.wanted(port)
+	var unopened []capture.AnnouncedPort
+	for _, port := range slices.Compact(ports) {
+		if port == 0 || slices.Contains(seen.opened, port) || !w.wanted(port) {
+			continue
+		}
+		withMCP := slices.ContainsFunc(announcements, func(a discover.Announcement) bool { return a.Port == port && probe.LooksLikeMCP(a.Path) })
+		unopened = append(unopened, capture.AnnouncedPort{Port: port, MCP: withMCP && isAccurate})
+	}
+	return unopened
+}
+
+// unplannedRoutes are the paths that the log announces, less those that have been planned or requested:
+// a log may echo rampart's own requests. Each is tried on every port, since a log may give a proxy's.
+func (w waiter) unplannedRoutes(seen *observation) []probe.Route {
+	announcements := slices.DeleteFunc(discover.Announcements(w.log()), func(a discover.Announcement) bool {
+		return a.Path == "" || slices.ContainsFunc(seen.routes, func(planned probe.Route) bool { return planned.Path == a.Path })
 	})
+	var requested map[string]bool
+	if len(announcements) > 0 && ready(seen.capture) {
+		requested = requestedPaths(seen.capture)
+	}
+	var routes []probe.Route
+	for _, a := range announcements {
+		route := probe.Route{Path: a.Path, WebSocket: a.WebSocket, From: capture.FromLog}
+		if a.Method != "" {
+			route.Methods = []string{a.Method}
+		}
+		if !requested[a.Path] {
+			routes = append(routes, route)
+		}
+	}
+	return routes
+}
+
+func requestedPaths(c *capture.Capture) map[string]bool {
+	paths := map[string]bool{}
+	add := func(x capture.Exchange) {
+		path, _, _ := strings.Cut(x.Request.Target, "?")
+		paths[path] = true
+	}
+	for _, miss := range c.Misses {
+		add(miss.Exchange)
+	}
+	for _, endpoint := range c.All() {
+		for _, attempt := range endpoint.Attempts {
+			for _, x := range attempt.Exchanges {
+				add(x)
+			}
+		}
+	}
+	return paths
 }

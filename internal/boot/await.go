@@ -99,7 +99,7 @@ type waiter struct {
 	// ownNetwork is false where other programs listen too.
 	ownNetwork bool
 	// restart replaces the server by a new instance. It is nil where that is not to be done.
-	restart func(context.Context) error
+	restart func(ctx context.Context, why string) error
 	// waiting is told now and then how things stand.
 	waiting func(observation)
 }
@@ -120,7 +120,10 @@ type observation struct {
 	inspection sockets.Inspection
 
 	// opened are the ports that have listened at some time, and unopened the announced ones that have not.
-	opened, unopened []uint16
+	opened   []uint16
+	unopened []capture.AnnouncedPort
+	// routes are those of the log that have been planned.
+	routes []probe.Route
 	// moved are the addresses that probed ones have had since a restart, and tooLate those that were left unprobed.
 	moved, tooLate []netip.AddrPort
 	restartFailed  bool
@@ -153,6 +156,9 @@ func unready(c *capture.Capture) []string {
 func (w waiter) run(ctx context.Context) (observation, error) {
 	var seen observation
 	err := w.awaitAnswer(ctx, &seen)
+	if err == nil && ready(seen.capture) && w.restart != nil {
+		err = w.probeAgainForLateRoutes(ctx, &seen)
+	}
 	if err == nil && ready(seen.capture) {
 		err = w.finish(ctx, &seen)
 	}
@@ -168,7 +174,8 @@ func (w waiter) awaitAnswer(ctx context.Context, seen *observation) (err error) 
 		if seen.view, err = w.from.Look(ctx); err != nil {
 			return err
 		}
-		seen.waited, seen.opened = time.Since(began), portsOf(seen.view.Listeners)
+		seen.waited = time.Since(began)
+		seen.noteOpen(seen.view)
 		addresses := seen.view.On(w.wanted).Addresses()
 		if !slices.Equal(addresses, seen.probed) {
 			retryAt, retry = time.Time{}, shortestRetry
@@ -213,13 +220,22 @@ func lookInterval(waited time.Duration) time.Duration {
 // look returns the listeners that may be probed, and notes that their ports have been open.
 func (w waiter) look(ctx context.Context, seen *observation) (sockets.View, error) {
 	view, err := w.from.Look(ctx)
-	seen.opened = slices.Compact(slices.Sorted(slices.Values(slices.Concat(seen.opened, portsOf(view.Listeners)))))
+	seen.noteOpen(view)
 	return view.On(w.wanted), err
+}
+
+func (seen *observation) noteOpen(view sockets.View) {
+	seen.opened = append(seen.opened, portsOf(view.Listeners)...)
+	slices.Sort(seen.opened)
+	seen.opened = slices.Compact(seen.opened)
 }
 
 func (w waiter) probe(ctx context.Context, seen *observation, addresses []netip.AddrPort) (*capture.Capture, error) {
 	plan := w.plan
 	plan.Addresses = texts(addresses)
+	plan.FoundElsewhere = ready(seen.capture)
+	seen.routes = append(seen.routes, w.unplannedRoutes(seen)...)
+	plan.Routes = slices.Concat(plan.Routes, seen.routes)
 	if w.restart != nil {
 		plan.Restart = func(ctx context.Context) ([]string, error) { return w.restartAndWait(ctx, seen, addresses) }
 	}
@@ -249,7 +265,10 @@ func (s *scanner) waiter(from prober, exits exitReporter) waiter {
 
 // record completes an observation's capture with what is known of the server.
 func (seen observation) record(server capture.Server) *capture.Capture {
-	server.Listeners, server.Exit = texts(seen.view.Listeners), seen.exit
+	server.Listeners, server.Exit, server.Unopened = texts(seen.view.Listeners), seen.exit, seen.unopened
+	if len(seen.tooLate) > 0 {
+		server.Notes = append(server.Notes, "The server kept opening ports, and these were not tested: "+strings.Join(atMost(4, texts(seen.tooLate)), ", ")+".")
+	}
 	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}

@@ -19,6 +19,21 @@ const (
 	lateRounds = 3
 )
 
+// probeAgainForLateRoutes starts over if the server printed routes only after it had begun to listen,
+// when the probes were already planned. A crash is not repeated, since it might not happen again.
+func (w waiter) probeAgainForLateRoutes(ctx context.Context, seen *observation) error {
+	late := w.unplannedRoutes(seen)
+	if len(late) == 0 || seen.capture.Outage != nil || seen.restartFailed {
+		return nil
+	}
+	if err := w.restart(ctx, "to probe the routes that it logged late"); err != nil {
+		return err
+	}
+	*seen = observation{opened: seen.opened, routes: append(seen.routes, late...)}
+	w.stdio = nil
+	return w.awaitAnswer(ctx, seen)
+}
+
 // finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
 func (w waiter) finish(ctx context.Context, seen *observation) error {
 	if w.plan.ControlOnly {

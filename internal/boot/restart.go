@@ -19,7 +19,7 @@ func (w waiter) restartAndWait(ctx context.Context, seen *observation, probing [
 		return nil, err
 	}
 	seen.restartFailed = true
-	if err := w.restart(ctx); err != nil {
+	if err := w.restart(ctx, "to get past its lock-out"); err != nil {
 		return nil, err
 	}
 	for began := time.Now(); time.Since(began) < min(w.patience, 3*seen.waited+restartSlack); {

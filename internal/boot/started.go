@@ -118,8 +118,8 @@ func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, er
 	if err != nil {
 		return nil, err
 	}
-	started.waiter.restart = func(ctx context.Context) error {
-		s.step("Restarting the server, which has locked the scan out")
+	started.waiter.restart = func(ctx context.Context, why string) error {
+		s.step("Restarting the server, %s", why)
 		return started.restart(ctx, host, l)
 	}
 	if err := started.await(ctx); err != nil {

@@ -18,8 +18,8 @@ var (
 	aboutUs   = pattern(`(?i)listen|serv|start|running|endpoint|available|ready|admin|dashboard|inspector|\bui\b|mcp`)
 	aboutPath = pattern(`(?i)endpoint|route|mount|mapped|\bpath\b|mcp|\bsse\b|socket|\b(?:GET|POST|PUT|PATCH|DELETE)\b`)
 	// aboutOthers marks a line about a service that the server calls, and requestLog one about a request that it got.
-	aboutOthers = pattern(`(?i)connect(?:ing|ed) to|upstream|backend|database|redis|postgres|mysql|mongo|callback|redirect|issuer|\bdocs?\b|github\.com`)
-	requestLog  = pattern(`HTTP/[12]|\b(?:GET|POST|PUT|PATCH|DELETE|OPTIONS)\b.*\s[1-5]\d\d\b`)
+	aboutOthers = pattern(`(?i)connect(?:ing|ed) to|upstream|backend|database|redis|postgres|mysql|mongo|callback|redirect|issuer|origin|cors|\bdocs?\b|github\.com`)
+	requestLog  = pattern(`(?i:invalid|reject|refus|denied|blocked|forbid|not found|not allowed|unauthori|unknown)|HTTP/[12]|\b(?:GET|POST|PUT|PATCH|DELETE|OPTIONS)\b.*\s[1-5]\d\d\b`)
 	systemPath  = pattern(`^/(?:app|usr|tmp|home|root|etc|var|opt|workspace|dev|proc|run|Users)/`)
 )
 

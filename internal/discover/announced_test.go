@@ -17,6 +17,7 @@ func TestAnnouncements(t *testing.T) {
 		"[GIN-debug] POST   /api/v1/publish --> main.publish":   {{Path: "/api/v1/publish", Method: "POST"}},
 		"Mapped {/tenants/{id}/mcp} route":                      {{Path: "/tenants/{id}/mcp"}},
 		"Connected to redis://localhost:6379":                   nil,
+		"Rejected Origin http://localhost:1234":                 nil,
 		"server started at 12:30:45":                            nil,
 		`127.0.0.1:51234 - "POST /made-up HTTP/1.1" 404`:        nil,
 		"MCP config loaded from /app/config.json":               nil,

@@ -107,3 +107,18 @@ func TestAnAnnouncedPortIsWaitedFor(t *testing.T) {
 		scan(t, dir, "--args="+server).exits(2).served("127.0.0.1:8001/mcp")
 	})
 }
+
+func TestAnEndpointThatOnlyTheLogNames(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"-say", "-say-late"} {
+		t.Run(flag, func(t *testing.T) {
+			t.Parallel()
+			scanFake(t, "-open /1/weather/mcp "+flag+" 'Endpoint: /:tenant/weather/mcp'").exits(2).served("127.0.0.1:8000/1/weather/mcp")
+		})
+	}
+}
+
+func TestAnMCPPortThatNeverOpensCostsTheGrade(t *testing.T) {
+	t.Parallel()
+	scanFake(t, "-say 'second server at http://localhost:8001/mcp'").exits(1).says("8001")
+}

@@ -41,6 +41,7 @@ var (
 	only      = flag.String("only", "", "serve nothing but `h2c`, or on the Unix socket at this path")
 	lockAfter = flag.Int("lock-after", 0, "the failed logins after which to refuse everybody")
 	rateLimit = flag.Int("rate-limit", 0, "the requests after which to answer 429")
+	sayLate   = flag.String("say-late", "", "a line to log at the first request")
 	dieAt     = flag.Int64("die-at", 0, "the request at which to exit")
 )
 
@@ -125,7 +126,7 @@ func handler() http.Handler {
 	sound, unguarded := refserver.New(policy), refserver.New(policy.With(refserver.NoGuard))
 	started := time.Now()
 	var requests atomic.Int64
-	var openLate sync.Once
+	var openLate, sayOnce sync.Once
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if requests.Add(1) == *dieAt {
 			os.Exit(7)
@@ -138,6 +139,9 @@ func handler() http.Handler {
 		}
 		if *delayed != "" {
 			openLate.Do(func() { time.AfterFunc(time.Second, func() { serve(*delayed, unguarded) }) })
+		}
+		if *sayLate != "" {
+			sayOnce.Do(func() { log.Println(*sayLate) })
 		}
 		if *logToken {
 			log.Println("caller:", r.Header.Get("Authorization"), "beside session-of-another-client")
