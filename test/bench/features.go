@@ -53,7 +53,7 @@ func scanRoutes(results *table) {
 		}
 		with := scan(repeated(500, `app.get("/api/list%d", (req, res) => res.json([%[1]d]));`))
 		with.prints = lastRoute
-		return difference(medians(t, 3, with, scan("")))
+		return difference(medians(t, 1, with, scan("")))
 	})
 	results.row("Go SDK, 50 silent ports", func(t *testing.T) []string {
 		dir := goRepository(t, `for range 50 {
@@ -67,8 +67,10 @@ func scanRoutes(results *table) {
 func scanWithIssuer(results *table) {
 	results.columns("Server", "With the issuer", "Without", "Added")
 	results.row("Go SDK, which ignores the issuer", func(t *testing.T) []string {
-		dir := goRepository(t, "")
-		return difference(medians(t, 7, scanOf(t, dir, "--env", "UNUSED={issuer}"), scanOf(t, dir)))
+		without := scanOf(t, goRepository(t, ""))
+		with := without
+		with.args = slices.Concat(without.args, []string{"--env", "UNUSED={issuer}"})
+		return difference(medians(t, 5, with, without))
 	})
 	results.row("Go SDK with go-oidc, beside one with a fixed token", func(t *testing.T) []string {
 		var env []string
@@ -76,7 +78,7 @@ func scanWithIssuer(results *table) {
 			env = append(env, "--env", variable)
 		}
 		const bearer = "go-sdk-1.9.1-bearer"
-		return difference(medians(t, 5,
+		return difference(medians(t, 3,
 			scanOf(t, dockerbed.Repository(t, oidcFixture), env...),
 			scanOf(t, dockerbed.Repository(t, bearer), "--token", testbed.Named(bearer).Token)))
 	})

@@ -33,7 +33,7 @@ var parts = []part{
 	{name: "slow", about: "`probe` of servers that are slow or large", measure: probeSlowServers},
 	{name: "image", about: "`scan --image` beside `docker run -d` and `docker rm -f`", measure: scanImages},
 	{name: "dockerfile", about: "`scan` beside `docker build`, run and remove", measure: scanDockerfiles},
-	{name: "cache", about: "what three builds leave in BuildKit's cache", measure: growBuildCache},
+	{name: "cache", about: "what two builds leave in BuildKit's cache", measure: growBuildCache},
 	{name: "run", about: "`image` with `run` beside `docker cp`, start and remove", measure: copyWorkspaces},
 	{name: "targets", about: "`scan` of the other kinds of target", measure: scanOtherTargets},
 	{name: "routes", about: "what other routes and ports add", measure: scanRoutes},

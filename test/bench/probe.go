@@ -44,9 +44,7 @@ func conformance(t *testing.T, endpoint string) command {
 
 func probeRealServers(results *table) {
 	results.columns("Server", "rampart", "The scenario", "Times faster", "Memory", "The scenario's")
-	for _, name := range []string{
-		goFixture, "go-sdk-1.9.1-stateless", "mcp-go-1.10.0", "ts-1.32-createapp", "ts-v2-express", "py-mcp-1.28",
-	} {
+	for _, name := range []string{goFixture, "mcp-go-1.10.0", "ts-1.32-createapp", "ts-v2-express", "py-mcp-1.28"} {
 		results.row("`"+name+"`", func(t *testing.T) []string {
 			endpoint := testbed.Named(name).Require(t).Serve(t).URL
 			ours, theirs := rampart(t, t.TempDir(), "probe", endpoint), conformance(t, endpoint)
@@ -78,7 +76,7 @@ func probeHeldBack(t *testing.T, name string, hold func(body string)) command {
 // These times are spent waiting, so one run tells them.
 func probeSlowServers(results *table) {
 	results.columns("Server", "Time")
-	for _, name := range []string{goFixture, "go-sdk-1.9.1-bearer", "go-sdk-1.9.1-sse"} {
+	for _, name := range []string{goFixture, "go-sdk-1.9.1-sse"} {
 		results.row("`"+name+"`, 100 ms for each reply", func(t *testing.T) []string {
 			return []string{duration(probeHeldBack(t, name, func(string) { time.Sleep(100 * time.Millisecond) }).time(t))}
 		})

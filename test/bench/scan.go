@@ -28,7 +28,7 @@ func scanImages(results *table) {
 	} {
 		results.row("`"+server.name+"`"+server.about, func(t *testing.T) []string {
 			image := dockerbed.Build(t, dockerbed.Repository(t, server.name))
-			return ratio(medians(t, 7, rampart(t, t.TempDir(), "scan", "--image", image), shell("", runAndRemove, image)))
+			return ratio(medians(t, 5, rampart(t, t.TempDir(), "scan", "--image", image), shell("", runAndRemove, image)))
 		})
 	}
 	results.row("`"+goFixture+"`, with the prober's image still to make", func(t *testing.T) []string {
@@ -91,7 +91,7 @@ func growBuildCache(results *table) {
 	}
 }
 
-// cacheLeftBy is the size of the cache records that three runs of a task have used.
+// cacheLeftBy is the size of the cache records that two runs of a task have used.
 func cacheLeftBy(t *testing.T, builds task) string {
 	engine, err := client.New(client.FromEnv)
 	check(t, err)
@@ -100,7 +100,7 @@ func cacheLeftBy(t *testing.T, builds task) string {
 	for _, record := range cacheRecords(t, engine) {
 		uses[record.ID] = record.UsageCount
 	}
-	medians(t, 2, builds)
+	medians(t, 1, builds)
 	var size int64
 	for _, record := range cacheRecords(t, engine) {
 		if before, existed := uses[record.ID]; !existed || record.UsageCount > before {

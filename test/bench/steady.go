@@ -24,7 +24,7 @@ func repeatUnderLoad(results *table) {
 			return repeat(t, scan, 2*runtime.NumCPU())
 		})
 	})
-	for _, name := range []string{"go-sdk-1.9.1-sse", "mcp-go-1.10.0", "ts-1.32-cors"} {
+	for _, name := range []string{"go-sdk-1.9.1-sse", "mcp-go-1.10.0"} {
 		rows.Go(func() {
 			results.row("`probe` of `"+name+"`", func(t *testing.T) []string {
 				return repeat(t, rampart(t, t.TempDir(), "probe", testbed.Named(name).Require(t).Serve(t).URL), 1)
