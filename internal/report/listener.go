@@ -11,7 +11,7 @@ import (
 // kindsInOrder puts first the routes that a reader should look at first.
 var kindsInOrder = []audit.RouteKind{
 	audit.RouteMCP, audit.RouteWebSocket, audit.RouteDebug, audit.RouteData, audit.RouteWrite,
-	audit.RouteNoAnswer, audit.RouteNotTried, audit.RouteProtected, audit.RoutePublic,
+	audit.RouteUnclear, audit.RouteNoAnswer, audit.RouteNotTried, audit.RouteProtected, audit.RoutePublic,
 }
 
 // A routeRow stands for the routes of one port that are alike in all but their paths.

@@ -21,6 +21,7 @@ func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
 		{audit.Route{Kind: audit.RouteData, Token: audit.Checked}, true, []string{whole}},
 		{audit.Route{Kind: audit.RouteData, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
 		{audit.Route{Kind: audit.RouteWebSocket, Origin: audit.Unchecked}, true, []string{part}},
+		{audit.Route{Kind: audit.RouteUnclear}, true, []string{part}},
 		{audit.Route{Kind: audit.RouteWrite}, true, []string{part, "not cover 1 write route"}},
 		{audit.Route{Kind: audit.RouteNoAnswer}, false, []string{part, "1 route that rampart did not test"}},
 		{audit.Route{Kind: audit.RoutePublic}, false, []string{part, "any route or port"}},
