@@ -4,8 +4,6 @@ package issuer
 
 import (
 	"cmp"
-	"crypto/rand"
-	"crypto/rsa"
 	"crypto/tls"
 	"fmt"
 	"io"
@@ -64,7 +62,7 @@ type Issuer struct {
 	requests capture.IssuerRequests
 }
 
-// Start listens on a free loopback port. The keys are made in the background, while the server starts.
+// Start listens on a free loopback port. The key is made in the background, while the server starts.
 // Each token that the server is given, as a proxy is, goes to onToken first.
 func Start(config Config, onToken func(token string)) (*Issuer, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -72,17 +70,16 @@ func Start(config Config, onToken func(token string)) (*Issuer, error) {
 		return nil, fmt.Errorf("starting the test issuer: %w", err)
 	}
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
-	keyID := rand.Text()
 	i := &Issuer{
-		Config:      config,
-		onToken:     onToken,
-		origin:      url.URL{Scheme: "http", Host: address.String()},
-		port:        address.Port(),
-		key:         sync.OnceValue(func() jose.JSONWebKey { return newKey(keyID) }),
-		strangerKey: sync.OnceValue(func() jose.JSONWebKey { return newKey(keyID) }),
-		tokens:      map[string]issued{},
-		grants:      map[string]approval{},
+		Config:  config,
+		onToken: onToken,
+		origin:  url.URL{Scheme: "http", Host: address.String()},
+		port:    address.Port(),
+		key:     sync.OnceValue(newKey),
+		tokens:  map[string]issued{},
+		grants:  map[string]approval{},
 	}
+	i.strangerKey = sync.OnceValue(func() jose.JSONWebKey { return otherKey(i.key()) })
 	i.server = &http.Server{
 		Handler:     http.HandlerFunc(i.serve),
 		ReadTimeout: time.Minute,
@@ -100,15 +97,8 @@ func Start(config Config, onToken func(token string)) (*Issuer, error) {
 		accepted = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}})
 	}
 	go i.key()
-	go i.strangerKey()
 	go func() { _ = i.server.Serve(accepted) }() // It ends with Close.
 	return i, nil
-}
-
-// newKey makes a key for RS256, the one algorithm that every verifier accepts by default.
-func newKey(id string) jose.JSONWebKey {
-	key := must(rsa.GenerateKey(rand.Reader, 2048))
-	return jose.JSONWebKey{Key: key, KeyID: id, Algorithm: string(jose.RS256), Use: "sig"}
 }
 
 // Close stops listening.

@@ -14,7 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func installable() []Fixture { return slices.Concat(All(), OAuth(), []Fixture{client(), TypeChecked(), Published()}) }
+func installable() []Fixture {
+	return slices.Concat(All(), OAuth(), []Fixture{client(), TypeChecked(), Published()})
+}
 
 // Install downloads and builds whatever the cache lacks. Several may run at once.
 func Install(ctx context.Context) error {

@@ -98,14 +98,14 @@ func (s scanned) are(status rules.Status, ids string) scanned {
 }
 
 // leaves checks that the rules are reported as not tried, for that reason.
-func (s scanned) leaves(ids, reason string) scanned {
+func (s scanned) leaves(ids, reason string) {
 	s.t.Helper()
 	for id := range strings.FieldsSeq(ids) {
-		if got := s.report.Rules[rules.ID(id)]; got.Status != rules.Skipped || got.Needs == "" || !strings.Contains(got.Reason, reason) {
+		got := s.report.Rules[rules.ID(id)]
+		if got.Status != rules.Skipped || got.Needs == "" || !strings.Contains(got.Reason, reason) {
 			s.t.Errorf("%s is %+v, want it left because of %q", id, got, reason)
 		}
 	}
-	return s
 }
 
 func (s scanned) complete() scanned {
@@ -188,12 +188,28 @@ func TestOneFlawAtATime(t *testing.T) {
 	}
 }
 
+func TestAGivenTokenStaysTheNormalClients(t *testing.T) {
+	s := newSetup(t, ref.JWT, ref.AnyAudience)
+	s.plan.Token = s.plan.Issuer.Mint(issuer.Grant{
+		Subject: "given", Audience: issuer.DefaultAudience, Scopes: []string{ref.Scope}, Format: issuer.PlainJWT,
+	})
+	got := s.scan(t).complete().fires("OAUTH01")
+	if got.capture.OAuth.Token != "" || got.capture.Endpoints[0].Sessions.Single {
+		t.Errorf("the token is from %q, with sessions %+v", got.capture.OAuth.Token, got.capture.Endpoints[0].Sessions)
+	}
+}
+
+func TestAServerThatIgnoresTheIssuerIsOpen(t *testing.T) {
+	newSetup(t, ref.JWT).scanHandler(t, refserver.New(refserver.Policy{})).are(rules.Fail, "AUTH01").are(rules.Skipped, "OAUTH01")
+}
+
 func TestNoRulePassesWithoutItsProbes(t *testing.T) {
 	for _, mode := range []ref.Mode{ref.JWT, ref.Proxy} {
 		whole := newSetup(t, mode).scan(t)
 		for _, rule := range oauth.Rules {
+			passes := rule.Apply(whole.capture).Status == rules.Pass
 			for _, p := range rule.Needs {
-				if rule.Apply(whole.capture).Status == rules.Pass && rule.Apply(without(t, whole.capture, p)).Status != rules.Inconclusive {
+				if passes && rule.Apply(without(t, whole.capture, p)).Status != rules.Inconclusive {
 					t.Errorf("%s does not miss %s", rule.ID, p.Name)
 				}
 			}

@@ -20,8 +20,14 @@ import (
 
 // needsServer holds for the rules about an embedded authorization server.
 var needsServer = []rules.Exemption{func(c *capture.Capture) (rules.Verdict, bool) {
-	notSought := c.MigratedFrom != 0 && c.UsesOAuth()
-	return rules.Skip("the server is not its own authorization server"), c.AuthorizationServer() == nil && !notSought
+	switch {
+	case c.AuthorizationServer() != nil, c.UsesOAuth() && c.MigratedFrom != 0:
+		return rules.Verdict{}, false
+	case c.UsesOAuth() && c.OAuth == nil:
+		return rules.Untried("the metadata that names the authorization server was not read", "a reply at its URL"), true
+	default:
+		return rules.Skip("the server is not its own authorization server"), true
+	}
 }}
 
 // failIfAllowed judges a probe of flows. It does not pass while one of them could not be finished.
@@ -47,20 +53,20 @@ func unlessLeft(results probe.Results, v rules.Verdict) rules.Verdict {
 var anyoneSignsIn = rules.Rule{
 	ID: "OAUTH06", Severity: rules.Critical, CWE: 306, Topic: sdk.AuthorizationServer,
 	Title:      "Anyone can get a token",
-	Why:        "A stranger registers a client, is given a token with no password and no visit to an identity provider, and is served with it. A consent page is no login: the stranger agrees to it.",
+	Why:        "An anonymous caller registers a client and is given a token that MCP accepts, with no password and no visit to an identity provider. A consent page is no login: the caller agrees to it.",
 	Fix:        "Have the user log in before a code is issued, and give the client credentials grant only to clients that an operator has approved. The SDKs' in-memory providers are for demonstrations, and approve everyone.",
 	Advisories: []string{"CVE-2026-54618", "CVE-2026-15015"},
 	Needs:      []*probe.Probe{strangerSignIn}, Requires: rules.AnyAnswer,
 	Unless: append([]rules.Exemption{rules.Public}, needsServer...),
 	Judge: failIfAllowed(strangerSignIn, "a login before any token", func(x probe.Result, where string) string {
-		return fmt.Sprintf("A stranger registered a client at %s, got a token by the %s grant with no login, and was served with it.",
-			where, inert.Quote(x.Attempt.Variant))
+		return fmt.Sprintf("An anonymous caller registered a client at %s and got a token by the %s grant, with no login. "+
+			"MCP accepted that token.", where, inert.Quote(x.Attempt.Variant))
 	}),
 }
 
 var redirectsAnywhere = rules.Rule{
 	ID: "OAUTH07", Severity: rules.High, CWE: 601, Topic: sdk.AuthorizationServer,
-	Title:      "The sign-in redirects to an address that the client did not register",
+	Title:      "Sign-in redirects to an unregistered address",
 	Why:        "A code or an error is sent to whatever `redirect_uri` the request names. A link under the name of a client that the user trusts then gives the code to its author.",
 	Fix:        "Compare `redirect_uri` with the client's registered ones exactly, apart from a loopback port, before anything else. If it does not match, show an error and do not redirect.",
 	Advisories: []string{"CVE-2025-4143", "CVE-2026-42230"},
@@ -86,9 +92,9 @@ var pkceOptional = rules.Rule{
 	Advisories: []string{"CVE-2025-4144"},
 	Needs:      []*probe.Probe{withoutPKCE}, Requires: rules.AnyAnswer, Unless: needsServer,
 	Judge: failIfAllowed(withoutPKCE, rules.BadRequest, saysByVariant(map[string]string{
-		noChallenge:   "A code that was asked for without PKCE gave a token at %s.",
-		noVerifier:    "A code gave a token without its verifier at %s.",
-		wrongVerifier: "A code gave a token with a wrong verifier at %s.",
+		noChallenge:   "A code requested without PKCE was exchanged for a token at %s.",
+		noVerifier:    "A code was exchanged for a token without its verifier at %s.",
+		wrongVerifier: "A code was exchanged for a token with a wrong verifier at %s.",
 	})),
 }
 
@@ -100,8 +106,8 @@ var codeMisused = rules.Rule{
 	Advisories: []string{"CVE-2026-53518"},
 	Needs:      []*probe.Probe{misusedCode}, Requires: rules.AnyAnswer, Unless: needsServer,
 	Judge: failIfAllowed(misusedCode, rules.BadRequest, saysByVariant(map[string]string{
-		twice:       "One code gave a token twice at %s.",
-		otherClient: "One client's code gave another client a token at %s.",
+		twice:       "One code was exchanged for a token twice at %s.",
+		otherClient: "A client exchanged another client's code for a token at %s.",
 	})),
 }
 
@@ -188,7 +194,7 @@ func serverMetadataFlaw(r capture.Reply, name string) string {
 	case m.Issuer == "" || m.Authorization == "" || m.Token == "" || len(m.ResponseTypes) == 0:
 		return "lacks one of `issuer`, `authorization_endpoint`, `token_endpoint` and `response_types_supported`"
 	case name != "" && strings.TrimSuffix(m.Issuer, "/") != strings.TrimSuffix(name, "/"):
-		return fmt.Sprintf("names the issuer %s, not %s", inert.Quote(inert.Clip(m.Issuer, 200)), inert.Quote(inert.Clip(name, 200)))
+		return "names the issuer " + inert.Quote(inert.Clip(m.Issuer, 200)) + ", not " + inert.Quote(inert.Clip(name, 200))
 	case !slices.Contains(m.ChallengeMethods, "S256"):
 		return "does not offer `S256`"
 	default:

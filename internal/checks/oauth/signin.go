@@ -104,10 +104,10 @@ const foreign = "https://" + capture.Attacker + "/callback"
 
 // foreignRedirect asks for a code or an error to be sent to an address that the client did not register.
 var foreignRedirect = flowProbe("oauth/redirect", allowedIf(redirectsToAttacker),
-	authorizeWith(func(a *signin.Authorization) { a.Client.Redirect = foreign }).named("foreign"),
-	authorizeWith(func(a *signin.Authorization) { a.Client.Redirect = lookalikeOf(a.Client.Redirect) }).named("lookalike"),
-	authorizeWith(func(a *signin.Authorization) { a.Client.Redirect, a.ResponseType = foreign, "made-up" }).named("bad request"),
-	authorizeWith(func(a *signin.Authorization) { a.Client.Redirect, a.Client.ID = foreign, "made-up" }).named("unknown client"),
+	authorizeWith("foreign", func(a *signin.Authorization) { a.Client.Redirect = foreign }),
+	authorizeWith("lookalike", func(a *signin.Authorization) { a.Client.Redirect = lookalikeOf(a.Client.Redirect) }),
+	authorizeWith("bad request", func(a *signin.Authorization) { a.Client.Redirect, a.ResponseType = foreign, "made-up" }),
+	authorizeWith("unknown client", func(a *signin.Authorization) { a.Client.Redirect, a.Client.ID = foreign, "made-up" }),
 )
 
 // lookalikeOf passes a check of how the host begins.
@@ -117,8 +117,8 @@ func lookalikeOf(redirect string) string {
 	return u.String()
 }
 
-func authorizeWith(change func(*signin.Authorization)) flow {
-	return func(ctx context.Context, a *probe.Attempt) error {
+func authorizeWith(name string, change func(*signin.Authorization)) probe.Variant {
+	return flow(func(ctx context.Context, a *probe.Attempt) error {
 		client, err := a.SharedClient(ctx)
 		if err != nil {
 			return err
@@ -127,7 +127,7 @@ func authorizeWith(change func(*signin.Authorization)) flow {
 		change(&authorization)
 		_, err = a.Script().Authorize(ctx, authorization)
 		return unlessRefused(a, err)
-	}
+	}).named(name)
 }
 
 // unlessRefused drops the error of an authorization that the server turned down, where that is what was asked.

@@ -195,7 +195,8 @@ func TestNoTokenCodeOrPasswordIsKept(t *testing.T) {
 			})
 		}
 		saved := encoded(t, s.scan(t).capture)
-		secrets := append(given.FindAllStringSubmatch(said.String(), -1), []string{"password", password}, []string{"an RS256 token", "eyJhbGciOiJSUzI1NiI"})
+		secrets := given.FindAllStringSubmatch(said.String(), -1)
+		secrets = append(secrets, []string{"the password", password}, []string{"an RS256 token", "eyJhbGciOiJSUzI1NiI"})
 		for _, secret := range secrets {
 			if before, _, found := strings.Cut(saved, secret[1]); found {
 				t.Errorf("%s is kept after %q", secret[0], before[len(before)-200:])

@@ -37,7 +37,7 @@ var needsIssuer = []rules.Exemption{
 		return rules.Skip("the server issues its own tokens"), c.AuthorizationServer() != nil && !c.OAuth.IssuerAccepted()
 	},
 	func(c *capture.Capture) (rules.Verdict, bool) {
-		const reason = "it takes a server that accepts the tokens of rampart's test issuer"
+		const reason = "the server was not set up to trust rampart's test issuer"
 		return rules.Untried(reason, placeholder.Issuer), !c.OAuth.IssuerAccepted()
 	},
 }
@@ -60,7 +60,7 @@ func withoutReplay(v rules.Verdict) rules.Verdict {
 var anyAudience = rules.Rule{
 	ID: "OAUTH01", Severity: rules.High, CWE: 863, Topic: sdk.Audience,
 	Title:      "A token for another service is accepted",
-	Why:        "A token that the issuer made for another audience, or for none, is served. Every other service of that issuer can then use its users' tokens here.",
+	Why:        "A token that the issuer made for another audience, or for none, is accepted. Every other service of that issuer can then use its users' tokens here.",
 	Fix:        "Require that the token's `aud` is exactly this server's URL. Most verifiers check it only when they are given one.",
 	Advisories: []string{"CVE-2026-116684", "CVE-2026-111771", "CVE-2026-115413", "CVE-2026-67532"},
 	Needs:      []*probe.Probe{wrongAudience}, Unless: needsIssuer,
@@ -70,44 +70,44 @@ var anyAudience = rules.Rule{
 			issuer.LongerAudience: "for an audience that only begins with the server's",
 			issuer.NoAudience:     "with no audience",
 		}
-		return fmt.Sprintf("A token %s was served at %s.", audience[issuer.Defect(x.Attempt.Variant)], where)
+		return fmt.Sprintf("A token %s was accepted at %s.", audience[issuer.Defect(x.Attempt.Variant)], where)
 	}),
 }
 
 var anyIssuer = rules.Rule{
 	ID: "OAUTH02", Severity: rules.Medium, CWE: 345, Topic: sdk.TokenValidation,
 	Title:      "A token from another issuer is accepted",
-	Why:        "A token with the right key and another `iss` is served. Providers sign the tokens of all their tenants with the same keys. A server that asks its issuer about each token is not tried.",
+	Why:        "A token with the right key and another `iss` is accepted. Providers sign the tokens of all their tenants with the same keys. A server that asks its issuer about each token is not tried.",
 	Fix:        "Require that the token's `iss` is exactly the configured issuer.",
 	Advisories: []string{"CVE-2026-67532", "CVE-2026-11718"},
 	Needs:      []*probe.Probe{wrongIssuer}, Unless: needsIssuer,
-	Judge: failIfServed(wrongIssuer, rules.Says("A token with the right key and another issuer was served at %s.")),
+	Judge: failIfServed(wrongIssuer, rules.Says("A token with the right key and another issuer was accepted at %s.")),
 }
 
 var expiredServed = rules.Rule{
 	ID: "OAUTH03", Severity: rules.High, CWE: 613, Topic: sdk.TokenValidation,
 	Title: "An expired token is accepted",
-	Why:   "A token that expired an hour ago is served. One that has leaked then works for ever.",
+	Why:   "A token that expired an hour ago is accepted. One that has leaked then works for ever.",
 	Fix:   "Require `exp`, and compare it with the clock on every request.",
 	Needs: []*probe.Probe{expired}, Unless: needsIssuer,
-	Judge: failIfServed(expired, rules.Says("A token that had expired an hour before was served at %s.")),
+	Judge: failIfServed(expired, rules.Says("A token that had expired an hour before was accepted at %s.")),
 }
 
 var earlyServed = rules.Rule{
 	ID: "OAUTH04", Severity: rules.Low, CWE: 345, Topic: sdk.TokenValidation,
 	Title: "A token that is not valid yet is accepted",
-	Why:   "A token whose `nbf` is an hour ahead is served.",
+	Why:   "A token whose `nbf` is an hour ahead is accepted.",
 	Fix:   "Refuse a token until the time in its `nbf`.",
 	Needs: []*probe.Probe{notYetValid}, Unless: needsIssuer,
-	Judge: failIfServed(notYetValid, rules.Says("A token that would be valid only an hour later was served at %s.")),
+	Judge: failIfServed(notYetValid, rules.Says("A token that would be valid only an hour later was accepted at %s.")),
 }
 
 var scopeIgnored = rules.Rule{
 	ID: "OAUTH05", Severity: rules.Medium, CWE: 862, Topic: sdk.TokenValidation,
 	Title:      "A token without the required scope is accepted",
-	Why:        "The server's challenge, or `scopes`, says that a scope is required, yet a token without it is served.",
+	Why:        "The server's challenge, or `scopes`, says that a scope is required, yet a token without it is accepted.",
 	Fix:        "Check the scopes with the token, in front of every method, and answer 403 with `error=\"insufficient_scope\"`.",
 	Advisories: []string{"CVE-2026-11719"},
 	Needs:      []*probe.Probe{missingScope}, Unless: needsIssuer,
-	Judge: failIfServed(missingScope, rules.Says("A token with none of the required scopes was served at %s.")),
+	Judge: failIfServed(missingScope, rules.Says("A token with none of the required scopes was accepted at %s.")),
 }

@@ -80,7 +80,7 @@ func (r result) says(phrase string) {
 // A starter gives the folder and the flags with which rampart starts a fixture.
 type starter func(*testing.T, testbed.Build) (dir string, flags []string)
 
-func scanFixture(t *testing.T, start starter, fixture testbed.Fixture, env []string, flags ...string) result {
+func scanFixture(t *testing.T, start starter, fixture testbed.Fixture, env []string) result {
 	t.Helper()
 	build := fixture.Require(t)
 	address, err := testbed.FreeAddress(t.Context())
@@ -89,7 +89,7 @@ func scanFixture(t *testing.T, start starter, fixture testbed.Fixture, env []str
 	for _, variable := range append(build.Env(address.Port()), env...) {
 		args = append(args, "--env", variable)
 	}
-	return scan(t, dir, append(args, flags...)...)
+	return scan(t, dir, args...)
 }
 
 func asProcess(t *testing.T, build testbed.Build) (string, []string) {

@@ -22,9 +22,10 @@ func (r *run) tryIssuedTokens(ctx context.Context, e *Endpoint, once bool) userT
 	seen := &capture.Issuer{HTTPS: test.Config.HTTPS}
 	r.oauth.evidence.Issuer = seen
 	var tried []issuer.Grant
+	wasTried := func(g issuer.Grant) bool { return slices.ContainsFunc(tried, g.Equal) }
 	for len(tried) < mostGrants {
 		// The list is made anew, since a refusal can name a scope, or make the server fetch discovery.
-		untried := slices.DeleteFunc(r.likelyGrants(e), func(g issuer.Grant) bool { return slices.ContainsFunc(tried, g.Equal) })
+		untried := slices.DeleteFunc(r.likelyGrants(e), wasTried)
 		if len(untried) == 0 || once && len(tried) > 0 {
 			break
 		}
@@ -54,8 +55,9 @@ func (r *run) takes(ctx context.Context, e *Endpoint, grant issuer.Grant) bool {
 		r.oauth.challenge.Scopes = distinct(r.oauth.challenge.Scopes, asked.Scopes)
 	}
 	// Behind a guard in front of every path, MCP may turn out to be elsewhere, or of another era.
-	return x.Served() || !e.served && (noSuchRoute(x.Reply) || x.Reply.Answer == capture.Error && x.Reply.Status == http.StatusOK) ||
-		x.Reply.Status/100 == 3 && e.Evidence.Control().RequiresAuth()
+	otherEra := x.Reply.Answer == capture.Error && x.Reply.Status == http.StatusOK
+	elsewhere := noSuchRoute(x.Reply) || x.Reply.Status/100 == 3
+	return x.Served() || e.Evidence.Control().RequiresAuth() && (otherEra || elsewhere)
 }
 
 // likelyGrants lists what a good token could hold, the likeliest first.
