@@ -169,7 +169,7 @@ func (b *builder) execute(ctx context.Context, dir, program string, arguments ..
 func (b *builder) restore(ctx context.Context) error {
 	var failures []error
 	for folder, before := range b.built {
-		b.step("The change is undone. Building the original again")
+		b.step("Building the original source again")
 		if err := b.runBuildScript(ctx, folder); err != nil {
 			failures = append(failures, fmt.Errorf("the source is as it was, but its own build failed: %w", err))
 			continue

@@ -36,6 +36,8 @@ const (
 	Proposed
 	// NotNeeded means that the scan found nothing that the guard would close.
 	NotNeeded
+	// OldBuild means that the source has the guard, and only a build from before it needed one.
+	OldBuild
 	// Undecided means that the scan saw too little to tell.
 	Undecided
 	// HasAllowlist means that the server has a setting of its own for the purpose.
@@ -45,7 +47,7 @@ const (
 // A Result is what a job found and did. In its prose, backticks mark code and the text of others.
 type Result struct {
 	Outcome Outcome
-	// After is the scan that proved the patch. It is nil unless the outcome is Fixed.
+	// After is the scan that proved the guard. It is nil unless the outcome is Fixed or OldBuild.
 	Before, After *scan.Result
 	Patch         patch.Patch
 	// Reasons say why the outcome is NotFixed, one for each attempt.
@@ -61,7 +63,7 @@ type Result struct {
 // ExitCode is the process's exit code: that of a failed gate while there is something to fix.
 func (r *Result) ExitCode() int {
 	switch r.Outcome {
-	case Fixed, Proposed, NotNeeded:
+	case Fixed, Proposed, NotNeeded, OldBuild:
 		return audit.ExitPassed
 	case Undecided:
 		return audit.ExitError

@@ -22,7 +22,7 @@ import (
 // maxAttempts bounds the files that are tried at each level. Each costs a build and a scan.
 const maxAttempts = 3
 
-const noListener = "Found no code that starts an HTTP server in a way that rampart can edit."
+const noListener = "Found no unguarded code that starts an HTTP server in a way that rampart can edit."
 
 // A project is the source of the server that was scanned.
 type project struct {
@@ -32,6 +32,8 @@ type project struct {
 	files []source.File
 	// transport is the file that builds the MCP transport, or empty.
 	transport string
+	// guardFile is a guard that the source has already, or empty.
+	guardFile string
 }
 
 func openProject(o options.Options, c *capture.Capture) (*project, error) {
@@ -49,6 +51,11 @@ func openProject(o options.Options, c *capture.Capture) (*project, error) {
 	p.Build.Dockerfile, p.Build.Context = opened.Dockerfile()
 	if syntax.LanguageOf(c.Source.Anchor.Path) != "" {
 		p.transport = c.Source.Anchor.Path
+	}
+	for _, f := range files {
+		if rewrite.IsGuard(f.Path) {
+			p.guardFile = f.Path
+		}
 	}
 	p.rank()
 	return p, nil

@@ -31,6 +31,10 @@ func (j Job) prove(ctx context.Context, p *project, result *Result) error {
 	t := &trial{Job: j, project: p, builder: newBuilder(j, p, result.Before.Capture), best: result.Before}
 	defer t.builder.close()
 
+	if after, proven := t.rebuildAsIs(ctx); proven {
+		result.Outcome, result.After, result.Notes = OldBuild, after, t.builder.notes()
+		return nil
+	}
 	fixed, err := t.search(ctx)
 	if fixed {
 		t.keep(result)
@@ -47,8 +51,21 @@ func (j Job) prove(ctx context.Context, p *project, result *Result) error {
 	return errors.Join(err, t.builder.restore(context.WithoutCancel(ctx)))
 }
 
+// rebuildAsIs reports whether a guard that is in the source already works, once the server is built again.
+func (t *trial) rebuildAsIs(ctx context.Context) (after *scan.Result, proven bool) {
+	if t.project.guardFile == "" {
+		return nil, false
+	}
+	t.step("The source has a guard already, in %s. Trying it as it is", t.project.guardFile)
+	after, err := t.rescan(ctx, t.project.guardFile)
+	return after, err == nil && judge(t.best, after).proven()
+}
+
 func (t *trial) search(ctx context.Context) (fixed bool, err error) {
 	for c := range t.project.candidates() {
+		if ctx.Err() != nil {
+			break
+		}
 		if c.err != nil {
 			t.reasons = append(t.reasons, sentence(c.err))
 			continue
@@ -71,7 +88,7 @@ func (t *trial) search(ctx context.Context) (fixed bool, err error) {
 			return false, err
 		}
 	}
-	return false, nil
+	return false, context.Cause(ctx)
 }
 
 // try applies a proposal and judges it. A build or a start that fails is a verdict, and not an error.

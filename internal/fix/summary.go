@@ -27,6 +27,10 @@ func (r *Result) Summary() []string {
 	case NotNeeded:
 		verdict := "Nothing to fix: the scan found no fault in the Host and Origin checks. " + report.Grade(before) + "."
 		return append([]string{verdict}, remaining(before)...)
+	case OldBuild:
+		verdict := "Nothing to fix: the source has the guard, and the server had started from an older build. " +
+			"Built again: " + report.Grade(r.After.Report) + "."
+		return append([]string{verdict}, r.Notes...)
 	case Undecided:
 		const verdict = "Nothing was changed: the scan was incomplete, so it is not known whether the guard is needed."
 		return append([]string{verdict}, before.Incomplete...)

@@ -86,6 +86,10 @@ func TestRebuildsAGoBinaryElsewhere(t *testing.T) {
 	if p.read("server") != binary {
 		t.Error("the user's binary was replaced")
 	}
+
+	files := p.files()
+	p.fix("--run", "./server").ends(0, "Nothing to fix", "an older build", "Build `./server` again")
+	p.isStill(files)
 }
 
 func TestCopiesTheGuardIntoTheImage(t *testing.T) {
