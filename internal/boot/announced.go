@@ -13,7 +13,9 @@ import (
 func (w waiter) unopenedPorts(seen *observation) []capture.AnnouncedPort {
 	announcements := discover.Announcements(w.log())
 	// A log that names no port that did open gives the address of a proxy or a default, and not its own.
-	isAccurate := slices.ContainsFunc(announcements, func(a discover.Announcement) bool { return slices.Contains(seen.opened, a.Port) })
+	isAccurate := slices.ContainsFunc(announcements, func(a discover.Announcement) bool {
+		return slices.Contains(seen.opened, a.Port)
+	})
 	ports := slices.Clone(w.exposed)
 	for _, a := range announcements {
 		ports = append(ports, a.Port)
@@ -24,7 +26,9 @@ func (w waiter) unopenedPorts(seen *observation) []capture.AnnouncedPort {
 		if port == 0 || slices.Contains(seen.opened, port) || !w.wanted(port) {
 			continue
 		}
-		withMCP := slices.ContainsFunc(announcements, func(a discover.Announcement) bool { return a.Port == port && probe.LooksLikeMCP(a.Path) })
+		withMCP := slices.ContainsFunc(announcements, func(a discover.Announcement) bool {
+			return a.Port == port && probe.LooksLikeMCP(a.Path)
+		})
 		unopened = append(unopened, capture.AnnouncedPort{Port: port, MCP: withMCP && isAccurate})
 	}
 	return unopened

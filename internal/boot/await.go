@@ -267,13 +267,15 @@ func (s *scanner) waiter(from prober, exits exitReporter) waiter {
 func (seen observation) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit, server.Unopened = texts(seen.view.Listeners), seen.exit, seen.unopened
 	if len(seen.tooLate) > 0 {
-		server.Notes = append(server.Notes, "The server kept opening ports, and these were not tested: "+strings.Join(atMost(4, texts(seen.tooLate)), ", ")+".")
+		server.Notes = append(server.Notes,
+			"The server kept opening ports, and these were not tested: "+strings.Join(atMost(4, texts(seen.tooLate)), ", ")+".")
 	}
 	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}
 	if failing := unready(seen.capture); seen.capture.Answered() && len(failing) > 0 {
-		server.Notes = append(server.Notes, strings.Join(atMost(4, failing), ", ")+" answered only with server errors. If it is an MCP endpoint, it was not tested.")
+		server.Notes = append(server.Notes,
+			strings.Join(atMost(4, failing), ", ")+" answered only with server errors. If it is an MCP endpoint, it was not tested.")
 	}
 	seen.capture.Server = server
 	return seen.capture

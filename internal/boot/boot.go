@@ -67,6 +67,8 @@ type scanner struct {
 	redactor secret.Redactor
 	// latestShell runs `token-command` beside the instance that was started last.
 	latestShell *atomic.Pointer[shell]
+	// needsStdin is set once the server has exited because its input ended.
+	needsStdin bool
 	// exposed are the ports that the server's image announces.
 	exposed []uint16
 	// discovered are the settings that rampart has chosen, redacted.

@@ -53,12 +53,15 @@ func (s *scanner) changesFor(settings discover.Settings, image engine.Image) cha
 		pin("token-header", header.Value, header.Evidence)
 	}
 	// It has served with no network, and so a dummy need not reach the service that it is a dummy for.
-	if slices.ContainsFunc(settings, isDummy) && s.target.Network == "" && s.target.Run == "" {
+	if slices.ContainsFunc(settings, isDummy) && s.mayCutNetwork() {
 		c.network = "none"
 		pin("network", c.network, "")
 	}
 	return c
 }
+
+// mayCutNetwork is false where the user has chosen a network, or `run` needs one to install.
+func (s *scanner) mayCutNetwork() bool { return s.target.Network == "" && s.target.Run == "" }
 
 func isDummy(setting discover.Setting) bool { return setting.Dummy }
 
@@ -85,6 +88,8 @@ func (s *scanner) query(first discover.Outcome, image engine.Image) discover.Que
 		isCredential := setting.Kind == discover.Token || setting.Kind == discover.TokenHeader || placeholder.In(setting.Value)
 		switch {
 		case isCredential && s.hasCredentials():
+			return false
+		case setting.IsRoutable() && !s.mayCutNetwork() && s.target.Network != "none":
 			return false
 		case setting.Kind == discover.Command && s.target.Run == "" && hasOwnEntrypoint(image):
 			return false

@@ -43,7 +43,9 @@ func (w waiter) restartAndWait(ctx context.Context, seen *observation, probing [
 // movedTo returns the addresses that have taken the place of probed ones, for a server that takes any free port.
 func movedTo(probed []netip.AddrPort, before, after sockets.View) []netip.AddrPort {
 	old, current := portsOf(before.Listeners), portsOf(after.Listeners)
-	gone := slices.DeleteFunc(portsOf(probed), func(port uint16) bool { return !slices.Contains(old, port) || slices.Contains(current, port) })
+	gone := slices.DeleteFunc(portsOf(probed), func(port uint16) bool {
+		return !slices.Contains(old, port) || slices.Contains(current, port)
+	})
 	fresh := slices.DeleteFunc(current, func(port uint16) bool { return slices.Contains(old, port) })
 	fresh = fresh[:min(len(gone), len(fresh))]
 	return after.On(func(port uint16) bool { return slices.Contains(fresh, port) }).Addresses()

@@ -26,12 +26,12 @@ const (
 
 // needsSettings reports whether other settings could get more out of the server than its first start did.
 func (c *containers) needsSettings(first observation) bool {
-	switch status := first.status(); {
-	case status == discover.RequiresAuth:
+	switch status := first.status(); status {
+	case discover.RequiresAuth:
 		return !c.hasCredentials()
-	case status == discover.Exited:
+	case discover.Exited:
 		return !first.exit.AtLimit && c.hints() == nil
-	case status == discover.Failing:
+	case discover.Failing:
 		return !ready(first.capture) && first.errorReplies() != ""
 	default:
 		return status < discover.Failing && !first.stalled
@@ -149,8 +149,9 @@ func (s *startup) outcome() discover.Outcome {
 		}
 	case discover.Failing:
 		outcome.Summary = "it listens, and does not answer as MCP"
-		if replies := slices.DeleteFunc(firstReplies(s.seen.capture), func(r capture.Reply) bool { return !isError(r) }); len(replies) > 0 {
-			outcome.Summary = "it answers " + describe(replies[0])
+		replies := firstReplies(s.seen.capture)
+		if at := slices.IndexFunc(replies, isError); at >= 0 {
+			outcome.Summary = "it answers " + describe(replies[at])
 		}
 	case discover.RequiresAuth:
 		outcome.Summary = "it asks for a token"
@@ -185,7 +186,8 @@ func statusOf(c *capture.Capture) discover.Status {
 			return discover.Serves
 		case endpoint.Served():
 			status = discover.ServesSSE
-		case reply.Status == http.StatusUnauthorized || mentionsAny(strings.ToLower(reply.Body), "token", "authoriz", "authentic", "api key"):
+		case reply.Status == http.StatusUnauthorized ||
+			mentionsAny(strings.ToLower(reply.Body), "token", "authoriz", "authentic", "api key"):
 			status = max(status, discover.RequiresAuth)
 		}
 	}

@@ -35,10 +35,11 @@ type steadiness struct {
 
 // hasLasted reports whether the observation has been the same for that long, and then starts counting again.
 func (s *steadiness) hasLasted(period time.Duration, seen observation) bool {
-	state := fmt.Sprint(seen.view.Listeners)
+	parts := texts(seen.view.Listeners)
 	for _, reply := range firstReplies(seen.capture) {
-		state += fmt.Sprint(" ", reply.Status, reply.Failure)
+		parts = append(parts, fmt.Sprint(reply.Status, reply.Failure))
 	}
+	state := strings.Join(parts, " ")
 	if state != s.state {
 		s.state, s.since = state, time.Now()
 	}
@@ -78,7 +79,10 @@ func (w waiter) hasStalled(seen observation) bool {
 }
 
 func warmsUp(r capture.Reply) bool {
-	temporary := []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, http.StatusTooEarly, http.StatusTooManyRequests}
+	temporary := []int{
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+		http.StatusTooEarly, http.StatusTooManyRequests,
+	}
 	return slices.Contains(temporary, r.Status) || r.Failure == capture.TimedOut || r.Header.Has("Retry-After") ||
 		isError(r) && replyWarmsUp().MatchString(r.Body)
 }

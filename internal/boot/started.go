@@ -58,7 +58,7 @@ type startup struct {
 func (s *scanner) startUp(ctx context.Context, host launcher, l launch) (*startup, error) {
 	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &transcript{redactor: s.redactor}}
 	started.log.Excuse = s.echoesCommand
-	stdio := &stdioCheck{believeLog: s.target.Port == 0}
+	stdio := &stdioCheck{believeLog: s.target.Port == 0, keepOpen: s.needsStdin}
 	var err error
 	if started.instance, err = host.start(ctx, l, io.MultiWriter(started.log, started.output, stdio)); err != nil {
 		return nil, err
@@ -127,7 +127,22 @@ func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, er
 		started.stop()
 		return nil, err
 	}
-	return started, nil
+	if !started.exitedWithItsInput() {
+		return started, nil
+	}
+	started.stop()
+	s.needsStdin = true
+	return s.probeStarted(ctx, host)
+}
+
+// exitedWithItsInput recognises an HTTP server that was still starting when its input was closed.
+func (s *startup) exitedWithItsInput() bool {
+	stdio, exit := s.waiter.stdio, s.seen.exit
+	if exit == nil || exit.Code != 0 || ready(s.seen.capture) || !stdio.hungUp || stdio.wasAnswered() {
+		return false
+	}
+	output := s.output.text()
+	return strings.Contains(output, "stdin") || len(discover.Announcements(output)) > 0
 }
 
 // scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
@@ -140,7 +155,9 @@ func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture
 }
 
 // conclude stops a server that has been probed, and returns its capture or says why there is none.
-func (s *scanner) conclude(ctx context.Context, host launcher, started *startup, server capture.Server, hints []string) (*capture.Capture, error) {
+func (s *scanner) conclude(
+	ctx context.Context, host launcher, started *startup, server capture.Server, hints []string,
+) (*capture.Capture, error) {
 	withTrials := s.token.made() && ready(started.seen.capture) && started.seen.capture.Served()
 	if !withTrials {
 		host.done()

@@ -28,6 +28,8 @@ var announcesStdio = sync.OnceValue(func() *regexp.Regexp {
 type stdioCheck struct {
 	// believeLog lets a last line such as "running on stdio" stand in for an answer.
 	believeLog bool
+	// keepOpen is for a server that exits when its input ends.
+	keepOpen bool
 
 	stdin         io.WriteCloser
 	started       time.Time
@@ -64,7 +66,7 @@ func (c *stdioCheck) found(now time.Time, listening bool) bool {
 	case !c.asked && age > askAfter && (!listening || age > hangUpAfter/2):
 		c.asked = true
 		_, _ = io.WriteString(c.stdin, stdioRequest) // A server that has closed its stdin is no stdio server.
-	case !c.hungUp && age > hangUpAfter && !listening && !c.wasAnswered():
+	case !c.hungUp && !c.keepOpen && age > hangUpAfter && !listening && !c.wasAnswered():
 		c.hungUp = true
 		c.stdin.Close()
 	}

@@ -11,11 +11,11 @@ import (
 func TestATranscriptKeepsBothEndsAndNoPartOfASecret(t *testing.T) {
 	const password = "SECRET-SECRET-SECRET"
 	output := &transcript{redactor: secret.List{password: secret.Setting}.Redactor()}
-	io.WriteString(output, "\x1b[31mfirst\x1b[0m\n")
+	_, _ = io.WriteString(output, "\x1b[31mfirst\x1b[0m\n")
 	for range 100_000 {
-		io.WriteString(output, password+"\n")
+		_, _ = io.WriteString(output, password+"\n")
 	}
-	io.WriteString(output, "last")
+	_, _ = io.WriteString(output, "last")
 	text := output.text()
 	if !strings.HasPrefix(text, "first\n") || !strings.HasSuffix(text, "\nlast") || strings.ContainsAny(text, "SECRT") || len(text) > 3*keptOfOutput {
 		t.Errorf("%d bytes, from %q to %q", len(text), text[:30], text[len(text)-30:])

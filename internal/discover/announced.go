@@ -10,7 +10,8 @@ import (
 const mostAnnouncements = 100
 
 var (
-	localURL = pattern(`(?i)(?:\b(https?|wss?)://|^|[\s"'=(])(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|):(\d{2,5})\b(/[\w./:{}<>@~%*-]*)?`)
+	localURL = pattern(`(?i)(?:\b(https?|wss?)://|^|[\s"'=(])` +
+		`(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|):(\d{2,5})\b(/[\w./:{}<>@~%*-]*)?`)
 	// anyURL has a public name, which servers print in place of their own address.
 	anyURL    = pattern(`(?i)\b(https?|wss?)://[^\s/"']+(/[\w./:{}<>@~%*-]*)`)
 	portWord  = pattern(`(?i)\bport\W{1,3}(\d{2,5})\b`)
@@ -18,9 +19,11 @@ var (
 	aboutUs   = pattern(`(?i)listen|serv|start|running|endpoint|available|ready|admin|dashboard|inspector|\bui\b|mcp`)
 	aboutPath = pattern(`(?i)endpoint|route|mount|mapped|\bpath\b|mcp|\bsse\b|socket|\b(?:GET|POST|PUT|PATCH|DELETE)\b`)
 	// aboutOthers marks a line about a service that the server calls, and requestLog one about a request that it got.
-	aboutOthers = pattern(`(?i)connect(?:ing|ed) to|upstream|backend|database|redis|postgres|mysql|mongo|callback|redirect|issuer|origin|cors|\bdocs?\b|github\.com`)
-	requestLog  = pattern(`(?i:invalid|reject|refus|denied|blocked|forbid|not found|not allowed|unauthori|unknown)|HTTP/[12]|\b(?:GET|POST|PUT|PATCH|DELETE|OPTIONS)\b.*\s[1-5]\d\d\b`)
-	systemPath  = pattern(`^/(?:app|usr|tmp|home|root|etc|var|opt|workspace|dev|proc|run|Users)/`)
+	aboutOthers = pattern(`(?i)connect(?:ing|ed) to|upstream|backend|database|redis|postgres|mysql|mongo` +
+		`|callback|redirect|issuer|origin|cors|\bdocs?\b|github\.com`)
+	requestLog = pattern(`(?i:invalid|reject|refus|denied|blocked|forbid|not found|not allowed|unauthori|unknown)` +
+		`|HTTP/[12]|\b(?:GET|POST|PUT|PATCH|DELETE|OPTIONS)\b.*\s[1-5]\d\d\b`)
+	systemPath = pattern(`^/(?:app|usr|tmp|home|root|etc|var|opt|workspace|dev|proc|run|Users)/`)
 )
 
 // An Announcement is a port or a path that a server's log says it serves.
@@ -92,7 +95,8 @@ func routeOf(text string) string {
 	if strings.Count(route, "}") > strings.Count(route, "{") {
 		route = strings.TrimSuffix(route, "}")
 	}
-	if slices.Contains([]string{".js", ".mjs", ".ts", ".py", ".go", ".log", ".db", ".sock", ".yaml", ".yml", ".toml", ".env"}, path.Ext(route)) {
+	files := []string{".js", ".mjs", ".ts", ".py", ".go", ".log", ".db", ".sock", ".yaml", ".yml", ".toml", ".env"}
+	if slices.Contains(files, path.Ext(route)) {
 		return ""
 	}
 	return route

@@ -9,7 +9,8 @@ import (
 // Such a setting is never chosen, since the grade would then be of a server that nobody ships.
 func (n name) weakens() bool {
 	lower := strings.ToLower(string(n))
-	return hasAny(lower, "disable", "insecure", "unsafe", "danger", "bypass", "unauth", "noauth", "anonymous", "allow", "trust", "rebind") ||
+	return hasAny(lower, "disable", "insecure", "unsafe", "danger", "bypass") ||
+		hasAny(lower, "unauth", "noauth", "anonymous", "allow", "trust", "rebind") ||
 		n.has("no", "skip", "without", "ignore", "off", "optional", "permit", "unprotected") ||
 		n.has("cors", "csrf", "origin", "origins", "hosts", "verify", "validate", "passthrough", "protection") ||
 		n.has("dev", "development", "debug", "test", "demo") ||
@@ -21,11 +22,13 @@ func (n name) isBindHost() bool {
 		return n.has("bind") && !n.endsIn("port")
 	}
 	words := n.words()
-	return len(words) == 1 || slices.Contains([]string{"mcp", "http", "server", "bind", "listen", "transport", "sse"}, words[len(words)-2])
+	ours := []string{"mcp", "http", "server", "bind", "listen", "transport", "sse"}
+	return len(words) == 1 || slices.Contains(ours, words[len(words)-2])
 }
 
 // turnsOff reports whether an example's value is one that switches something off, or opens it to all.
 func turnsOff(value string) bool {
-	words := []string{"none", "no", "off", "false", "0", "disabled", "open", "public", "anonymous", "insecure", "noauth", "*", "0.0.0.0"}
+	words := []string{"none", "no", "off", "false", "0", "disabled",
+		"open", "public", "anonymous", "insecure", "noauth", "*", "0.0.0.0"}
 	return slices.Contains(words, strings.ToLower(value))
 }

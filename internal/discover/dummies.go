@@ -17,11 +17,14 @@ const (
 var (
 	secretPrefix = pattern(`^((?:[a-zA-Z]{2,6}[-_]){1,2}?)(?:[\w.<*…-]|$)`)
 	// fillIn is a word by which an example asks for the reader's own value.
-	fillIn       = pattern(`(?i)^(?:your|my|the|some|insert|enter|paste|put|add|change|replace|test|secret|token|api|key|xx+)[-_]|[<>${}*…]|\.\.\.`)
+	fillIn = pattern(`(?i)^(?:your|my|the|some|insert|enter|paste|put|add|change|replace|test|secret|token|api|key|xx+)[-_]` +
+		`|[<>${}*…]|\.\.\.`)
 	uuid         = pattern(`(?i)^[0-9a-fx]{8}(?:-[0-9a-fx]{4}){3}-[0-9a-fx]{12}$`)
 	hexadecimal  = pattern(`^(?:0x)?[0-9a-f]{16,128}$`)
 	plainExample = pattern(`^[\w][\w.,:/@+-]{0,80}$`)
-	urlInText    = pattern(`\b[a-z][a-z0-9+]*://[^\s"'\x60<>|),]*`)
+	// tenantURL is an account's own host under a service's domain, on which a server may insist.
+	tenantURL = pattern(`^(https://)[^./]+((?:\.[a-z0-9-]+){2,})(?:/|$)`)
+	urlInText = pattern(`\b[a-z][a-z0-9+]*://[^\s"'\x60<>|),]*`)
 )
 
 // dummies returns the values to try for a required setting, in the shapes that its examples show.
@@ -64,7 +67,8 @@ func (e *evidence) dummies(n name) []string {
 // NamesFile reports whether a variable holds the path of a file, for which there is no dummy.
 func NamesFile(variable string) bool {
 	n := name(variable)
-	return n.endsIn("file", "config", "kubeconfig", "cert") || n.endsIn("path") && n.has("config", "file", "key", "cert", "credentials", "cookie")
+	return n.endsIn("file", "config", "kubeconfig", "cert") ||
+		n.endsIn("path") && n.has("config", "file", "key", "cert", "credentials", "cookie")
 }
 
 func (n name) isSecret() bool {
@@ -120,15 +124,23 @@ func (e *evidence) dummyURLs(n name, examples []string) []string {
 			}
 		}
 	}
-	var selfContained, remote []string
+	var selfContained, remote, underDomain []string
 	for _, example := range examples {
 		if strings.HasPrefix(example, "sqlite:") {
 			selfContained = append(selfContained, "sqlite:///:memory:")
 		} else if dummy := dummyURL(example); dummy != "" {
 			remote = append(remote, dummy)
 		}
+		if parts := tenantURL().FindStringSubmatch(example); parts != nil {
+			underDomain = append(underDomain, parts[1]+"dummy"+parts[2])
+		}
 	}
-	return slices.Concat(selfContained, remote)
+	return slices.Concat(selfContained, unique(remote), firstFew(1, underDomain))
+}
+
+// IsRoutable reports whether a dummy names a host that may exist, so that it must only be used with no network.
+func (s Setting) IsRoutable() bool {
+	return s.Dummy && strings.Contains(s.Value, "://dummy.") && !strings.Contains(s.Value, dummyHost)
 }
 
 // dummyURL keeps an example's scheme, port and path.

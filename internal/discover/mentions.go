@@ -22,7 +22,7 @@ func pattern(expression string) func() *regexp.Regexp {
 
 var (
 	namePattern = pattern(`\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|PORT|TRANSPORT|MODE|TOKEN|DSN|SECRET|PASSWORD)\b` +
-		`|\b([A-Z]{3,})=` +
+		`|(?:\b([A-Z]{3,})|(?:-e |\x60)([a-z]\w+))=` +
 		`|(?:^|[\s"'\x60\[(|,/])(--?[a-z][\w-]*)`)
 	// assignedValue follows a variable in a shell, YAML or JSON, and flagValue follows a flag.
 	assignedValue  = pattern(`^["']?(?:=|: *|:-)["']?(?:\$\{\w+:?-)?([^\s"'\x60,}\\]+)`)
@@ -77,13 +77,11 @@ func mentionsIn(d *Document) []mention {
 	return all
 }
 
-// linesOf splits a text, with the lines that are too long left empty.
+// linesOf splits a text, and cuts the lines that are too long.
 func linesOf(text string) []string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if lines[i] = strings.TrimRight(line, " \t\r"); len(lines[i]) > longestLine {
-			lines[i] = ""
-		}
+		lines[i] = strings.TrimRight(line[:min(len(line), longestLine)], " \t\r")
 	}
 	return lines
 }
@@ -92,7 +90,7 @@ func mentionsOnLine(line string) []mention {
 	var found []mention
 	for _, match := range namePattern().FindAllStringSubmatchIndex(line, -1) {
 		// Exactly one of the groups has matched, and the others are at -1.
-		start, end := max(match[2], match[4], match[6]), max(match[3], match[5], match[7])
+		start, end := max(match[2], match[4], match[6], match[8]), max(match[3], match[5], match[7], match[9])
 		m := mention{name: name(line[start:end]), joined: strings.HasPrefix(line[end:], "=")}
 		if m.name.isFlag() {
 			m.value = firstGroup(flagValue(), line[end:])

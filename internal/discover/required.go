@@ -10,8 +10,9 @@ import (
 const lastLines, mostNames = 300, 12
 
 var (
-	complaint = pattern(`(?i)requir|missing|\bnot (?:set|defined|provided|found|configured|specified)|\bmust\b|\bunset\b|undefined` +
-		`|please (?:set|provide|specify|configure)|KeyError|\bno .{1,40} (?:provided|found|configured|specified|set)\b|(?:^|[^.])\binvalid\b|\bneeds?\b|empty`)
+	complaint = pattern(`(?i)requir|missing|\bnot (?:set|defined|provided|found|configured|specified)|\bmust\b|\bunset\b` +
+		`|undefined|KeyError|\b(?:please set|provide|specify|configure|needs?)\b|empty|(?:^|[^.])\binvalid\b` +
+		`|\bno .{1,40} (?:provided|found|configured|specified|set)\b`)
 	offersChoice = pattern(`(?i)\b(?:or|either|one of)\b`)
 	// Validators name the field and not its variable: pydantic on the line before, zod in a path, cobra in quotes.
 	requiredField = pattern(`(?m)^(\w+)\r?\n +Field required|"?path"?: \[\s*["'](\w+)["']`)
@@ -72,6 +73,10 @@ func (e *evidence) missing(output string) (names []name, anyOne bool) {
 		if inUsage || !complaint().MatchString(line) {
 			continue
 		}
+		// As in "set A, or both B and C".
+		if _, pair, found := strings.Cut(line, " both "); found && len(namesIn(pair)) > 1 {
+			line = pair
+		}
 		named := namesIn(line)
 		if len(named) == 0 {
 			named = slices.Concat(e.namesSpelledOutIn(line), listedAfter(lines[i+1:]))
@@ -79,7 +84,9 @@ func (e *evidence) missing(output string) (names []name, anyOne bool) {
 		anyOne = anyOne || len(named) > 1 && offersChoice().MatchString(line)
 		names = append(names, named...)
 	}
-	names = slices.DeleteFunc(unique(names), func(n name) bool { return n.weakens() || isErrorCode(n) || n == "--help" || len(n) <= 2 })
+	names = slices.DeleteFunc(unique(names), func(n name) bool {
+		return n.weakens() || isErrorCode(n) || n == "--help" || len(n) <= 2
+	})
 	return firstFew(mostNames, names), anyOne
 }
 
@@ -175,7 +182,9 @@ func (e *evidence) fills(names []name, anyOne bool, evidence string) []Settings 
 	}
 	if anyOne {
 		// Where a token is one way to start, it is the way that needs nothing else.
-		slices.SortStableFunc(singly, func(a, b Settings) int { return callerTokenRank(name(b[0].Name)) - callerTokenRank(name(a[0].Name)) })
+		slices.SortStableFunc(singly, func(a, b Settings) int {
+			return callerTokenRank(name(b[0].Name)) - callerTokenRank(name(a[0].Name))
+		})
 		return slices.Concat(firstFew(3, singly), []Settings{together}, firstFew(2, otherValues))
 	}
 	all := []Settings{together}

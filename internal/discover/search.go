@@ -120,9 +120,15 @@ func (s *search) improve(a Attempt, switched bool) {
 	} else if a.Status == Failing || a.Status == Exited && !a.isUnknown() {
 		s.fill(a, switched)
 	}
-	if !switched && a.Status < Failing {
+	if !switched && a.Status < Failing && !s.rejectsDummy(a) {
 		s.switchTransport(a)
 	}
+}
+
+// rejectsDummy reports whether the server still complains of a setting that it was given, which no switch will mend.
+func (s *search) rejectsDummy(a Attempt) bool {
+	names, _ := s.missing(a.Output)
+	return a.Status == Exited && slices.ContainsFunc(names, func(n name) bool { return a.Settings.has(string(n)) })
 }
 
 func (s *search) done() bool { return s.stopped || s.result.Best.Status == Serves }

@@ -65,6 +65,7 @@ func TestTheSwitchIsFoundAtTheFirstAttempt(t *testing.T) {
 		{"README.md", "some-mcp serve --http", "serve --http"},
 		{"README.md", "| `APP_MODE` | `stdio` or `httpStream` |", "APP_MODE=httpStream"},
 		{"README.md", "\ufeffdocker run -e USE_STREAMABLE_HTTP=1 image\r\n", "USE_STREAMABLE_HTTP=1"},
+		{"README.md", "| `start=remote` | Serves over HTTP instead of stdio |", "start=remote"},
 		{"server.json", "\"name\": \"X_TRANSPORT\",\n\"choices\": [\"stdio\", \"streamable-http\"]", "X_TRANSPORT=streamable-http"},
 		{"package.json", `"start:http": "node dist/http-server.js",`, "node dist/http-server.js"},
 		{".env.example", "# MCP_TRANSPORT_TYPE=http", "MCP_TRANSPORT_TYPE=http"},
@@ -118,6 +119,20 @@ func TestWhatTheSearchEndsWith(t *testing.T) {
 			}
 			return serves
 		}, want: "ACME_KEY=sk-dummy… ACME_URL=https://dummy.invalid/api/v4"},
+
+		"two variables that are one of the ways": {respond: func(has given) Outcome {
+			if has("ACME_DOMAIN=") && has("ACME_KEY=") {
+				return serves
+			}
+			return exits(`{"message":"Configure either ACME_PROFILE, or both ACME_DOMAIN and ACME_KEY.","stack":"` + strings.Repeat("x", 2000))
+		}, want: "ACME_DOMAIN=dummy.invalid ACME_KEY=dummy…"},
+
+		"a host under the service's domain": {readme: "ACME_SITE=https://abc123.apps.acme.com", respond: func(has given) Outcome {
+			if has("ACME_SITE=https://dummy.apps.acme.com") {
+				return serves
+			}
+			return exits("Please set ACME_SITE to a valid URL")
+		}, want: "ACME_SITE=https://dummy.apps.acme.com"},
 
 		"a field of a settings class": {readme: "Set `ACME_TENANT_ID`.", respond: func(has given) Outcome {
 			if has("ACME_TENANT_ID=") {

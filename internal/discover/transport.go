@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	httpValue      = pattern(`(?i)^(?:` + httpWords + `)$`)
+	httpValue      = pattern(`(?i)^(?:` + httpWords + `|remote)$`)
 	httpWordInText = pattern(`(?i)(?:^|[^\w/.-])(` + httpWords + `)\b(://|-)?`)
 	address        = pattern(`^(?:[\w.]*:)?\d{2,5}$`)
 	defaultAddress = pattern(`default\W+[\w.]*:\d`)
@@ -77,7 +77,7 @@ func (e *evidence) hintsOf(m mention) []hint {
 	}
 	isSelector := selectsTransport(m)
 	switch {
-	case httpValue().MatchString(m.value) && isSelector:
+	case httpValue().MatchString(m.value) && (isSelector || strings.Contains(m.context, "stdio")):
 		add(shown, spelling(m.value))
 	case httpValue().MatchString(m.value) && m.value == spelling(m.value):
 		add(possible, m.value)
@@ -168,7 +168,8 @@ func hasNoAddress(m mention) bool {
 
 // servesOnIt tells the server's own port from that of a database or a callback.
 func servesOnIt(m mention) bool {
-	return (len(m.name.words()) == 1 || m.name.has("mcp", "http", "sse", "listen")) && !m.name.has("callback", "oauth", "metrics", "proxy")
+	return (len(m.name.words()) == 1 || m.name.has("mcp", "http", "sse", "listen")) &&
+		!m.name.has("callback", "oauth", "metrics", "proxy")
 }
 
 func commandHints(d *Document) []hint {
