@@ -177,9 +177,13 @@ func portsWithoutRoutes(c *capture.Capture, rows []Route) []Route {
 		}
 	}
 	for _, announced := range c.Server.Unopened {
-		ports = append(ports, Route{Port: strconv.Itoa(int(announced.Port)), Kind: RouteNoAnswer, Note: "it was announced, and never opened"})
+		port := strconv.Itoa(int(announced.Port))
+		ports = append(ports, Route{Port: port, Kind: RouteNoAnswer, Note: "it was announced, and never opened"})
 	}
-	slices.SortStableFunc(ports, func(a, b Route) int { return cmp.Or(len(a.Port)-len(b.Port), cmp.Compare(a.Port, b.Port)) })
+	// By number: the shorter text is the smaller.
+	slices.SortStableFunc(ports, func(a, b Route) int {
+		return cmp.Or(len(a.Port)-len(b.Port), cmp.Compare(a.Port, b.Port))
+	})
 	return ports
 }
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -96,11 +97,15 @@ func (l *listener) declare(r Route) {
 		l.run.routesLeftOut[path] = true
 	case known == nil:
 		l.declaredPaths = append(l.declaredPaths, path)
-		l.declared[path] = &capture.Declaration{From: r.From, Methods: r.Methods, WebSocket: r.WebSocket, Location: r.Location}
+		l.declared[path] = &capture.Declaration{
+			From: r.From, Methods: r.Methods, WebSocket: r.WebSocket, Location: r.Location,
+		}
 	default:
 		known.WebSocket = known.WebSocket || r.WebSocket
 		known.Methods = joinMethods(known.Methods, r)
-		if known.Location.Path == "" || slices.Contains(r.Methods, "GET") && r.Location.Path != "" {
+		// Most findings are about the GET.
+		locatesGET := r.Location.Path != "" && slices.Contains(r.Methods, http.MethodGet)
+		if known.Location.Path == "" || locatesGET {
 			known.Location = r.Location
 		}
 	}

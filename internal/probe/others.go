@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -42,11 +43,11 @@ func (r *run) others() []*Endpoint {
 }
 
 func (l *listener) addUsualRoutes() {
-	for _, path := range append([]string{capture.MadeUpRoute}, usualRoutes...) {
-		l.addOther(capture.HTTPRoute, l.base.Address, path)
+	for _, route := range append([]string{capture.MadeUpRoute}, usualRoutes...) {
+		l.addOther(capture.HTTPRoute, l.base.Address, route)
 	}
-	for _, path := range append([]string{capture.MadeUpRoute}, usualSockets...) {
-		l.addOther(capture.WebSocket, l.base.Address, path)
+	for _, route := range append([]string{capture.MadeUpRoute}, usualSockets...) {
+		l.addOther(capture.WebSocket, l.base.Address, route)
 	}
 	for _, e := range l.endpoints {
 		if !e.Evidence.Secondary {
@@ -65,19 +66,19 @@ func (l *listener) addKnownRoutes() {
 	upgradesAnywhere := slices.ContainsFunc(l.others, func(e *Endpoint) bool {
 		return e.Route == capture.MadeUpRoute && SocketControl.Results(e.Evidence).Allowed().Any()
 	})
-	for _, path := range l.declaredPaths {
-		declared := l.declared[path]
-		l.addOther(capture.HTTPRoute, l.base.Address, path)
+	for _, route := range l.declaredPaths {
+		declared := l.declared[route]
+		l.addOther(capture.HTTPRoute, l.base.Address, route)
 		if declared.WebSocket || !upgradesAnywhere && declared.Takes(http.MethodGet) {
-			l.addOther(capture.WebSocket, l.base.Address, path)
+			l.addOther(capture.WebSocket, l.base.Address, route)
 		}
 	}
 }
 
 func (l *listener) declareDescribedRoutes() {
 	for _, e := range l.others {
-		for _, path := range slices.Sorted(maps.Keys(e.operations)) {
-			l.declare(Route{Path: path, Methods: e.operations[path], From: capture.FromDescription})
+		for _, route := range slices.Sorted(maps.Keys(e.operations)) {
+			l.declare(Route{Path: route, Methods: e.operations[route], From: capture.FromDescription})
 		}
 	}
 }
@@ -98,11 +99,11 @@ func (l *listener) addOtherAddress() {
 	}
 }
 
-func (l *listener) addOther(kind capture.Kind, address, path string) {
+func (l *listener) addOther(kind capture.Kind, address, route string) {
 	place := l.base
-	place.Address, place.Route = address, path
+	place.Address, place.Route = address, route
 	key := otherKey{kind, place}
-	if l.hasOther[key] || kind == capture.HTTPRoute && l.belongsToMCP(path) {
+	if l.hasOther[key] || kind == capture.HTTPRoute && l.belongsToMCP(route) {
 		return
 	}
 	l.hasOther[key] = true
@@ -111,7 +112,8 @@ func (l *listener) addOther(kind capture.Kind, address, path string) {
 	if known := l.firstServed(); known != nil {
 		e.slowest, e.roundTrip = known.slowest, known.roundTrip
 	}
-	if declared := l.declared[path]; declared != nil && NameSaysItActs(path, declared.Takes(http.MethodGet)) {
+	declared := l.declared[route]
+	if declared != nil && nameSaysItActs(route, declared.Takes(http.MethodGet)) {
 		e.leftOut = capture.NameSaysItActs
 	}
 	l.others = append(l.others, e)
@@ -123,12 +125,12 @@ type otherKey struct {
 }
 
 // belongsToMCP reports whether a path is an endpoint's own, or the one for its messages.
-func (l *listener) belongsToMCP(path string) bool {
-	path = strings.TrimSuffix(path, "/")
+func (l *listener) belongsToMCP(route string) bool {
+	route = strings.TrimSuffix(route, "/")
 	return slices.ContainsFunc(l.endpoints, func(e *Endpoint) bool {
 		messages, _, _ := strings.Cut(e.Session().target, "?")
-		isOwn := path == strings.TrimSuffix(e.Route, "/") && path != capture.MadeUpRoute
-		return isOwn || messages != "" && path == strings.TrimSuffix(messages, "/")
+		isOwn := route == strings.TrimSuffix(e.Route, "/") && route != capture.MadeUpRoute
+		return isOwn || messages != "" && route == strings.TrimSuffix(messages, "/")
 	})
 }
 
@@ -137,21 +139,25 @@ func (l *listener) routesThatAnswerLikeMCP() []*candidate {
 	if l.servesEveryPath() {
 		return nil
 	}
-	var paths []string
+	var routes []string
 	for _, e := range l.others {
-		controls := RouteControl.Results(e.Evidence).Decided()
-		if declared := l.declared[e.Route]; declared != nil && controls.Any() && answersLikeMCP(controls[0].Exchange, e.Route, *declared) {
-			paths = append(paths, e.Route)
+		controls, declared := RouteControl.Results(e.Evidence).Decided(), l.declared[e.Route]
+		if declared != nil && controls.Any() && answersLikeMCP(controls[0].Exchange, e.Route, *declared) {
+			routes = append(routes, e.Route)
 		}
 	}
-	return l.candidates(candidate{place: l.base}, paths)
+	return l.candidates(candidate{place: l.base}, routes)
 }
 
-func answersLikeMCP(get capture.Exchange, path string, declared capture.Declaration) bool {
-	status := get.Reply.Status
-	turnedDown := status == http.StatusBadRequest || status == http.StatusMethodNotAllowed || status == http.StatusNotAcceptable
+// refusalsOfGET are the statuses with which MCP's SDKs turn a plain GET down.
+var refusalsOfGET = []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable}
+
+func answersLikeMCP(get capture.Exchange, route string, declared capture.Declaration) bool {
+	if get.Content() == shape.MCPError && slices.Contains(refusalsOfGET, get.Reply.Status) {
+		return true
+	}
 	// A handler for every method, right under a path called mcp, that has nothing for a plain GET.
-	mountedUnderMCP := declared.Methods == nil && LooksLikeMCP(path[:strings.LastIndex(strings.TrimSuffix(path, "/"), "/")+1])
-	return turnedDown && get.Content() == shape.MCPError ||
-		mountedUnderMCP && (status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream)
+	folder, _ := path.Split(strings.TrimSuffix(route, "/"))
+	mountedUnderMCP := declared.Methods == nil && LooksLikeMCP(folder)
+	return mountedUnderMCP && (get.Reply.Status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream)
 }

@@ -17,7 +17,8 @@ var rarerPaths = []string{"/", "/api/mcp", "/v1/mcp", "/v2/mcp", "/mcp/oauth", "
 // siblings are the routes beside an endpoint on which a fix gets forgotten.
 func siblings(route string) []string {
 	folder := path.Dir(strings.TrimSuffix(route, "/") + "x")
-	return []string{otherSlash(route), path.Join("/", folder, "mcp"), path.Join("/", folder, "sse"), path.Join("/", folder, "mcp_message")}
+	beside := func(name string) string { return path.Join("/", folder, name) }
+	return []string{otherSlash(route), beside("mcp"), beside("sse"), beside("mcp_message")}
 }
 
 func otherSlash(route string) string {
@@ -28,7 +29,8 @@ func otherSlash(route string) string {
 }
 
 var mcpName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)/(sse|([a-z0-9]+[-_])*mcp([-_](message|stream|streamable|http|sse|server|v\d+))?(/v\d+)?)/?$`)
+	const prefix, suffix = `([a-z0-9]+[-_])*`, `([-_](message|stream|streamable|http|sse|server|v\d+))?`
+	return regexp.MustCompile(`(?i)/(sse|` + prefix + `mcp` + suffix + `(/v\d+)?)/?$`)
 })
 
 // LooksLikeMCP reports whether a path's name says that it is an MCP endpoint.
@@ -45,27 +47,37 @@ var usualSockets = []string{"/", "/ws"}
 
 var (
 	// destructiveVerbs are never asked, whatever methods the route is said to take.
-	destructiveVerbs = strings.Fields(`abort cancel clean cleanup clear crash delete destroy disconnect drop evict exit flush halt
-		invalidate kill logoff logout prune purge quit reboot reload remove reset restart revoke shutdown signout stop terminate
-		truncate uninstall wipe`)
-	otherVerbs = strings.Fields(`add apply approve call connect create deploy disable enable exec execute generate import init install
-		invoke login migrate move profile publish rebuild refresh reindex rename restore rotate run save seed send set start submit
-		sync toggle trace trigger update upgrade upload write`)
-	wordBoundary = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
+	destructiveVerbs = strings.Fields(`abort cancel clean cleanup clear crash delete destroy disconnect drop evict exit
+		flush halt invalidate kill logoff logout prune purge quit reboot reload remove reset restart revoke shutdown
+		signout stop terminate truncate uninstall wipe`)
+	otherVerbs = strings.Fields(`add apply approve call connect create deploy disable enable exec execute generate
+		import init install invoke login migrate move publish rebuild refresh reindex rename restore rotate run save
+		seed send set start submit sync toggle trigger update upgrade upload write`)
+	// profilerVerbs start a recording under a profiler's path. Elsewhere they are nouns, as in /user/profile.
+	profilerVerbs = []string{"profile", "trace"}
+	profilerNames = []string{"debug", "pprof"}
+
+	wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
 )
 
-// NameSaysItActs reports whether a route is left out. takesGET says whether a GET could reach its handler.
-func NameSaysItActs(route string, takesGET bool) bool {
-	words := wordBoundary().FindAllString(route, -1)
-	for i, word := range words {
-		word = strings.ToLower(word)
-		joined := word
-		if i+1 < len(words) {
-			joined += strings.ToLower(words[i+1]) // as in log-out
-		}
-		if slices.Contains(destructiveVerbs, word) || slices.Contains(destructiveVerbs, joined) || takesGET && slices.Contains(otherVerbs, word) {
-			return true
-		}
+// nameSaysItActs reports whether a route is left out. takesGET says whether a GET could reach its handler.
+func nameSaysItActs(route string, takesGET bool) bool {
+	words := wordsOf(route)
+	hasOneOf := func(wanted []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 	}
-	return false
+	actsOnGET := hasOneOf(otherVerbs) || hasOneOf(profilerVerbs) && hasOneOf(profilerNames)
+	return hasOneOf(destructiveVerbs) || takesGET && actsOnGET
+}
+
+// wordsOf returns a route's words in lower case, and each pair of neighbours as one, since log-out is logout.
+func wordsOf(route string) []string {
+	var words []string
+	previous := ""
+	for _, word := range wordPattern().FindAllString(route, -1) {
+		word = strings.ToLower(word)
+		words = append(words, word, previous+word)
+		previous = word
+	}
+	return words
 }

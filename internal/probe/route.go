@@ -72,8 +72,11 @@ func exchangeOnRoute(ctx context.Context, a *Attempt, r Request) capture.Reply {
 func (r *run) findSecrets(s *shape.Shape, reply string) {
 	holds := func(value string) bool { return len(value) >= unmistakable && strings.Contains(reply, value) }
 	token := r.credentials.WithHeaderAsToken().Token
-	s.HoldsToken = holds(token) || holds(r.credentials.SecondToken) || len(token) >= unmistakable && r.redactor.Finds(reply, secret.Token)
+	holdsEncodedToken := len(token) >= unmistakable && r.redactor.Finds(reply, secret.Token)
+	s.HoldsToken = holds(token) || holds(r.credentials.SecondToken) || holdsEncodedToken
 	s.HoldsSetting = r.redactor.Finds(reply, secret.Setting)
-	s.HoldsSessionID = slices.ContainsFunc(r.endpoints(), func(e *Endpoint) bool { return slices.ContainsFunc(e.IssuedIDs(), holds) })
+	s.HoldsSessionID = slices.ContainsFunc(r.endpoints(), func(e *Endpoint) bool {
+		return slices.ContainsFunc(e.IssuedIDs(), holds)
+	})
 	s.Fields = r.redactor.Lines(s.Fields)
 }

@@ -98,3 +98,12 @@ func TestAnUnknownPrefixMayBeTheEndpointsPath(t *testing.T) {
 		t.Errorf("rows: %+v", r.Listener)
 	}
 }
+
+func TestAProfileIsDataUnlessItIsAProfilers(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/api/user/profile", replying("application/json", `{"email":"ann@example.com"}`))
+	mux.HandleFunc("/debug/pprof/profile", func(http.ResponseWriter, *http.Request) { t.Error("a recording began") })
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, inSource("/api/user/profile", 1, "GET"), inSource("/debug/pprof/profile", 2))
+	wantComplete(t, r, "ROUTE04")
+}

@@ -203,7 +203,8 @@ var unguardedRoute = rules.Rule{
 			hits = probe.RouteControl.Results(c.Others...).Where(givesData)
 		}
 		sockets := socketPages(c).Where(func(x probe.Result) bool { return !isMCPSocket(x.Endpoint) })
-		return failAtRoute(slices.Concat(hits, sockets), "401 Unauthorized or 403 Forbidden", func(x probe.Result, where string) string {
+		const expected = "401 Unauthorized or 403 Forbidden"
+		return failAtRoute(slices.Concat(hits, sockets), expected, func(x probe.Result, where string) string {
 			if x.Step == capture.Upgrade {
 				return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s.", rules.Sent(x, "Origin"), where)
 			}
