@@ -192,7 +192,19 @@ func coversWholeListener(c *capture.Capture, rows []Route) bool {
 	missed := slices.ContainsFunc(rows, func(row Route) bool {
 		return row.Kind == RouteNoAnswer || row.Kind == RouteNotTried && row.Note != capture.NameSaysItActs.Reason()
 	})
-	return c.Server.Kind.Started() && len(c.Others) > 0 && c.RoutesLeftOut == 0 && !missed
+	knowsAll := c.RoutesLeftOut == 0 && partlyReadDescriptions(c) == nil
+	return c.Server.Kind.Started() && len(c.Others) > 0 && knowsAll && !missed
+}
+
+// partlyReadDescriptions names the API descriptions that may have more routes than are known.
+func partlyReadDescriptions(c *capture.Capture) []string {
+	var names []string
+	for _, x := range probe.RouteControl.Results(c.Others...) {
+		if x.Reply.Shape != nil && x.Reply.Shape.PartlyRead {
+			names = append(names, inert.Quote(":"+x.Endpoint.Port()+x.Endpoint.Route))
+		}
+	}
+	return names
 }
 
 func listenerNotes(c *capture.Capture, rows []Route) []string {
@@ -204,6 +216,9 @@ func listenerNotes(c *capture.Capture, rows []Route) []string {
 	}
 	if silent != nil {
 		all = append(all, "No answer came from "+someOf(silent)+", so the result does not cover what is there.")
+	}
+	if names := partlyReadDescriptions(c); names != nil {
+		all = append(all, "The API description at "+someOf(names)+" was too long or broke off, so its later routes were not tried.")
 	}
 	if c.RoutesLeftOut > 0 {
 		all = append(all, fmt.Sprintf("%d routes were not tried, as %s.", c.RoutesLeftOut, capture.RouteLimit.Reason()))

@@ -1,7 +1,9 @@
 package probe
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,7 +16,7 @@ import (
 )
 
 const (
-	// readOfRoute is how much of a route's reply is examined. An API description is read whole.
+	// readOfRoute is how much of a route's reply is examined. An API description is read further.
 	readOfRoute = 256 << 10
 	// unmistakable is the length from which a token or a session id cannot turn up by chance.
 	unmistakable = 16
@@ -62,11 +64,24 @@ func exchangeOnRoute(ctx context.Context, a *Attempt, r Request) capture.Reply {
 	body := response.ReadBody(readOfRoute)
 	found := shape.Of(response.Header.MediaType(), body)
 	if found.Content == shape.APIDescription && a.probe == routeControlName {
-		e.operations = shape.Operations(append(body, response.ReadBody(wire.MaxMessage)...))
+		document := io.MultiReader(bytes.NewReader(body), io.LimitReader(restOfBody{response}, wire.MaxMessage))
+		operations, isWhole := shape.Operations(document, mostRoutes)
+		e.operations, found.PartlyRead = operations, !isWhole
 	}
 	e.run.findSecrets(&found, string(body)+strings.Join(response.Header, "\n"))
 	response.Shape = &found
 	return response.Reply
+}
+
+// restOfBody reads on in a response.
+type restOfBody struct{ response *wire.Response }
+
+func (r restOfBody) Read(p []byte) (int, error) {
+	data := r.response.ReadBody(int64(len(p)))
+	if len(data) == 0 {
+		return 0, io.EOF
+	}
+	return copy(p, data), nil
 }
 
 func (r *run) findSecrets(s *shape.Shape, reply string) {

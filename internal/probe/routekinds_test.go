@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/audit"
@@ -106,4 +107,17 @@ func TestAProfileIsDataUnlessItIsAProfilers(t *testing.T) {
 	_, plan := serve(t, sound, beside(mux))
 	r, _ := judgeStarted(t, plan, inSource("/api/user/profile", 1, "GET"), inSource("/debug/pprof/profile", 2))
 	wantComplete(t, r, "ROUTE04")
+}
+
+func TestADescriptionThatBreaksOffIsUsedAndReported(t *testing.T) {
+	padding := strings.Repeat(" ", 300<<10)
+	mux := http.NewServeMux()
+	mux.Handle("/openapi.json", replying("application/json", `{"openapi":"3.1.0",`+padding+`"paths":{"/notes":{"get":{}},"/`))
+	mux.Handle("/notes", replying("application/json", `[]`))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan)
+	wantComplete(t, r, "ROUTE04")
+	if r.WholeListener || !strings.Contains(strings.Join(r.Notes, " "), "/openapi.json") {
+		t.Errorf("notes: %q", r.Notes)
+	}
 }

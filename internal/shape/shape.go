@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -19,6 +18,8 @@ type Shape struct {
 	HoldsToken     bool `json:"holds_token,omitempty"`
 	HoldsSetting   bool `json:"holds_setting,omitempty"`
 	HoldsSessionID bool `json:"holds_session_id,omitempty"`
+	// PartlyRead is set for an API description that was too long, or that broke off.
+	PartlyRead bool `json:"partly_read,omitempty"`
 }
 
 // Content is the sort of a body. The zero value is none at all.
@@ -96,7 +97,7 @@ func ofJSON(body []byte) Shape {
 	switch {
 	case has("jsonrpc") && has("error"):
 		return Shape{Content: MCPError}
-	case has("openapi"), has("swagger"):
+	case has("openapi"), has("swagger"), has("info") && has("paths"): // in a long one, the version may come too late
 		return Shape{Content: APIDescription}
 	case has("cmdline") && has("memstats"):
 		return Shape{Content: Expvar}
@@ -142,28 +143,3 @@ func firstFields(body []byte) (names []string, isJSON bool) {
 	}
 	return names, true
 }
-
-// Operations returns the methods of each path of an OpenAPI or Swagger document, with its base path put in front.
-func Operations(document []byte) map[string][]string {
-	var api struct {
-		BasePath string
-		Servers  []struct{ URL string }
-		Paths    map[string]map[string]json.RawMessage
-	}
-	_ = json.Unmarshal(document, &api) // A part of the wrong type does not hide the others.
-	base := api.BasePath
-	if len(api.Servers) > 0 {
-		base = origin().ReplaceAllString(api.Servers[0].URL, "")
-	}
-	operations := map[string][]string{}
-	for path, item := range api.Paths {
-		for _, method := range []string{"get", "post", "put", "patch", "delete"} {
-			if whole := strings.TrimSuffix(base, "/") + path; item[method] != nil {
-				operations[whole] = append(operations[whole], strings.ToUpper(method))
-			}
-		}
-	}
-	return operations
-}
-
-var origin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z{}]+:)?//[^/]*`) })

@@ -36,10 +36,13 @@ func TestOf(t *testing.T) {
 
 func TestOperations(t *testing.T) {
 	for document, want := range map[string]string{
-		`{"servers":[{"url":"https://api.example/v1/"}],"paths":{"/a":{"post":{},"get":{},"parameters":[]}}}`: "map[/v1/a:[GET POST]]",
-		`{"basePath":"/api","paths":{"/a/{id}":{"delete":{}},"x-note":3}}`:                                    "map[/api/a/{id}:[DELETE]]",
+		`{"servers":[{"url":"https://api.example/v1/"}],"paths":{"/a":{"post":{},"get":{},"parameters":[]}}}`: "map[/v1/a:[GET POST]] true",
+		`{"paths":{"/a/{id}":{"delete":{"tags":[{}]}},"x-note":3},"servers":1,"basePath":"/api"}`:             "map[/api/a/{id}:[DELETE]] true",
+		`{"paths":{"/a":{"get":{}},"/b":{"get":{}},"/c":{"get":{}}}}`:                                         "map[/a:[GET] /b:[GET]] false",
+		`{"paths":{"/a":{"get":{}},"/b`: "map[/a:[GET]] false",
+		`{"paths":{}`:                   "map[] false",
 	} {
-		if got := fmt.Sprint(Operations([]byte(document))); got != want {
+		if got := fmt.Sprint(Operations(strings.NewReader(document), 2)); got != want {
 			t.Errorf("%s: %s", document, got)
 		}
 	}
@@ -50,7 +53,7 @@ func FuzzOf(f *testing.F) {
 		f.Add(s.mediaType, s.body)
 	}
 	f.Fuzz(func(t *testing.T, mediaType, body string) {
-		Operations([]byte(body))
+		Operations(strings.NewReader(body), 2)
 		if fields := strings.Join(Of(mediaType, []byte(body)).Fields, ""); len(fields) > 12*32 || strings.ContainsAny(fields, "`@ \n") {
 			t.Errorf("more than the names of fields was kept: %q", fields)
 		}

@@ -1,0 +1,127 @@
+package shape
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+var errTooManyPaths = errors.New("too many paths")
+
+// Operations returns the methods of each path of an OpenAPI or Swagger document, with its base path put in front.
+// It reads as a stream, and stops after mostPaths. If it could not read to the end, it returns what it has.
+func Operations(document io.Reader, mostPaths int) (operations map[string][]string, isWhole bool) {
+	d := description{decoder: json.NewDecoder(document), mostPaths: mostPaths, methods: map[string][]string{}}
+	err := d.eachField(d.readField)
+	operations = map[string][]string{}
+	for path, methods := range d.methods {
+		operations[strings.TrimSuffix(d.base, "/")+path] = slices.Compact(slices.Sorted(slices.Values(methods)))
+	}
+	return operations, err == nil
+}
+
+// A description is what has been read of a document so far.
+type description struct {
+	decoder   *json.Decoder
+	mostPaths int
+	base      string
+	methods   map[string][]string
+}
+
+var origin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z{}]+:)?//[^/]*`) })
+
+func (d *description) readField(name string) error {
+	switch name {
+	case "paths":
+		return d.eachField(d.readPath)
+	case "basePath":
+		return d.decode(&d.base)
+	case "servers":
+		var servers []struct{ URL string }
+		err := d.decode(&servers)
+		if len(servers) > 0 {
+			d.base = origin().ReplaceAllString(servers[0].URL, "")
+		}
+		return err
+	default:
+		return d.skipValue()
+	}
+}
+
+func (d *description) readPath(path string) error {
+	if len(d.methods) == d.mostPaths {
+		return errTooManyPaths
+	}
+	return d.eachField(func(name string) error {
+		if slices.Contains([]string{"get", "post", "put", "patch", "delete"}, name) {
+			d.methods[path] = append(d.methods[path], strings.ToUpper(name))
+		}
+		return d.skipValue()
+	})
+}
+
+// decode reads the next value. One of the wrong type does not hide the rest of the document.
+func (d *description) decode(into any) error {
+	err := d.decoder.Decode(into)
+	if wrongType := new(json.UnmarshalTypeError); errors.As(err, &wrongType) {
+		return nil
+	}
+	return err
+}
+
+// eachField has read consume the value of each field of the next value. What is not an object is skipped.
+func (d *description) eachField(read func(name string) error) error {
+	first, err := d.decoder.Token()
+	if err != nil {
+		return err
+	}
+	if first != json.Delim('{') {
+		return d.skipRest(first)
+	}
+	for {
+		token, err := d.decoder.Token()
+		name, isName := token.(string)
+		if !isName {
+			return err // nil at the closing brace
+		}
+		if err := read(name); err != nil {
+			return err
+		}
+	}
+}
+
+// skipValue goes token by token, since Decode would hold the whole value in memory.
+func (d *description) skipValue() error {
+	first, err := d.decoder.Token()
+	if err != nil {
+		return err
+	}
+	return d.skipRest(first)
+}
+
+// skipRest skips what is left of the value that began with the token.
+func (d *description) skipRest(first json.Token) error {
+	for depth := nesting(first); depth > 0; {
+		token, err := d.decoder.Token()
+		if err != nil {
+			return err
+		}
+		depth += nesting(token)
+	}
+	return nil
+}
+
+func nesting(token json.Token) int {
+	switch token {
+	case json.Delim('{'), json.Delim('['):
+		return 1
+	case json.Delim('}'), json.Delim(']'):
+		return -1
+	default:
+		return 0
+	}
+}
