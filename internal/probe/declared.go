@@ -125,6 +125,12 @@ func joinMethods(known []string, r Route) []string {
 // declaredMCPPaths are the known routes whose names say that they are MCP.
 func (l *listener) declaredMCPPaths() []string { return filter(l.declaredPaths, LooksLikeMCP) }
 
+func (l *listener) isInLog(path string) bool {
+	return slices.ContainsFunc(l.run.plan.Routes, func(r Route) bool {
+		return r.From == capture.FromLog && r.concrete() == path
+	})
+}
+
 // announcesMCP reports whether the log named an MCP endpoint on this very port.
 func (l *listener) announcesMCP() bool {
 	return slices.ContainsFunc(l.run.plan.Routes, func(r Route) bool { return r.Port == l.port && LooksLikeMCP(r.Path) })

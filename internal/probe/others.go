@@ -29,6 +29,7 @@ func (r *run) sendToOthers(ctx context.Context, b *battery) {
 	}
 	round((*listener).addUsualRoutes)
 	round((*listener).addKnownRoutes)
+	round((*listener).addKnownSockets)
 	round((*listener).addOtherAddress)
 	r.search(ctx, (*listener).routesThatAnswerLikeMCP)
 	b.send(ctx, r.others(), Clients)
@@ -62,17 +63,36 @@ func (l *listener) addKnownRoutes() {
 		l.declareDescribedRoutes()
 	}
 	l.declareUnderEndpoint()
+	for _, route := range l.declaredPaths {
+		l.addOther(capture.HTTPRoute, l.base.Address, route)
+	}
+}
+
+// addKnownSockets adds the known routes that may upgrade. One that does gives a plain GET an error or a page, not JSON.
+func (l *listener) addKnownSockets() {
 	// A server that upgrades on a made-up path does so on all.
 	upgradesAnywhere := slices.ContainsFunc(l.others, func(e *Endpoint) bool {
-		return e.Route == capture.MadeUpRoute && SocketControl.Results(e.Evidence).Allowed().Any()
+		return e.Route == capture.MadeUpRoute && upgraded(e)
 	})
+	givesJSON := map[string]bool{}
+	for _, e := range filter(l.others, gaveJSON) {
+		givesJSON[e.Route] = true
+	}
 	for _, route := range l.declaredPaths {
 		declared := l.declared[route]
-		l.addOther(capture.HTTPRoute, l.base.Address, route)
-		if declared.WebSocket || !upgradesAnywhere && declared.Takes(http.MethodGet) {
+		mayUpgrade := declared.Takes(http.MethodGet) && !givesJSON[route]
+		if declared.WebSocket || mayUpgrade && !upgradesAnywhere {
 			l.addOther(capture.WebSocket, l.base.Address, route)
 		}
 	}
+}
+
+func upgraded(e *Endpoint) bool { return SocketControl.Results(e.Evidence).Allowed().Any() }
+
+func gaveJSON(e *Endpoint) bool {
+	return slices.ContainsFunc(RouteControl.Results(e.Evidence).Allowed(), func(x Result) bool {
+		return x.Content() == shape.Object || x.Content() == shape.List
+	})
 }
 
 func (l *listener) declareDescribedRoutes() {
@@ -90,10 +110,7 @@ func (l *listener) addOtherAddress() {
 		return
 	}
 	for _, e := range l.others {
-		gaveJSON := RouteControl.Results(e.Evidence).Allowed().Where(func(x Result) bool {
-			return x.Content() == shape.Object || x.Content() == shape.List
-		})
-		if gaveJSON.Any() || SocketControl.Results(e.Evidence).Allowed().Any() {
+		if gaveJSON(e) || upgraded(e) {
 			l.addOther(e.Evidence.Kind, l.addresses[at], e.Route)
 		}
 	}
@@ -141,8 +158,8 @@ func (l *listener) routesThatAnswerLikeMCP() []*candidate {
 	}
 	var routes []string
 	for _, e := range l.others {
-		controls, declared := RouteControl.Results(e.Evidence).Decided(), l.declared[e.Route]
-		if declared != nil && controls.Any() && answersLikeMCP(controls[0].Exchange, e.Route, *declared) {
+		controls := RouteControl.Results(e.Evidence).Decided()
+		if l.declared[e.Route] != nil && controls.Any() && l.answersLikeMCP(e.Route, controls[0].Exchange) {
 			routes = append(routes, e.Route)
 		}
 	}
@@ -152,12 +169,19 @@ func (l *listener) routesThatAnswerLikeMCP() []*candidate {
 // refusalsOfGET are the statuses with which MCP's SDKs turn a plain GET down.
 var refusalsOfGET = []int{http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable}
 
-func answersLikeMCP(get capture.Exchange, route string, declared capture.Declaration) bool {
-	if get.Content() == shape.MCPError && slices.Contains(refusalsOfGET, get.Reply.Status) {
-		return true
-	}
-	// A handler for every method, right under a path called mcp, that has nothing for a plain GET.
+// answersLikeMCP reads the reply of a declared route to a plain GET.
+func (l *listener) answersLikeMCP(route string, get capture.Exchange) bool {
+	turnedDown := slices.Contains(refusalsOfGET, get.Reply.Status)
+	takesEveryMethod := l.declared[route].Methods == nil
 	folder, _ := path.Split(strings.TrimSuffix(route, "/"))
-	mountedUnderMCP := declared.Methods == nil && LooksLikeMCP(folder)
-	return mountedUnderMCP && (get.Reply.Status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream)
+	switch {
+	case turnedDown && get.Content() == shape.MCPError:
+		return true
+	case !takesEveryMethod:
+		return false
+	case turnedDown && l.isInLog(route):
+		return true // what an MCP server prints at its start is mostly its endpoint
+	default:
+		return LooksLikeMCP(folder) && (get.Reply.Status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream)
+	}
 }

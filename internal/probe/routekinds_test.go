@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/refserver"
 )
 
@@ -120,4 +122,28 @@ func TestADescriptionThatBreaksOffIsUsedAndReported(t *testing.T) {
 	if r.WholeListener || !strings.Contains(strings.Join(r.Notes, " "), "/openapi.json") {
 		t.Errorf("notes: %q", r.Notes)
 	}
+}
+
+func TestALoggedRouteThatTurnsGETDownIsAskedForMCP(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("POST /1/weather", refserver.New(unguarded.With(refserver.AnyPath)))
+	mux.Handle("GET /1/weather", failingWith(http.StatusMethodNotAllowed))
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, probe.Route{Path: "/:tenant/weather", From: capture.FromLog})
+	if row := rowOf(r, "/1/weather"); row.Kind != audit.RouteMCP || r.Passed {
+		t.Errorf("passed = %v; rows: %+v", r.Passed, r.Listener)
+	}
+}
+
+func TestARouteThatGaveJSONIsNotAskedToUpgrade(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/api/notes", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Upgrade") != "" {
+			t.Error("it was asked")
+		}
+		replying("application/json", `[]`)(w, r)
+	})
+	_, plan := serve(t, sound, beside(mux))
+	r, _ := judgeStarted(t, plan, inSource("/api/notes", 1, "GET"))
+	wantComplete(t, r, "ROUTE04")
 }
