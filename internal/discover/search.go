@@ -115,6 +115,10 @@ type search struct {
 
 // improve follows up an attempt, depth first. switched says that it already chooses a transport.
 func (s *search) improve(a Attempt, switched bool) {
+	// No further setting helps a server that exits because it cannot reach the service behind a dummy.
+	if a.Status == Exited && len(a.Settings) > 0 && networkFailure().MatchString(Cause(a.Output)) {
+		return
+	}
 	if a.Status == RequiresAuth || a.Status == Failing && aboutCallers().MatchString(a.Reply) {
 		s.authenticate(a)
 	} else if a.Status == Failing || a.Status == Exited && !a.isUnknown() {
@@ -160,6 +164,7 @@ func (s *search) start(base, added Settings) (Attempt, bool) {
 var (
 	unknownOption = pattern(`(?i)(?:unknown|unrecognized|unexpected|no such|bad|invalid) (?:shorthand )?(?:flag|option|argument|command)` +
 		`|flag provided but not defined|too many arguments`)
+	networkFailure = pattern(`(?i)dial tcp|getaddrinfo|ENOTFOUND|ECONNREFUSED|connection refused|unreachable|name resolution`)
 	unknownProgram = pattern(`(?i)cannot find module|can't open file|no module named`)
 )
 

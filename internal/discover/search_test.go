@@ -233,6 +233,19 @@ func TestAServerThatKeepsAskingIsGivenUpOn(t *testing.T) {
 	}
 }
 
+func TestAServerThatNeedsItsServiceIsGivenUpOn(t *testing.T) {
+	result := searchIn(map[string]string{"README.md": "--transport http"}, script{respond: func(has func(string) bool) Outcome {
+		if has("DB_URL=") {
+			return exits("Error: dial tcp: lookup dummy.invalid: no such host")
+		}
+		return exits("DB_URL is required")
+	}})
+	// The switch is still tried on its own, since a server may need its service only on stdio.
+	if len(result.Tried) < 2 || result.Tried[1].Settings.String() != "--transport http" {
+		t.Errorf("tried %v", result.Tried)
+	}
+}
+
 func TestHostileDocumentsAreReadInBoundedTime(t *testing.T) {
 	var names strings.Builder
 	for i := range 50_000 {
