@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks/auth"
@@ -26,7 +27,9 @@ func Probes() []*probe.Probe {
 }
 
 // Catalog returns every rule, in the order of the docs: by the prefix of its id, and then by its number.
-func Catalog() []rules.Rule {
+func Catalog() []rules.Rule { return slices.Clone(catalog()) }
+
+var catalog = sync.OnceValue(func() []rules.Rule {
 	all := slices.Concat(origin.Rules, cors.Rules, session.Rules, auth.Rules, oauth.Rules, routes.Rules, limits.Rules, protocol.Rules)
 	var prefixes []string
 	for _, rule := range all {
@@ -39,13 +42,13 @@ func Catalog() []rules.Rule {
 		return slices.Index(prefixes, prefix(a)) - slices.Index(prefixes, prefix(b))
 	})
 	return all
-}
+})
 
 func prefix(rule rules.Rule) string { return strings.TrimRight(string(rule.ID), "0123456789") }
 
 // Lookup finds a rule by its id, in any letter case.
 func Lookup(id string) (rules.Rule, bool) {
-	for _, rule := range Catalog() {
+	for _, rule := range catalog() {
 		if strings.EqualFold(string(rule.ID), id) {
 			return rule, true
 		}

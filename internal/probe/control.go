@@ -130,6 +130,11 @@ func (e *Endpoint) recheck(ctx context.Context) check {
 			x = e.callOrReopen(ctx, a)
 		}
 	}
+	// One of our own that is merely slow, as under a compiler or on a busy runner, has not stopped.
+	for tries := 0; tries < 2 && x.Reply.Failure == capture.TimedOut && e.run.plan.Disposable && ctx.Err() == nil; tries++ {
+		e.run.deadline.extend(longestTimeout)
+		x = e.callOrReopen(ctx, a)
+	}
 	return check{attempt: a.record(), served: x.Served()}
 }
 

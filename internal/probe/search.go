@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -96,6 +97,9 @@ func (l *listener) findFirstAt(ctx context.Context, base capture.Place) bool {
 		tryAll(l.candidates(candidate{place: base}, l.declaredMCPPaths()))
 		tryAll(l.candidates(candidate{place: base, guessed: true}, slices.Concat(siblings(usualPath), rarerPaths)))
 	}
+	if l.run.plan.Paths == nil && len(l.endpoints) == 0 {
+		tryAll(l.candidates(candidate{place: base}, l.loggedPaths()))
+	}
 	// Beside a route that speaks MCP, one that only refuses is some other page.
 	speaking := filter(l.endpoints, (*Endpoint).speaksMCP)
 	refusing := filter(l.endpoints, func(e *Endpoint) bool { return !e.speaksMCP() })
@@ -107,6 +111,14 @@ func (l *listener) findFirstAt(ctx context.Context, base capture.Place) bool {
 		l.base = base
 	}
 	return len(l.endpoints) > 0
+}
+
+// loggedPaths are the URLs that the server printed with no method, one of which may be its endpoint under any name.
+func (l *listener) loggedPaths() []string {
+	return filter(l.declaredPaths, func(path string) bool {
+		declared := l.declared[path]
+		return declared.From == capture.FromLog && declared.Methods == nil && !NameSaysItActs(path, true)
+	})
 }
 
 // candidates copies the model for each path that has not been tried.
@@ -144,8 +156,9 @@ func (l *listener) miss(c *candidate, e *Endpoint) {
 // add keeps a further endpoint. It is secondary if it is likely to be the same handler as another, or only refuses.
 func (l *listener) add(e *Endpoint) {
 	isAlias := func(known *Endpoint) bool {
-		sameRoute := e.Route == known.Route || e.Route == otherSlash(known.Route) || e.guessed && l.servesEveryPath()
-		return known.served && known.Era == e.Era && sameRoute
+		sameRoute := e.Route == known.Route || e.Route == otherSlash(known.Route)
+		inSubtree := l.servesEveryPath() || strings.HasPrefix(e.Route, known.Route+"/")
+		return known.served && known.Era == e.Era && (sameRoute || e.guessed && inSubtree)
 	}
 	onlyBesideOthers := e.Evidence.Undeclared || !e.speaksMCP() || e.Route == capture.MadeUpRoute
 	e.Evidence.Secondary = e.lender != nil || slices.ContainsFunc(l.endpoints, isAlias) || onlyBesideOthers && len(l.endpoints) > 0
@@ -302,7 +315,8 @@ func (l *listener) keepFurther(c *candidate, e *Endpoint) {
 	}
 	x := e.Evidence.Control()
 	// What a made-up path gets too is no sign of an endpoint.
-	asksForToken := x.RequiresAuth() && !l.locksEveryPath() && LooksLikeMCP(e.Route) && c.like == nil
+	seemsMCP := LooksLikeMCP(e.Route) || x.Reply.Answer == capture.Error
+	asksForToken := x.RequiresAuth() && !l.locksEveryPath() && seemsMCP && c.like == nil
 	onOtherAddress := c.like != nil && c.like.Era == e.Era && c.like.served && x.Reply.Failure != capture.Unreachable
 	if e.speaksMCP() || asksForToken || onOtherAddress {
 		l.add(e)

@@ -139,6 +139,9 @@ func (r *Response) ReadBody(limit int64) []byte {
 	if r.IsStream() {
 		return nil
 	}
-	data, _ := io.ReadAll(io.LimitReader(r.body, limit))
+	data, err := io.ReadAll(io.LimitReader(r.body, limit))
+	if err != nil {
+		r.fail(capture.Dropped, err)
+	}
 	return data
 }

@@ -25,7 +25,8 @@ import (
 
 // A browser is one headless Chromium, waiting for servers to attack.
 type browser struct {
-	ports   chan string
+	// queries each name a port, and say whether to try WebSockets.
+	queries chan string
 	results chan achieved
 }
 
@@ -48,8 +49,8 @@ func startBrowser(t *testing.T) *browser {
 	mux.Handle("/", http.FileServer(http.Dir("testdata")))
 	mux.HandleFunc("/next", func(w http.ResponseWriter, r *http.Request) {
 		select {
-		case port := <-b.ports:
-			_, _ = io.WriteString(w, port)
+		case query := <-b.queries:
+			_, _ = io.WriteString(w, query)
 		case <-r.Context().Done():
 		}
 	})
@@ -110,7 +111,7 @@ var blindResult, unreadResult = resultFor("blind"), resultFor("unread")
 
 // attack reports what pages achieved against the server. One port serves the page and forwards everything
 // else with its Host unchanged, which is what a name that has been rebound amounts to.
-func (b *browser) attack(t *testing.T, address, cookie string) outcome {
+func (b *browser) attack(t *testing.T, address, cookie string, sockets bool) outcome {
 	t.Helper()
 	var blind atomic.Bool
 	forward := &httputil.ReverseProxy{
@@ -145,9 +146,13 @@ func (b *browser) attack(t *testing.T, address, cookie string) outcome {
 		}
 	}))
 
+	query := "port=" + front.Port()
+	if sockets {
+		query += "&sockets"
+	}
 	limit := time.After(2 * time.Minute)
 	select {
-	case b.ports <- front.Port():
+	case b.queries <- query:
 	case <-limit:
 		t.Fatal("the browser asked for no work")
 	}

@@ -3,6 +3,7 @@ package chromium
 import (
 	"net"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -24,7 +25,7 @@ func (b *browser) agree(t *testing.T, address string, plan probe.Plan) {
 	if plan.TokenHeader == "Cookie" {
 		cookie = plan.Token
 	}
-	achieved := b.attack(t, address, cookie)
+	achieved := b.attack(t, address, cookie, strings.Contains(t.Name(), "WebSocket") || predicted.WebSocket != rules.Closed)
 	if predicted != achieved {
 		t.Errorf("rampart says %+v, the browser achieved %+v", predicted, achieved)
 	}
