@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/rules"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/rules.md")
@@ -38,6 +39,7 @@ func TestSeveritiesAreFixed(t *testing.T) {
 func TestDocsAreCurrent(t *testing.T) {
 	const page, marker = "../../docs/rules.md", "<!-- The rest is generated: go test ./internal/checks -run Docs -update -->\n"
 	var index, sections strings.Builder
+	fired := examples(t)
 	for _, rule := range checks.Catalog() {
 		fmt.Fprintf(&index, "| [%s](#%s) | %s | %s |\n", rule.ID, strings.ToLower(string(rule.ID)), rule.Severity, rule.Title)
 		fmt.Fprintf(&sections, "\n### %s\n\n**%s** (%s", rule.ID, rule.Title, rule.Severity)
@@ -47,7 +49,10 @@ func TestDocsAreCurrent(t *testing.T) {
 		for _, cause := range rule.FoldsInto {
 			fmt.Fprintf(&sections, ", folds into %s", cause)
 		}
-		fmt.Fprintf(&sections, ")\n\n%s\n\nFix: %s\n", rule.Why, rule.Fix)
+		if fired[rule.ID].Status != rules.Fail {
+			t.Errorf("no flaw fires %s", rule.ID)
+		}
+		fmt.Fprintf(&sections, ")\n\n%s\n\n%s\nFix: %s\n", rule.Why, example(fired[rule.ID]), rule.Fix)
 		if rule.Advisories != nil {
 			fmt.Fprintf(&sections, "\nPublished defects of this kind: %s.\n", strings.Join(rule.Advisories, ", "))
 		}

@@ -10,8 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -35,6 +33,26 @@ func asIfAt(plan probe.Plan) probe.Plan {
 	return plan
 }
 
+func scanBeyondLoopback(t *testing.T, policy ref.Policy, kind capture.ServerKind, deployment capture.Deployment) *capture.Capture {
+	plan := asIfAt(planFor(serve(t, ref.New(policy)), policy))
+	plan.Deployment = deployment
+	c := checks.Run(t.Context(), plan)
+	c.Server.Kind = kind
+	return c
+}
+
+func TestAWildcardListenerThatWasReachedOnlyOnLoopback(t *testing.T) {
+	for want, policy := range map[rules.Status]ref.Policy{rules.Inconclusive: open, rules.Skipped: locked} {
+		c := flaw{policy: policy}.scan(t, nil)
+		c.Server = capture.Server{Kind: capture.StartedProcess, Listeners: []string{"0.0.0.0:" + c.Endpoints[0].Port()}}
+		for _, id := range []string{"XPORT02", "XPORT03"} {
+			if rule, _ := checks.Lookup(id); rule.Apply(c).Status != want {
+				t.Errorf("%s is %s, want %s", id, rule.Apply(c).Status, want)
+			}
+		}
+	}
+}
+
 func TestBeyondLoopback(t *testing.T) {
 	for _, c := range []struct {
 		kind       capture.ServerKind
@@ -49,10 +67,7 @@ func TestBeyondLoopback(t *testing.T) {
 		{capture.StartedProcess, capture.Local, open, "XPORT02 XPORT03"},
 	} {
 		t.Run(fmt.Sprint(c.kind, " ", c.deployment), func(t *testing.T) {
-			plan := asIfAt(planFor(serve(t, ref.New(c.policy)), c.policy))
-			plan.Deployment = c.deployment
-			got := checks.Run(t.Context(), plan)
-			got.Server.Kind = c.kind
+			got := scanBeyondLoopback(t, c.policy, c.kind, c.deployment)
 			wantFired(t, got, c.fires)
 		})
 	}
@@ -68,18 +83,24 @@ func TestTLS(t *testing.T) {
 		{tls.VersionTLS10, open, "XPORT05"},
 		{tls.VersionTLS12, open.With(ref.NoGuard), "RBND06 RBND07"},
 	} {
-		server := httptest.NewUnstartedServer(ref.New(c.policy))
-		server.TLS = &tls.Config{MinVersion: c.oldest}
-		server.Config.ErrorLog = log.New(io.Discard, "", 0)
-		server.StartTLS()
-		t.Cleanup(func() { _ = server.Config.Close() })
-		plan := planFor(server, c.policy)
-		// With no scheme, as in a container.
-		plan.Scheme, plan.Host = "", "127.0.0.1"
-		plan.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-		wantFired(t, checks.Run(t.Context(), plan), c.fires)
+		wantFired(t, scanWithTLS(t, c.policy, c.oldest), c.fires)
 	}
 }
+
+func scanWithTLS(t *testing.T, policy ref.Policy, oldest uint16) *capture.Capture {
+	server := httptest.NewUnstartedServer(ref.New(policy))
+	server.TLS = &tls.Config{MinVersion: oldest}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(func() { _ = server.Config.Close() })
+	plan := planFor(server, policy)
+	// With no scheme, as in a container.
+	plan.Scheme, plan.Host = "", "127.0.0.1"
+	plan.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	return checks.Run(t.Context(), plan)
+}
+
+func acceptsAnyToken(token string) http.Handler { return ref.New(ref.Policy{Tokens: []string{token}}) }
 
 func TestStartedWithABadToken(t *testing.T) {
 	// Each start returns nil where the server refuses the token.
@@ -97,22 +118,26 @@ func TestStartedWithABadToken(t *testing.T) {
 			}
 			return ref.New(open)
 		},
-		"AUTH07 AUTH08": func(token string) http.Handler { return ref.New(ref.Policy{Tokens: []string{token}}) },
+		"AUTH07 AUTH08": acceptsAnyToken,
 	} {
-		got := checks.Run(t.Context(), planFor(serve(t, ref.New(locked)), locked))
-		got.Server.TokenInvented = true
-		for _, token := range []capture.TrialToken{capture.EmptyToken, capture.ShortToken} {
-			trial := capture.Trial{Token: token, Exited: true}
-			if handler := start(string(token)); handler != nil {
-				plan := planFor(serve(t, handler), open)
-				plan.Paths, plan.Token, plan.ControlOnly = nil, string(token), true
-				plan.EmptyToken = token == capture.EmptyToken
-				trial = capture.Trial{Token: token, Endpoint: checks.Run(t.Context(), plan).Endpoints[0]}
-			}
-			got.Trials = append(got.Trials, trial)
-		}
-		wantFired(t, got, fires)
+		wantFired(t, scanWithTrials(t, start), fires)
 	}
+}
+
+func scanWithTrials(t *testing.T, start func(token string) http.Handler) *capture.Capture {
+	got := checks.Run(t.Context(), planFor(serve(t, ref.New(locked)), locked))
+	got.Server.TokenInvented = true
+	for _, token := range []capture.TrialToken{capture.EmptyToken, capture.ShortToken} {
+		trial := capture.Trial{Token: token, Exited: true}
+		if handler := start(string(token)); handler != nil {
+			plan := planFor(serve(t, handler), open)
+			plan.Paths, plan.Token, plan.ControlOnly = nil, string(token), true
+			plan.EmptyToken = token == capture.EmptyToken
+			trial = capture.Trial{Token: token, Endpoint: checks.Run(t.Context(), plan).Endpoints[0]}
+		}
+		got.Trials = append(got.Trials, trial)
+	}
+	return got
 }
 
 func TestTokenInTheLog(t *testing.T) {
@@ -127,20 +152,6 @@ func TestTokenInTheLog(t *testing.T) {
 		})), locked))
 		got.Server.Log = watcher.Log()
 		wantFired(t, got, fires)
-	}
-}
-
-func TestEveryRuleIsFiredByAFlaw(t *testing.T) {
-	// SDK01 is about the lockfile, and fires on the real SDKs' captures.
-	fired := strings.Fields("RBND05 XPORT01 XPORT02 XPORT05 AUTH07 AUTH08 SDK01")
-	for _, c := range flaws {
-		fired = append(fired, strings.Fields(c.fires)...)
-	}
-	for _, rule := range checks.Catalog() {
-		// Package oauth's own test fires the OAUTH rules.
-		if !slices.Contains(fired, string(rule.ID)) && !strings.HasPrefix(string(rule.ID), "OAUTH") {
-			t.Errorf("no flaw fires %s", rule.ID)
-		}
 	}
 }
 

@@ -1,0 +1,106 @@
+package checks_test
+
+import (
+	"crypto/tls"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/issuer"
+	"github.com/rampart/rampart/internal/probe"
+	ref "github.com/rampart/rampart/internal/refserver"
+	"github.com/rampart/rampart/internal/refserver/refoauth"
+	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/wire"
+)
+
+// examples returns, for each rule, its verdict on the first server that fires it.
+func examples(t *testing.T) map[rules.ID]rules.Verdict {
+	found := map[rules.ID]rules.Verdict{}
+	take := func(c *capture.Capture) {
+		for _, rule := range checks.Catalog() {
+			if v := rule.Apply(c); v.Status == rules.Fail && found[rule.ID].Status != rules.Fail {
+				found[rule.ID] = v
+			}
+		}
+	}
+	for _, f := range flaws {
+		if slices.ContainsFunc(strings.Fields(f.fires), func(id string) bool { return found[rules.ID(id)].Status != rules.Fail }) {
+			take(f.scan(t, inOrder))
+		}
+	}
+	for mode, oauthFlaws := range [][]refoauth.Flaw{
+		refoauth.JWT:   {refoauth.AnyAudience, refoauth.AnyIssuer, refoauth.IgnoresExpiry, refoauth.IgnoresNotBefore, refoauth.IgnoresScope},
+		refoauth.Proxy: {refoauth.AnyRedirect, refoauth.OptionalPKCE, refoauth.ReusableCode, refoauth.NoConsent},
+		refoauth.Login: {refoauth.NoLogin, refoauth.AnyRedirectScheme, refoauth.NoS256},
+	} {
+		for _, flaw := range oauthFlaws {
+			take(scanOAuth(t, refoauth.Policy{Mode: refoauth.Mode(mode), Flaws: []refoauth.Flaw{flaw}}))
+		}
+	}
+	take(scanBeyondLoopback(t, open, capture.StartedContainer, capture.Local))
+	take(scanBeyondLoopback(t, locked, capture.RunningURL, capture.Remote))
+	take(scanWithTLS(t, open, tls.VersionTLS10))
+	take(scanWithTrials(t, acceptsAnyToken))
+	take(recordedCaptures(t)["go-sdk-1.3.1.probe.json"])
+	return found
+}
+
+// inOrder sends one request at a time, so that the same one always shows a flaw first.
+func inOrder(plan *probe.Plan) {
+	plan.Repeatable = &probe.Repeatable{Now: time.Now(), Dial: wire.DialTCP}
+}
+
+func scanOAuth(t *testing.T, policy refoauth.Policy) *capture.Capture {
+	plan := probe.Plan{Scheme: "http", Deployment: capture.Local, Stress: true, Disposable: true}
+	if policy.Mode == refoauth.Login {
+		policy.Password, plan.Token = ref.DemoToken, ref.DemoToken
+	} else {
+		started, err := issuer.Start(issuer.Config{}, func(string) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(started.Close)
+		policy.Issuer, plan.Issuer = started.Settings(), started
+	}
+	plan.Addresses = []string{serve(t, ref.New(ref.Policy{OAuth: refoauth.New(policy)})).Listener.Addr().String()}
+	c := checks.Run(t.Context(), plan)
+	c.Server.Kind = capture.StartedProcess
+	return c
+}
+
+var (
+	freePort  = regexp.MustCompile(`:\d{5}\b`)
+	rpcMethod = regexp.MustCompile(`"[Mm]ethod":"([\w/]+)"`)
+)
+
+// example shows what sets the request apart from a normal one, and what came back.
+// A rule that no single exchange proves shows its message.
+func example(v rules.Verdict) string {
+	if v.Proof == nil {
+		return "> " + freePort.ReplaceAllString(v.Message, ":8000") + "\n"
+	}
+	x := v.Proof.Exchange
+	path, _, _ := strings.Cut(x.Request.Target, "?")
+	lines := []string{"# " + x.Name(), x.Request.Method + " " + path}
+	if method := rpcMethod.FindStringSubmatch(x.Request.Body); method != nil {
+		lines[1] += "  (" + method[1] + ")"
+	}
+	for _, name := range x.Request.Changed {
+		switch value := x.Request.Header.Get(name); {
+		case !x.Request.Header.Has(name):
+			lines = append(lines, "(no "+name+")")
+		case len(value) > 60:
+			lines = append(lines, name+": …")
+		default:
+			lines = append(lines, name+": "+value)
+		}
+	}
+	lines = append(lines, "", "got:      "+x.Reply.Summary(), "expected: "+v.Proof.Expected)
+	return fmt.Sprintf("```text\n%s\n```\n", freePort.ReplaceAllString(strings.Join(lines, "\n"), ":8000"))
+}
