@@ -101,6 +101,12 @@ func example(v rules.Verdict) string {
 			lines = append(lines, name+": "+value)
 		}
 	}
-	lines = append(lines, "", "got:      "+x.Reply.Summary(), "expected: "+v.Proof.Expected)
+	lines = append(lines, "", "got:      "+x.Reply.Summary())
+	for _, line := range x.Reply.Header {
+		if strings.HasPrefix(line, "Access-Control-Allow-") && len(line) < 80 {
+			lines = append(lines, "          "+line)
+		}
+	}
+	lines = append(lines, "expected: "+v.Proof.Expected)
 	return fmt.Sprintf("```text\n%s\n```\n", freePort.ReplaceAllString(strings.Join(lines, "\n"), ":8000"))
 }
