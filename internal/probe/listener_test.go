@@ -56,7 +56,7 @@ func rowOf(r *audit.Report, path string) audit.Route {
 func TestOtherRoutesAreNeverMadeToAct(t *testing.T) {
 	var mu sync.Mutex
 	var acts []string
-	act := func(w http.ResponseWriter, r *http.Request) {
+	act := func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		acts = append(acts, r.Method+" "+r.URL.Path)

@@ -41,14 +41,15 @@ func (r *run) findFirst(ctx context.Context) {
 }
 
 // unlessSilent returns a context that ends if the port has said nothing a while after found is done.
+// Otherwise it lasts as long as ctx, and so do the streams that were opened under it.
 func (l *listener) unlessSilent(ctx, found context.Context) context.Context {
-	ctx, cancel := context.WithCancel(ctx) //nolint:govet // Streams that were opened under it live on, until the run ends it.
+	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(found, func() {
 		if wait(ctx, silentPortWait) && l.pacer.lastReply.Load() == nil {
 			cancel()
 		}
 	})
-	return ctx //nolint:govet // See above.
+	return ctx
 }
 
 func (l *listener) findFirst(ctx context.Context) {

@@ -70,7 +70,8 @@ func (s *server) socket(w http.ResponseWriter, r *http.Request, _ string) {
 		return
 	}
 	defer func() { _ = conn.CloseNow() }()
-	for s.answerOnSocket(r.Context(), conn) == nil {
+	for err == nil {
+		err = s.answerOnSocket(r.Context(), conn)
 	}
 }
 
