@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"net/http"
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -112,7 +113,9 @@ func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
 		t.record(after)
 		t.tries++
 		wasThrottled := last[i].Throttled() && (lockedOut || !t.expectsBusy)
-		if t.tries < mostTries && (wasThrottled || after == capture.ControlRefusedAlike) {
+		// A stream that closed under an accepted message may have done so for another attempt's sake.
+		lostItsAnswer := t.tries == 1 && last[i].Reply.Status == http.StatusAccepted && last[i].Reply.Failure == capture.Dropped
+		if t.tries < mostTries && (wasThrottled || after == capture.ControlRefusedAlike || lostItsAnswer && !t.expectsBusy) {
 			t.alone = t.alone || !wasThrottled
 			throttled = throttled || wasThrottled
 			loginThrottled = loginThrottled || wasThrottled && t.failedLogin

@@ -118,7 +118,7 @@ func (l *listener) findFirstAt(ctx context.Context, base capture.Place) bool {
 func (l *listener) loggedPaths() []string {
 	return filter(l.declaredPaths, func(path string) bool {
 		declared := l.declared[path]
-		return declared.From == capture.FromLog && declared.Methods == nil && !NameSaysItActs(path, true)
+		return declared.From == capture.FromLog && declared.Methods == nil && !nameSaysItActs(path, true)
 	})
 }
 
