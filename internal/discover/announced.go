@@ -10,14 +10,17 @@ import (
 const mostAnnouncements = 100
 
 var (
-	localURL = pattern(`(?i)(?:\b(https?|wss?)://|^|[\s"'=(])` +
+	localURL = pattern(`(?i)(?:\b(https?|wss?)://|^|[\s=(]|[\s=:(]["'])` +
 		`(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|):(\d{2,5})\b(/[\w./:{}<>@~%*-]*)?`)
 	// anyURL has a public name, which servers print in place of their own address.
-	anyURL    = pattern(`(?i)\b(https?|wss?)://[^\s/"']+(/[\w./:{}<>@~%*-]*)`)
-	portWord  = pattern(`(?i)\bport\W{1,3}(\d{2,5})\b`)
-	barePath  = pattern(`(?:^|[\s"'\x60=({\[])(?:(GET|POST|PUT|PATCH|DELETE)\W{1,8}?)?(/[\w:{<][\w./:{}<>@~%*-]*)`)
-	aboutUs   = pattern(`(?i)listen|serv|start|running|endpoint|available|ready|admin|dashboard|inspector|\bui\b|mcp`)
-	aboutPath = pattern(`(?i)endpoint|route|mount|mapped|\bpath\b|mcp|\bsse\b|socket|\b(?:GET|POST|PUT|PATCH|DELETE)\b`)
+	anyURL   = pattern(`(?i)\b(https?|wss?)://[^\s/"']+(/[\w./:{}<>@~%*-]*)`)
+	portWord = pattern(`(?i)\bport\W{1,3}(\d{2,5})\b`)
+	barePath = pattern(`(?:^|[\s"'\x60=({\[])(?:(GET|POST|PUT|PATCH|DELETE)\W{1,8}?)?(/[\w:{<][\w./:{}<>@~%*-]*)`)
+	aboutUs  = pattern(`(?i)listen|serv|start|running|endpoint|available|ready|admin|dashboard|inspector|\bui\b|mcp`)
+	// Without a scheme, an address is as likely to be a caller's.
+	listensOn   = pattern(`(?i)listen|\bbound\b|\b(?:serving|server|running|started|starting|available)\b[^:=]{0,40}\b(?:on|at)\b`)
+	aboutCaller = pattern(`(?i)remote[_-]?(?:addr|port)|\bpeer\b|\brequest\b|\bclient[_-]?(?:addr|ip|port)`)
+	aboutPath   = pattern(`(?i)endpoint|route|mount|mapped|\bpath\b|mcp|\bsse\b|socket|\b(?:GET|POST|PUT|PATCH|DELETE)\b`)
 	// aboutOthers marks a line about a service that the server calls, and requestLog one about a request that it got.
 	aboutOthers = pattern(`(?i)connect(?:ing|ed) to|upstream|backend|database|redis|postgres|mysql|mongo` +
 		`|callback|redirect|issuer|origin|cors|\bdocs?\b|github\.com`)
@@ -53,10 +56,10 @@ func Announcements(log string) []Announcement {
 
 func announcementsOn(line string) []Announcement {
 	var found []Announcement
-	isOurs := !aboutOthers().MatchString(line)
+	isOurs := !aboutOthers().MatchString(line) && !aboutCaller().MatchString(line)
 	for _, match := range localURL().FindAllStringSubmatch(line, -1) {
 		a := Announcement{Path: routeOf(match[3]), WebSocket: isWebSocket(match[1])}
-		if isOurs && (match[1] != "" || aboutUs().MatchString(line)) {
+		if isOurs && (match[1] != "" || listensOn().MatchString(line)) {
 			a.Port = portOf(match[2])
 		}
 		found = append(found, a)

@@ -65,12 +65,13 @@ func (e *evidence) tokenSettings(given Settings) []Settings {
 		if aboutCallers().MatchString(m.context) {
 			rank += 2
 		}
+		confidence := float64(rank*rank) / 10
 		// A variable is the better place, since a command line is often logged.
 		if m.name.isFlag() {
-			rank--
+			confidence *= possible
 		}
 		if rank > 0 {
-			r.add(m.origin, float64(rank*rank)/10, m.setting(placeholder.Token))
+			r.add(m.origin, confidence, m.setting(placeholder.Token))
 		}
 	}
 	return firstFew(4, r.sorted())

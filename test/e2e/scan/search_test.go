@@ -108,7 +108,7 @@ func TestPublishedServersGetAGradeWithNoSettings(t *testing.T) {
 		program string
 		chosen  []string
 	}{
-		"@brave/brave-search-mcp-server":          {"dist/index.js", []string{"env: BRAVE_API_KEY=" + dummyKey, "env: BRAVE_MCP_TRANSPORT=http"}},
+		"@brave/brave-search-mcp-server":          {"dist/index.js", []string{"args: --transport http", "env: BRAVE_API_KEY=" + dummyKey}},
 		"@modelcontextprotocol/server-everything": {"dist/index.js", []string{"args: node dist/index.js streamableHttp"}},
 		"@notionhq/notion-mcp-server":             {"bin/cli.mjs", []string{"args: --transport http", "env: AUTH_TOKEN={token}"}},
 	} {
