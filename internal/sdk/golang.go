@@ -143,12 +143,12 @@ var goGuard = guardRemedy("in Go", nil, guardUse{
 
 var goAudience = remedy{
 	name: "Audience, with go-oidc", topics: []Topic{Audience}, when: uses("oidc.Config"),
-	fix:  "Give the verifier this configuration, without `SkipClientIDCheck`." + ownAudience,
+	fix:  "Give the verifier the server's URL as its `ClientID`, and remove `SkipClientIDCheck`." + ownAudience,
 	code: `&oidc.Config{ClientID: "https://mcp.example.com/mcp"}`,
 }
 
 var goBodyLimit = remedy{
 	name: "Body size in Go", topics: []Topic{BodySize},
-	fix:  "Serve this in place of the handler.",
+	fix:  "Wrap the handler in `http.MaxBytesHandler`.",
 	code: "import \"net/http\"\n\nhttp.MaxBytesHandler(handler, 4<<20)",
 }

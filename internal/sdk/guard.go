@@ -39,8 +39,8 @@ func (u guardUse) writtenIn(language guard.Language) (fix, code string) {
 	if u.export != "" {
 		imported = strings.NewReplacer("guardServer", u.export, "HostGuard", u.export).Replace(imported)
 	}
-	const steps = "Run `rampart fix`, which adds this guard and keeps it only if a new scan proves it." +
-		" To do it by hand, save it as `%s`, add `%s`, and %s: `%s`. %s"
+	const steps = "Add a Host and Origin guard. `rampart fix` does that, and keeps it only if a new scan proves it." +
+		" To do it by hand, save the code as `%s`, add `%s`, and %s: `%s`. %s"
 	fix = fmt.Sprintf(steps, file.Path, imported, u.where, u.line, guard.WhoNeedsListing)
 	return fix, strings.TrimSuffix(file.Source, "\n")
 }

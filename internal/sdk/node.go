@@ -68,7 +68,7 @@ var fetchGuard = guardRemedy("in a fetch handler", nil, guardUse{
 
 var joseAudience = remedy{
 	name: "Audience, with jose", topics: []Topic{Audience}, when: uses("jwtVerify"),
-	fix:  "Add this to the options of `jwtVerify`." + ownAudience,
+	fix:  "Pass `audience` to `jwtVerify`." + ownAudience,
 	code: `audience: "https://mcp.example.com/mcp",`,
 }
 

@@ -120,7 +120,7 @@ func pythonFastMCP() SDK {
 		},
 		remedies: []remedy{guardRemedy("with either FastMCP", nil, fastMCPGuard), {
 			name: "Audience, with fastmcp's `JWTVerifier`", topics: []Topic{Audience}, when: uses("JWTVerifier"),
-			fix:  "Give the verifier this argument." + ownAudience,
+			fix:  "Pass `audience` to the verifier." + ownAudience,
 			code: `audience="https://mcp.example.com/mcp",`,
 		}, {
 			name: "Audience, with fastmcp's introspection", topics: []Topic{Audience}, when: uses("IntrospectionTokenVerifier"),
