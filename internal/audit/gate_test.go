@@ -123,3 +123,11 @@ func asInFormat1(r *Report) {
 		}
 	}
 }
+
+func TestOnlyAServerWithNoTokenIsToldThatItCouldBePublic(t *testing.T) {
+	policy := Policy{FailOn: rules.High}
+	unguarded, bypassed := Judge(scan(t, probe.Plan{}, ref.Policy{}.With(ref.NoGuard)), policy), Judge(scan(t, withToken, locked.With(ref.OpenDELETE)), policy)
+	if !slices.Equal(unguarded.Gate.PassesAs, []capture.Deployment{capture.Public}) || bypassed.Gate.PassesAs != nil {
+		t.Errorf("an open server passes as %v, and one whose token can be left out as %v", unguarded.Gate.PassesAs, bypassed.Gate.PassesAs)
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/checks/auth"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/sdk"
 )
@@ -25,7 +26,12 @@ func Judge(c *capture.Capture, policy Policy) *Report {
 // passingDeployments lists the hosted deployments under which the same capture would not fail the gate.
 func passingDeployments(c *capture.Capture, policy Policy) []capture.Deployment {
 	var passing []capture.Deployment
-	for _, deployment := range []capture.Deployment{capture.Remote, capture.Public} {
+	deployments := []capture.Deployment{capture.Remote}
+	// A server that asks for a token anywhere is not open on purpose.
+	if !slices.ContainsFunc(c.Endpoints, auth.RequiresToken) && c.Setup.TokenLength == 0 {
+		deployments = append(deployments, capture.Public)
+	}
+	for _, deployment := range deployments {
 		hosted := *c
 		hosted.Deployment = deployment
 		if judge(&hosted, policy).Gate.Failures == nil {
