@@ -65,7 +65,7 @@ type Exemption func(*capture.Capture) (Verdict, bool)
 // The exemptions that several families use.
 var (
 	NotLocal Exemption = func(c *capture.Capture) (Verdict, bool) {
-		return Skip("DNS rebinding threatens only a local server"), c.Deployment != capture.Local
+		return Untried("DNS rebinding is tried only on a local server", "deployment: local"), c.Deployment != capture.Local
 	}
 	Public Exemption = func(c *capture.Capture) (Verdict, bool) {
 		return Skip("a public server is open on purpose"), c.Deployment == capture.Public
