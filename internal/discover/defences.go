@@ -13,6 +13,7 @@ func (n name) weakens() bool {
 		hasAny(lower, "unauth", "noauth", "anonymous", "allow", "trust", "rebind") ||
 		n.has("no", "skip", "without", "ignore", "off", "optional", "permit", "unprotected") ||
 		n.has("cors", "csrf", "origin", "origins", "hosts", "verify", "validate", "passthrough", "protection") ||
+		n.has("require", "required", "enforce") || n.isSecret() && n.has("enable", "enabled", "use", "check") ||
 		n.has("dev", "development", "debug", "test", "demo") ||
 		n == "NODE_ENV" || n.isBindHost()
 }

@@ -192,6 +192,7 @@ func TestWhatTheSearchEndsWith(t *testing.T) {
 
 func TestNoDefenceIsTurnedOffAndNoAddressChanged(t *testing.T) {
 	const weak = "DISABLE_AUTH=true MCP_ALLOWED_HOSTS=* CORS_ORIGIN=* DANGEROUSLY_OMIT_AUTH=1 NODE_ENV=development AUTH_MODE=none " +
+		"REQUIRE_AUTH_TOKEN=true USE_BEARER_TOKEN=true " +
 		"HOST=0.0.0.0 MCP_HTTP_HOST=0.0.0.0 BIND_ADDRESS=0.0.0.0 ALLOW_INSECURE_HTTP=true --no-auth --insecure-http --host 0.0.0.0"
 	help := map[string]string{"": `  --http-addr string  address (default "127.0.0.1:80")`}
 	for _, outcome := range []Outcome{exits("Error: must set " + weak), {Status: RequiresAuth, Reply: weak}, stdio} {
