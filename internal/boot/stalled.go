@@ -40,7 +40,7 @@ func (s *steadiness) hasLasted(period time.Duration, seen observation) bool {
 		parts = append(parts, fmt.Sprint(reply.Status, reply.Failure))
 	}
 	state := strings.Join(parts, " ")
-	if state != s.state {
+	if state != s.state || s.since.IsZero() {
 		s.state, s.since = state, time.Now()
 	}
 	if time.Since(s.since) < period {

@@ -30,7 +30,7 @@ func TestDiagnoses(t *testing.T) {
 		"only a Unix socket":             {"-only /dev/shm/a.sock", nil, []string{"only on the Unix socket /dev/shm/a.sock"}},
 		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense", "flag provided but not defined: -nonsense"}},
 		"a Host that is refused":         {"-host mcp.example", nil, []string{"`host`"}},
-		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"`token`"}},
+		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"got 401 Unauthorized", "`{issuer}`"}},
 		"only a web page":                {"-page -paths /odd", []string{"--startup-timeout=2s"}, []string{"within 2s", "127.0.0.1:8000: 200 OK (text/html) at /mcp", "--path"}},
 		"never ready":                    {"-unready 1h", []string{"--startup-timeout=2s"}, []string{"503 Service Unavailable", "--startup-timeout"}},
 		"another port":                   {"-listen 127.0.0.1:9000", []string{"--port=8000", "--startup-timeout=2s"}, []string{"listens on 127.0.0.1:9000", "Nothing listens on port 8000"}},
