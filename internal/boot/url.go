@@ -14,6 +14,7 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/loopback"
 	"github.com/rampart/rampart/internal/probe"
 )
 
@@ -152,10 +153,9 @@ func basicLogin(user *url.Userinfo) string {
 
 // resolve returns what to connect to for a URL's host, and whether that is loopback.
 func resolve(ctx context.Context, host string) (hosts []string, local bool) {
-	name := strings.TrimSuffix(strings.ToLower(host), ".")
 	ip, notIP := netip.ParseAddr(host)
 	switch {
-	case name == "localhost", strings.HasSuffix(name, ".localhost"), ip.IsUnspecified():
+	case loopback.Host(host) && !ip.IsLoopback():
 		return []string{"127.0.0.1", "::1"}, true
 	case notIP == nil:
 		return []string{host}, ip.IsLoopback()

@@ -15,17 +15,22 @@ import (
 // An auditor is the part in which the commands that end with a report differ.
 type auditor func(ctx context.Context, o options.Options, args []string) (*scan.Result, error)
 
+// resolve returns the options that the flags, the environment and the configuration file come to.
+func (a *app) resolve(binding *options.Binding) (options.Options, error) {
+	workspace, err := filepath.Abs(a.Folder)
+	if err != nil {
+		return options.Options{}, err
+	}
+	return binding.Resolve(workspace, a.Getenv)
+}
+
 // reporting gives a command its options, and prints what its auditor finds.
 func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *cobra.Command {
 	binding := options.Bind(cmd.Flags(), kind)
 	cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
 	cmd.Flags().BoolP("verbose", "v", false, "print the whole report: each request, each fix, and what was not tried")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		workspace, err := filepath.Abs(a.Folder)
-		if err != nil {
-			return err
-		}
-		o, err := binding.Resolve(workspace, a.Getenv)
+		o, err := a.resolve(binding)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/fatih/color"
@@ -33,11 +32,7 @@ func (a *app) fix() *cobra.Command {
 	binding := options.Bind(cmd.Flags(), options.Scan)
 	diffOnly := cmd.Flags().Bool("diff", false, "print the patch, and change nothing")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		workspace, err := filepath.Abs(a.Folder)
-		if err != nil {
-			return err
-		}
-		o, err := binding.Resolve(workspace, a.Getenv)
+		o, err := a.resolve(binding)
 		if err != nil {
 			return err
 		}

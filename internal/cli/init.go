@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,11 +33,7 @@ func (a *app) initialize() *cobra.Command {
 	}
 	binding := options.Bind(cmd.Flags(), options.Scan)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		folder, err := filepath.Abs(a.Folder)
-		if err != nil {
-			return err
-		}
-		o, err := binding.Resolve(folder, a.Getenv)
+		o, err := a.resolve(binding)
 		if err != nil {
 			return err
 		}

@@ -60,27 +60,34 @@ func (b *battery) sendCoreLogins(ctx context.Context, endpoints []*Endpoint) (re
 }
 
 // plan returns the tasks of a phase that have not been planned before.
+// Those of the core come first, with the endpoints taking turns.
 func (b *battery) plan(endpoints []*Endpoint, phase Phase) []*task {
-	var tasks []*task
-	// rank counts the core tasks before each on its own endpoint, so that endpoints take turns.
-	rank := map[*task]int{}
+	var turns [][]*task
+	var others []*task
 	for _, e := range endpoints {
-		cores := 0
-		for _, p := range b.probes {
-			if p.Phase != phase || p.Kind != e.Evidence.Kind {
+		turn := 0
+		for _, t := range b.tasksAt(e, phase) {
+			if !t.core {
+				others = append(others, t)
 				continue
 			}
-			for _, t := range b.tasksOf(e, p) {
-				tasks = append(tasks, t)
-				rank[t] = len(b.planned) + len(b.probes)
-				if t.core {
-					rank[t] = cores
-					cores++
-				}
+			if turn == len(turns) {
+				turns = append(turns, nil)
 			}
+			turns[turn] = append(turns[turn], t)
+			turn++
 		}
 	}
-	slices.SortStableFunc(tasks, func(x, y *task) int { return cmp.Compare(rank[x], rank[y]) })
+	return append(slices.Concat(turns...), others...)
+}
+
+func (b *battery) tasksAt(e *Endpoint, phase Phase) []*task {
+	var tasks []*task
+	for _, p := range b.probes {
+		if p.Phase == phase && p.Kind == e.Evidence.Kind {
+			tasks = append(tasks, b.tasksOf(e, p)...)
+		}
+	}
 	return tasks
 }
 
@@ -133,11 +140,13 @@ func (b *battery) claim(v plannedVariant) bool {
 
 func (b *battery) newTask(e *Endpoint, p *Probe, v Variant) *task {
 	r := b.run
-	t := &task{confirmedBy: e.confirmer(), failedLogin: p.Cost.has(FailedLogin) && r.asksForToken(), core: v.Core, alone: p.Phase == Load}
+	t := &task{confirmedBy: e.confirmer(), core: v.Core, alone: p.Phase == Load}
+	t.failedLogin = p.Cost.has(FailedLogin) && r.asksForToken()
 	t.rationed = t.failedLogin && r.rationsLogins() && (r.pastCore || p.Phase != Guards)
 	// What follows the core may meet a lock-out that only a restart would end.
 	beyondCore := func() bool {
-		return r.pastCore && !r.plan.Disposable && (t.failedLogin || e.credentialed || e.Evidence.Kind != capture.MCP && r.metLockOut())
+		isLockedOutRoute := e.Evidence.Kind != capture.MCP && r.metLockOut()
+		return r.pastCore && !r.plan.Disposable && (t.failedLogin || e.credentialed || isLockedOutRoute)
 	}
 	plannedToken := r.credentials.Token
 	t.refresh = func() {

@@ -104,7 +104,7 @@ func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
 	checks := mapAll(r, endpoints, func(e *Endpoint) check { return e.recheck(ctx) })
 
 	lockedOut := slices.ContainsFunc(checks, check.lockedOut)
-	throttled, loginThrottled := false, false
+	var throttled []*task
 	for i, t := range group {
 		after := capture.ControlFailed
 		if at := slices.Index(endpoints, t.confirmedBy); at >= 0 {
@@ -112,31 +112,40 @@ func (r *run) sendGroup(ctx context.Context, group []*task) (again []*task) {
 		}
 		t.record(after)
 		t.tries++
-		wasThrottled := last[i].Throttled() && (lockedOut || !t.expectsBusy)
-		// A stream that closed under an accepted message may have done so for another attempt's sake.
-		lostItsAnswer := t.tries == 1 && last[i].Reply.Status == http.StatusAccepted && last[i].Reply.Failure == capture.Dropped
-		if t.tries < mostTries && (wasThrottled || after == capture.ControlRefusedAlike || lostItsAnswer && !t.expectsBusy) {
-			t.alone = t.alone || !wasThrottled
-			throttled = throttled || wasThrottled
-			loginThrottled = loginThrottled || wasThrottled && t.failedLogin
+		switch {
+		case t.tries >= mostTries:
+		case last[i].Throttled() && (lockedOut || !t.expectsBusy):
+			again, throttled = append(again, t), append(throttled, t)
+		case after == capture.ControlRefusedAlike, t.lostItsAnswer(last[i]):
+			t.alone = true
 			again = append(again, t)
 		}
 	}
 	for i, e := range endpoints {
 		e.add(checks[i].attempt)
-		// Our own deadline is not the server's fault.
-		if !checks[i].served && !checks[i].lockedOut() && ctx.Err() == nil && r.outage == nil && !r.endingSessions {
-			r.outage = &capture.Outage{Place: e.Place, Suspects: suspects(sent), Control: checks[i].attempt.Last()}
-		}
+		r.noteOutage(ctx, e, checks[i], sent)
 	}
 	if r.outage != nil {
 		return nil
 	}
-	if (lockedOut || throttled) && !r.restart(ctx) {
+	if (lockedOut || throttled != nil) && !r.restart(ctx) {
 		r.lockedOut = lockedOut
-		r.loginsLockedOut = r.loginsLockedOut || loginThrottled
+		r.loginsLockedOut = r.loginsLockedOut || slices.ContainsFunc(throttled, func(t *task) bool { return t.failedLogin })
 	}
 	return again
+}
+
+// lostItsAnswer reports whether a stream closed under an accepted message, perhaps for another task's sake.
+func (t *task) lostItsAnswer(x capture.Exchange) bool {
+	return t.tries == 1 && !t.expectsBusy && x.Reply.Status == http.StatusAccepted && x.Reply.Failure == capture.Dropped
+}
+
+// noteOutage records the first control that shows the server to be gone. Our own deadline is not its fault.
+func (r *run) noteOutage(ctx context.Context, e *Endpoint, c check, sent []capture.NamedExchange) {
+	if c.served || c.lockedOut() || ctx.Err() != nil || r.outage != nil || r.endingSessions {
+		return
+	}
+	r.outage = &capture.Outage{Place: e.Place, Suspects: suspects(sent), Control: c.attempt.Last()}
 }
 
 // after says what the check shows about a request that was sent before it.

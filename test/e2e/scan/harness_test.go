@@ -184,9 +184,9 @@ func (r *run) judges(id rules.ID, status rules.Status) *run {
 func (r *run) served(places ...string) *run {
 	r.t.Helper()
 	var got []string
-	for _, door := range r.capture.Endpoints {
-		if door.Served() {
-			got = append(got, door.Address+door.Route)
+	for _, e := range r.capture.Endpoints {
+		if e.Served() {
+			got = append(got, e.Address+e.Route)
 		}
 	}
 	for _, place := range places {
