@@ -30,6 +30,9 @@ func unreached(c *capture.Capture) []string {
 			reasons = append(reasons, fmt.Sprintf("The server announced an MCP endpoint on port %d, and never opened it. See its log.", announced.Port))
 		}
 	}
+	if late := c.Server.Unprobed; len(late) > 0 {
+		reasons = append(reasons, fmt.Sprintf("The server kept opening ports, and %s was not tested. Set `port` to scan one port only.", late[0]))
+	}
 	if reasons == nil && !c.Served() {
 		return []string{"Nothing answered as MCP."}
 	}

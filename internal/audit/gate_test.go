@@ -57,6 +57,14 @@ func TestAnUndecidedRuleCountsWhereItCouldChangeTheOutcome(t *testing.T) {
 	}
 }
 
+func TestAPortThatOpenedTooLateCostsTheGrade(t *testing.T) {
+	c := load(t, "hardened")
+	c.Server.Unprobed = []string{"127.0.0.1:9000"}
+	if r := Judge(c, Policy{FailOn: rules.High}); r.ExitCode() != ExitError || !strings.Contains(strings.Join(r.Incomplete, " "), ":9000") {
+		t.Errorf("exit code %d; incomplete: %q", r.ExitCode(), r.Incomplete)
+	}
+}
+
 func TestARefusedTokenIsAnErrorEvenIfIncompleteIsAllowed(t *testing.T) {
 	listing := ref.Policy{Tokens: locked.Tokens, PublicListing: true}
 	for name, test := range map[string]struct {

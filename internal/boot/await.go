@@ -266,10 +266,7 @@ func (s *scanner) waiter(from prober, exits exitReporter) waiter {
 // record completes an observation's capture with what is known of the server.
 func (seen observation) record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit, server.Unopened = texts(seen.view.Listeners), seen.exit, seen.unopened
-	if len(seen.tooLate) > 0 {
-		server.Notes = append(server.Notes,
-			"The server kept opening ports, and these were not tested: "+strings.Join(atMost(4, texts(seen.tooLate)), ", ")+".")
-	}
+	server.Unprobed = texts(seen.tooLate)
 	if seen.capture.Answered() && !slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return !d.Loopback() }) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.view))
 	}

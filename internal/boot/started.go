@@ -136,9 +136,10 @@ func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, er
 }
 
 // exitedWithItsInput recognises an HTTP server that was still starting when its input was closed.
+// It may have answered some probes on its way out.
 func (s *startup) exitedWithItsInput() bool {
 	stdio, exit := s.waiter.stdio, s.seen.exit
-	if exit == nil || exit.Code != 0 || ready(s.seen.capture) || !stdio.hungUp || stdio.wasAnswered() {
+	if exit == nil || exit.Code != 0 || !stdio.hungUp || stdio.wasAnswered() {
 		return false
 	}
 	output := s.output.text()

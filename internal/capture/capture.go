@@ -90,6 +90,8 @@ type Server struct {
 	Listeners []string `json:"listeners,omitempty"`
 	// Unopened are the ports that the image or the log announced, and that never opened.
 	Unopened []AnnouncedPort `json:"unopened,omitempty"`
+	// Unprobed are the addresses that opened too late to be probed.
+	Unprobed []string `json:"unprobed,omitempty"`
 	// TokenInvented is set when the server was started with {token}.
 	TokenInvented bool `json:"token_invented,omitempty"`
 	// Discovered are the settings that rampart worked out in order to start the server.

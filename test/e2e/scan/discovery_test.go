@@ -123,6 +123,12 @@ func TestAnMCPPortThatNeverOpensCostsTheGrade(t *testing.T) {
 	scanFake(t, "-say 'second server at http://localhost:8001/mcp'").exits(1).says("8001")
 }
 
+func TestAServerThatAnswersWhileItEndsWithItsInput(t *testing.T) {
+	t.Parallel()
+	script := "if timeout 4 cat >/dev/null; then echo 'stdin closed'; /server -die-at 3; exit 0; fi; exec /server"
+	scan(t, scripted(t, script, nil)).exits(0).served("127.0.0.1:8000/mcp")
+}
+
 func TestASlowServerThatEndsWithItsInput(t *testing.T) {
 	t.Parallel()
 	// It reads its input for four seconds before it serves, and exits if that ends.
