@@ -22,6 +22,18 @@ func (j *journal) begin(x capture.NamedExchange) func(capture.Reply) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		x.Reply = reply
+		if x.Outcome() != capture.Unclear {
+			j.moveBeforeWaiting(&x)
+		}
+	}
+}
+
+// moveBeforeWaiting puts an answered request before those that it overtook, so that a slow one stays a suspect.
+func (j *journal) moveBeforeWaiting(answered *capture.NamedExchange) {
+	isWaiting := func(x *capture.NamedExchange) bool { return x.Reply.Status == 0 && x.Reply.Failure == "" }
+	from, to := slices.Index(j.entries, answered), slices.IndexFunc(j.entries, isWaiting)
+	if to >= 0 && to < from {
+		j.entries = slices.Insert(slices.Delete(j.entries, from, from+1), to, answered)
 	}
 }
 
