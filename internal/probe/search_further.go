@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -50,8 +51,7 @@ func (l *listener) onOtherAddresses() []*candidate {
 	var all []*candidate
 	for _, address := range l.addresses {
 		for _, e := range l.endpoints {
-			distinct := !e.Evidence.Secondary || e.Evidence.Undeclared && !l.servesEveryPath()
-			if distinct && e.Address != address {
+			if l.mayBeItsOwnHandler(e) && e.Address != address {
 				place := e.Place
 				place.Address = address
 				all = append(all, l.candidates(candidate{place: place, like: e}, []string{e.Route})...)
@@ -59,6 +59,15 @@ func (l *listener) onOtherAddresses() []*candidate {
 		}
 	}
 	return all
+}
+
+// mayBeItsOwnHandler is also true of a route below an endpoint, where a guard of that endpoint may be missing.
+func (l *listener) mayBeItsOwnHandler(e *Endpoint) bool {
+	isBelow := func(known *Endpoint) bool {
+		return e.Route != known.Route+"/" && strings.HasPrefix(e.Route, known.Route+"/")
+	}
+	servedBelow := e.served && slices.ContainsFunc(l.endpoints, isBelow)
+	return !e.Evidence.Secondary || !l.servesEveryPath() && (e.Evidence.Undeclared || servedBelow)
 }
 
 // findWarmedUp waits for the routes that are expected to be MCP, and have only said that they are not ready.
