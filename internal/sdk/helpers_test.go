@@ -58,7 +58,7 @@ func snippetNamed(name string) sdk.Snippet {
 func (p proof) applied(t *testing.T, build testbed.Build, text, advice, printed string) testbed.Build {
 	t.Helper()
 	want, files, imported := snippetNamed(p.snippet), map[string]string{}, ""
-	if steps := regexp.MustCompile("save it as `(.+?)`, add `(.+?)`, and .*?: `(.+?)`").FindStringSubmatch(advice); steps != nil {
+	if steps := regexp.MustCompile("save the code as `(.+?)`, add `(.+?)`, and .*?: `(.+?)`").FindStringSubmatch(advice); steps != nil {
 		files[steps[1]], imported, printed = printed, steps[2], steps[3]
 	}
 	if printed != want.Code+want.Line {
