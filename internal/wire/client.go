@@ -33,7 +33,7 @@ type Dialer func(ctx context.Context, address string) (net.Conn, error)
 
 // DialTCP is the usual [Dialer].
 func DialTCP(ctx context.Context, address string) (net.Conn, error) {
-	return (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", address)
+	return (&net.Dialer{KeepAlive: -1, Control: leavePortBindable}).DialContext(ctx, "tcp", address)
 }
 
 // A Client sends each request on a connection of its own, so that none can spoil the next.
