@@ -191,7 +191,7 @@ func floodSocket(message []byte) http.HandlerFunc {
 
 func survive(t *testing.T, binary, url string) {
 	cmd, out := probe(t, binary, url)
-	if code := cmd.ProcessState.ExitCode(); code != 1 || !bytes.Contains(out, []byte(" incomplete  ")) || bytes.Contains(out, []byte("goroutine")) {
+	if code := cmd.ProcessState.ExitCode(); code != 1 || !bytes.Contains(out, []byte("No grade: ")) || bytes.Contains(out, []byte("goroutine")) {
 		t.Errorf("exit code %d:\n%s", code, out)
 	}
 	if _, err := os.Stat(filepath.Join(cmd.Dir, "out.sarif")); err == nil {
