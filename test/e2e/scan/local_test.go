@@ -79,7 +79,7 @@ func TestLocalTrialsShareAFixedPort(t *testing.T) {
 	_, port, _ := net.SplitHostPort(address)
 	script := `set -x; "$SERVER" -token {token} -listen ` + address
 
-	local(t, "", script, "--port", port).start().wait().exits(1).says(address + " is taken")
+	local(t, "", script, "--port", port).start().wait().exits(1).says(address + " is already in use")
 	listener.Close()
 	local(t, "", script).start().wait().exits(0).served(address+"/mcp").
 		judges("AUTH07", rules.Fail).judges("AUTH08", rules.Fail).judges("AUTH09", rules.Pass)

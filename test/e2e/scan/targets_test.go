@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -65,7 +66,7 @@ func TestTheHostsNetwork(t *testing.T) {
 	}
 	stranger := dockerbed.Start(t, "--network", "host", fakeImage(t), "-listen", "127.0.0.1:18431")
 	dockerbed.AwaitLog(t, stranger, "listening")
-	scanFake(t, "-listen 127.0.0.1:18431", args...).exits(1).says("127.0.0.1:18431 is taken")
+	scanFake(t, "-listen 127.0.0.1:18431", args...).exits(1).says("127.0.0.1:18431 is already in use")
 }
 
 func TestAnAttachedContainer(t *testing.T) {
@@ -93,6 +94,9 @@ func TestAnAttachedContainer(t *testing.T) {
 
 var hexToken = regexp.MustCompile(`[0-9a-f]{64}`)
 
+// wrongHexToken is the one that AUTH02 always sends, and so no secret.
+var wrongHexToken = strings.Repeat("1badc0de", 8)
+
 func TestInventedTokens(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -107,7 +111,8 @@ func TestInventedTokens(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := scanFake(t, c.server, "--env", c.env, forever).exits(0).judges("AUTH01", rules.Pass).judges("AUTH07", c.want).judges("AUTH08", c.want)
-			if leak := hexToken.FindString(r.everything()); leak != "" || !r.capture.Server.TokenInvented {
+			shown := strings.ReplaceAll(r.everything(), wrongHexToken, "")
+			if leak := hexToken.FindString(shown); leak != "" || !r.capture.Server.TokenInvented {
 				t.Errorf("token %q shows; invented: %t", leak, r.capture.Server.TokenInvented)
 			}
 		})
