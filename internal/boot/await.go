@@ -165,10 +165,14 @@ func (w waiter) run(ctx context.Context) (observation, error) {
 	return seen, err
 }
 
+// otherPortsTime lets a server that is opening several ports finish, since probing only silent ones takes seconds.
+const otherPortsTime = 50 * time.Millisecond
+
 // awaitAnswer returns when the server has been probed, or when there is no use in waiting.
 func (w waiter) awaitAnswer(ctx context.Context, seen *observation) (err error) {
 	var retryAt time.Time
 	var steady steadiness
+	var waitedForOtherPorts bool
 	began, retry, reportAt := time.Now(), shortestRetry, 5*time.Second
 	for {
 		if seen.view, err = w.from.Look(ctx); err != nil {
@@ -177,6 +181,11 @@ func (w waiter) awaitAnswer(ctx context.Context, seen *observation) (err error) 
 		seen.waited = time.Since(began)
 		seen.noteOpen(seen.view)
 		addresses := seen.view.On(w.wanted).Addresses()
+		if len(portsOf(addresses)) > 1 && !waitedForOtherPorts {
+			waitedForOtherPorts = true
+			w.exits.ended(ctx, otherPortsTime)
+			continue
+		}
 		if !slices.Equal(addresses, seen.probed) {
 			retryAt, retry = time.Time{}, shortestRetry
 		}
