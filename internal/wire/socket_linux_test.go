@@ -22,7 +22,9 @@ func TestAConnectionLeavesItsPortBindable(t *testing.T) {
 
 	// Binding the port would depend on the other connections of the machine, which can share it.
 	reusable := 0
-	_ = raw.Control(func(fd uintptr) { reusable, err = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR) })
+	_ = raw.Control(func(fd uintptr) {
+		reusable, err = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_REUSEADDR)
+	})
 	if reusable == 0 {
 		t.Errorf("SO_REUSEADDR is not set: %v", err)
 	}
