@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -15,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,12 +26,6 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
-
-// These tests mostly wait for a server, so more of them run at once than there are cores.
-func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", fmt.Sprint(2*runtime.NumCPU())) // The command line is parsed later, and wins.
-	m.Run()
-}
 
 // A run is one rampart process.
 type run struct {
