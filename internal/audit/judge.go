@@ -2,7 +2,9 @@ package audit
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
@@ -11,12 +13,23 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
+// mostWorkers bounds the goroutines that apply rules: more would cost a small capture more than they save.
+const mostWorkers = 4
+
 // Judge is a pure function: the same capture and policy always give the same report.
 func Judge(c *capture.Capture, policy Policy) *Report {
-	r := judge(c, policy)
-	r.Listener = listenerOf(c)
-	r.WholeListener = coversWholeListener(c, r.Listener)
-	r.Notes = slices.Concat(notes(c), listenerNotes(c, r.Listener), r.Notes)
+	r := &Report{Format: Format}
+	var scopeNotes []string
+	var describing sync.WaitGroup
+	describing.Go(func() {
+		r.Reach, r.Tested, r.Listener = checks.Reach(c), tested(c), listenerOf(c)
+		r.WholeListener = coversWholeListener(c, r.Listener)
+		scopeNotes = slices.Concat(notes(c), listenerNotes(c, r.Listener))
+	})
+	r.judge(c, policy)
+	describing.Wait()
+
+	r.Notes = append(scopeNotes, r.Notes...)
 	if c.Deployment == capture.Local && r.Gate.Failures != nil {
 		r.Gate.PassesAs = passingDeployments(c, policy)
 	}
@@ -34,18 +47,22 @@ func passingDeployments(c *capture.Capture, policy Policy) []capture.Deployment 
 	for _, deployment := range deployments {
 		hosted := *c
 		hosted.Deployment = deployment
-		if judge(&hosted, policy).Gate.Failures == nil {
+		var r Report
+		r.judge(&hosted, policy)
+		if r.Gate.Failures == nil {
 			passing = append(passing, deployment)
 		}
 	}
 	return passing
 }
 
-func judge(c *capture.Capture, policy Policy) *Report {
-	r := &Report{Format: Format, Reach: checks.Reach(c), Rules: map[rules.ID]Outcome{}, Tested: tested(c)}
+// judge fills in what follows from the rules: outcomes, findings, score and gate.
+func (r *Report) judge(c *capture.Capture, policy Policy) {
+	r.Rules = map[rules.ID]Outcome{}
+	catalog := checks.Catalog()
 	var findings []Finding
-	for _, rule := range checks.Catalog() {
-		v := rule.Apply(c)
+	for i, v := range applyAll(catalog, c) {
+		rule := catalog[i]
 		if v.Status == rules.Fail {
 			r.Rules[rule.ID] = Outcome{Status: v.Status}
 			findings = append(findings, finding(c, rule, v))
@@ -57,7 +74,27 @@ func judge(c *capture.Capture, policy Policy) *Report {
 	r.accept(policy)
 	r.Incomplete = r.whyIncomplete(c, policy)
 	r.decide(c, policy)
-	return r
+}
+
+// applyAll returns each rule's verdict. Rules are pure, so they run on every core.
+func applyAll(catalog []rules.Rule, c *capture.Capture) []rules.Verdict {
+	waiting := make(chan int, len(catalog))
+	for i := range catalog {
+		waiting <- i
+	}
+	close(waiting)
+
+	verdicts := make([]rules.Verdict, len(catalog))
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), mostWorkers) {
+		workers.Go(func() {
+			for i := range waiting {
+				verdicts[i] = catalog[i].Apply(c)
+			}
+		})
+	}
+	workers.Wait()
+	return verdicts
 }
 
 func finding(c *capture.Capture, rule rules.Rule, v rules.Verdict) Finding {

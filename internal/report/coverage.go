@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -54,8 +54,14 @@ func (o outcome) why() string {
 
 // outcomesIn lists the rules with one result, by id.
 func outcomesIn(r *audit.Report, wanted result) []outcome {
-	all := mapped(slices.Sorted(maps.Keys(r.Rules)), func(id rules.ID) outcome { return outcome{r.Rules[id], id} })
-	return filter(all, func(o outcome) bool { return o.result() == wanted })
+	var outcomes []outcome
+	for id, ended := range r.Rules {
+		if o := (outcome{ended, id}); o.result() == wanted {
+			outcomes = append(outcomes, o)
+		}
+	}
+	slices.SortFunc(outcomes, func(a, b outcome) int { return cmp.Compare(a.rule, b.rule) })
+	return outcomes
 }
 
 // reasons explains the rules with one result: each reason once, after the rules that share it.

@@ -136,8 +136,9 @@ func spellingsOf(secret string) []string {
 	}
 	quoted, _ := json.Marshal(secret)
 	inJSON := string(quoted[1 : len(quoted)-1])
+	escaped := strings.ReplaceAll(strings.ReplaceAll(secret, `\`, `\\`), `"`, `\"`)
 	all := []string{
-		secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret),
+		secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), escaped,
 		url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
 	}
 	if len(secret) < shortSecret {
@@ -178,7 +179,7 @@ func (r Redactor) Finds(text string, mask Mask) bool {
 // Long replaces only the secrets that are too long to occur by chance.
 func (r Redactor) Long(text string) string {
 	long := r.current().long
-	if long == nil {
+	if long == nil || len(text) < shortSecret {
 		return text
 	}
 	return long.Replace(text)

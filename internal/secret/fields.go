@@ -12,36 +12,54 @@ func (l List) Fields(pointer any) {
 		}
 	}
 	if len(distinct) > 0 {
-		distinct.Redactor().walk(reflect.ValueOf(pointer))
+		walker{distinct.Redactor(), map[string]string{}}.walk(reflect.ValueOf(pointer))
 	}
 }
 
-func (r Redactor) walk(v reflect.Value) {
+type walker struct {
+	redactor Redactor
+	// redacted remembers each text, since a capture repeats most of its headers and bodies many times.
+	redacted map[string]string
+}
+
+func (w walker) walk(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
 		// Constants and other shared data hold no secret, and so are never written to.
-		if redacted := r.Long(v.String()); redacted != v.String() && v.CanSet() {
+		if redacted := w.redact(v.String()); redacted != v.String() && v.CanSet() {
 			v.SetString(redacted)
 		}
 	case reflect.Pointer:
-		r.walk(v.Elem())
+		w.walk(v.Elem())
 	case reflect.Slice, reflect.Array:
 		for i := range v.Len() {
-			r.walk(v.Index(i))
+			w.walk(v.Index(i))
 		}
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if field.IsExported() {
-				r.walk(value)
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() {
+				w.walk(field)
 			}
 		}
 	case reflect.Map:
 		for key, value := range v.Seq2() {
 			copied := reflect.New(value.Type()).Elem()
 			copied.Set(value)
-			r.walk(copied)
+			w.walk(copied)
 			v.SetMapIndex(key, copied)
 		}
 	default:
 	}
+}
+
+func (w walker) redact(text string) string {
+	if len(text) < shortSecret {
+		return text
+	}
+	redacted, known := w.redacted[text]
+	if !known {
+		redacted = w.redactor.Long(text)
+		w.redacted[text] = redacted
+	}
+	return redacted
 }
