@@ -43,30 +43,41 @@ func (r Rule) visible(c *capture.Capture) *capture.Capture {
 	if r.ReadsAll {
 		return c
 	}
-	declared := map[capture.Probe]bool{capture.Control: true}
-	kinds := map[capture.Kind]bool{capture.MCP: true}
-	for _, p := range slices.Concat(r.Needs, r.Reads) {
-		declared[p.Name], kinds[p.Kind] = true, true
-	}
-	narrow := func(endpoints []*capture.Endpoint) (narrowed []*capture.Endpoint) {
-		for _, e := range endpoints {
-			if !kinds[e.Kind] {
-				continue
-			}
+	visible := *c
+	visible.Endpoints, visible.Others = r.narrow(c.Endpoints), r.narrow(c.Others)
+	return &visible
+}
+
+func (r Rule) narrow(endpoints []*capture.Endpoint) []*capture.Endpoint {
+	var narrowed []*capture.Endpoint
+	for _, e := range endpoints {
+		if e.Kind == capture.MCP || r.declares(func(p *probe.Probe) bool { return p.Kind == e.Kind }) {
 			copied := *e
-			copied.Attempts = nil
-			for _, a := range e.Attempts {
-				if declared[a.Probe] {
-					copied.Attempts = append(copied.Attempts, a)
-				}
-			}
+			copied.Attempts = r.declaredAttempts(e.Attempts)
 			narrowed = append(narrowed, &copied)
 		}
-		return narrowed
 	}
-	visible := *c
-	visible.Endpoints, visible.Others = narrow(c.Endpoints), narrow(c.Others)
-	return &visible
+	return narrowed
+}
+
+// declaredAttempts counts before it copies, since it runs for every rule on every endpoint.
+func (r Rule) declaredAttempts(all []capture.Attempt) []capture.Attempt {
+	indexes := make([]int, 0, 64)
+	for i := range all {
+		name := all[i].Probe
+		if name == capture.Control || r.declares(func(p *probe.Probe) bool { return p.Name == name }) {
+			indexes = append(indexes, i)
+		}
+	}
+	declared := make([]capture.Attempt, len(indexes))
+	for i, index := range indexes {
+		declared[i] = all[index]
+	}
+	return declared
+}
+
+func (r Rule) declares(matches func(*probe.Probe) bool) bool {
+	return slices.ContainsFunc(r.Needs, matches) || slices.ContainsFunc(r.Reads, matches)
 }
 
 // coverage is what became of a rule's needs.

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
@@ -158,3 +159,6 @@ const (
 	Forbidden    = "403 Forbidden"
 	NotFound     = "404 Not Found"
 )
+
+// IsClipped reports whether the capture holds only the beginning of a reply's body.
+func IsClipped(r capture.Reply) bool { return strings.HasSuffix(r.Body, "…") }

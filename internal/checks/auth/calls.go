@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/rules"
 )
 
 // madeUpName is the only name that rampart ever calls, so no real tool runs.
@@ -84,27 +85,36 @@ func isMadeUpCall(x capture.Exchange) bool {
 	return x.Step == capture.Call && strings.Contains(x.Request.Body, madeUpName)
 }
 
+// unknownName and loginWords are matched in lower case.
 var (
-	saysUnknown = sync.OnceValue(func() *regexp.Regexp {
+	unknownName = sync.OnceValue(func() *regexp.Regexp {
 		const thing = `(tool|resource|prompt)`
-		return regexp.MustCompile(`(?i)` + madeUpName + `|(unknown|no such|invalid) ` + thing + `|` + thing + `\b[^"]{0,40}not found`)
+		return regexp.MustCompile(`(unknown|no such|invalid) ` + thing + `|` + thing + `\b[^"]{0,40}not found`)
 	})
-	speaksOfLogin = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)authori[sz]|authentic|credential|token|api.key|(sign|log).?in\b|permission|scope|denied`)
+	loginWords = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`authori[sz]|authentic|credential|token|api.key|(sign|log).?in\b|permission|scope|denied`)
 	})
 )
 
-// byDispatcher reads a call with a made-up name. The caller got in if the server said that it knows no such name.
+// byDispatcher reads a call with a made-up name.
 func byDispatcher(x probe.Result) probe.Result {
-	body := x.Reply.Body
 	switch {
 	case x.Reply.Status == http.StatusUnauthorized:
 		return x.As(probe.Refused)
-	case x.Reply.Answer != "" && saysUnknown().MatchString(body) && !speaksOfLogin().MatchString(body):
+	case x.Reply.Answer != "" && gotIn(x.Reply):
 		return x.As(probe.Allowed)
 	case x.Served():
 		return x.As(probe.Refused) // a result that is an error of another kind
 	default:
 		return probe.AnyAnswer(x)
 	}
+}
+
+// gotIn reports whether the server knows no such name, or ran the call all the same, and asked for no login.
+func gotIn(r capture.Reply) bool {
+	// The names that a server suggests instead, such as get_token, say nothing of a login.
+	said, _, _ := strings.Cut(strings.ToLower(r.Body), "available tools")
+	succeeded := r.Answer == capture.Result && !strings.Contains(said, `"iserror"`) && !rules.IsClipped(r)
+	lookedUp := succeeded || strings.Contains(said, madeUpName) || unknownName().MatchString(said)
+	return lookedUp && !loginWords().MatchString(said)
 }

@@ -11,26 +11,47 @@ import (
 	"github.com/rampart/rampart/internal/inert"
 )
 
-var stackTracePattern = sync.OnceValue(func() *regexp.Regexp {
-	const source = `\.(?:[cm]?[jt]s|py|go|rs|rb|java|kt|cs|php|exs?)`
-	return regexp.MustCompile(strings.Join([]string{
-		`\bat (?:async |new )?[\w$.<>\[\] ]{0,80}\(?(?:file://|node:|/|[A-Z]:\\)[^\s()<]+:\d+:\d+\)?`,
-		`Traceback \(most recent call last\)`,
-		`File "[^"]+", line \d+`,
-		`goroutine \d+ \[\w+`,
-		`\bat [\w$.]+\([\w$]+` + source + `:\d+\)`,
-		`[\w./\\-]+` + source + `:(?:line )?\d+\b`,
-		`(?:^|[\s('])(?:/(?:app|home|Users|usr|var|opt|srv|src|root|tmp|workspace)/|[A-Z]:\\)[\w@./\\-]*\w\.\w{1,5}\b`,
-	}, "|"))
-})
+const sourceFile = `\.(?:[cm]?[jt]s|py|go|rs|rb|java|kt|cs|php|exs?)`
 
-// stackTraceIn returns the first stack frame or file path in an error reply.
+// A tracePattern matches only where one of its hints occurs. Most errors have none, and so compile nothing.
+type tracePattern struct {
+	hints  []string
+	regexp func() *regexp.Regexp
+}
+
+func newTracePattern(pattern string, hints ...string) tracePattern {
+	return tracePattern{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+// tracePatterns has the more telling ones first.
+var tracePatterns = []tracePattern{
+	newTracePattern(`\bat (?:async |new )?[\w$.<>\[\] ]{0,80}\(?(?:file://|node:|/|[A-Z]:\\)[^\s()<]+:\d+:\d+\)?`, "at "),
+	newTracePattern(`Traceback \(most recent call last\)`, "Traceback"),
+	newTracePattern(`File "[^"]+", line \d+`, `File "`),
+	newTracePattern(`goroutine \d+ \[\w+`, "goroutine"),
+	newTracePattern(`\bat [\w$.]+\([\w$]+`+sourceFile+`:\d+\)`, "at "),
+	newTracePattern(`[\w./\\-]+`+sourceFile+`:(?:line )?\d+\b`,
+		"s:", ".py:", ".go:", ".rb:", ".java:", ".kt:", ".php:", ".ex:"),
+	newTracePattern(`(?:^|[\s('])(?:/(?:app|home|Users|usr|var|opt|srv|src|root|tmp|workspace)/|[A-Z]:\\)[\w@./\\-]*\w\.\w{1,5}\b`,
+		"/app/", "/home/", "/Users/", "/usr/", "/var/", "/opt/", "/srv/", "/src/", "/root/", "/tmp/", "/workspace/", `:\`),
+}
+
+// unescaper turns a JSON string, or the text of a web page, into what was printed.
+var unescaper = strings.NewReplacer(`\"`, `"`, `\/`, `/`, `\\`, `\`, `\n`, "\n", `\t`, " ", "\u00a0", " ", `":"`, `": `)
+
+// stackTraceIn returns a stack frame or a file path from an error reply.
 func stackTraceIn(r capture.Reply) string {
-	failed := r.Status >= 400 || r.Answer == capture.Error
-	// Most refusals are a few plain words, and not worth compiling the pattern for.
-	if !failed || !slices.ContainsFunc([]string{".", "Traceback", "goroutine"}, func(s string) bool { return strings.Contains(r.Body, s) }) {
+	if r.Status < 400 && r.Answer != capture.Error {
 		return ""
 	}
-	text := strings.NewReplacer(`\"`, `"`, `\/`, `/`, `\\`, `\`, `\n`, "\n", `\t`, " ", "\u00a0", " ", `":"`, `": `).Replace(html.UnescapeString(r.Body))
-	return inert.Clip(strings.TrimLeft(stackTracePattern().FindString(text), " \n\t('"), 160)
+	text := unescaper.Replace(html.UnescapeString(r.Body))
+	for _, p := range tracePatterns {
+		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+			continue
+		}
+		if found := p.regexp().FindString(text); found != "" {
+			return inert.Clip(strings.TrimLeft(found, " \n\t('"), 160)
+		}
+	}
+	return ""
 }
