@@ -100,15 +100,16 @@ func TestTheCommentShowsWhatTheFileChose(t *testing.T) {
 	wantText(t, j.comment(), ".rampart.yml", "host: localhost", "token-header: X-Other")
 }
 
-func TestNoResultIsWrittenThroughALinkOutOfTheWorkspace(t *testing.T) {
+func TestNothingIsWrittenOrRemovedThroughALinkOutOfTheWorkspace(t *testing.T) {
 	j := newJob(t, githubtest.State{})
 	outside := t.TempDir()
 	if err := os.Symlink(outside, filepath.Join(j.workspace, "out")); err != nil {
 		t.Skip("no symbolic links:", err)
 	}
-	j.wantExit(j.scan(sound, values{"report-file": "out/report.json"}), audit.ExitError)
-	if read(outside, "report.json") != "" {
-		t.Error("the report was written")
+	j.write("out/other.sarif", "{}")
+	j.wantExit(j.scan(sound, values{"report-file": "out/report.json", "sarif-file": "out/other.sarif"}), audit.ExitError)
+	if read(outside, "report.json") != "" || read(outside, "other.sarif") != "{}" {
+		t.Error("the folder was changed")
 	}
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -15,33 +14,19 @@ import (
 // An auditor is the part in which the commands that end with a report differ.
 type auditor func(ctx context.Context, o options.Options, args []string) (*scan.Result, error)
 
-// resolve returns the options that the flags, the environment and the configuration file come to.
-func (a *app) resolve(binding *options.Binding) (options.Options, error) {
-	workspace, err := filepath.Abs(a.Folder)
-	if err != nil {
-		return options.Options{}, err
-	}
-	return binding.Resolve(workspace, a.Getenv)
-}
-
 // reporting gives a command its options, and prints what its auditor finds.
 func (a *app) reporting(cmd *cobra.Command, kind options.Command, run auditor) *cobra.Command {
-	binding := options.Bind(cmd.Flags(), kind)
-	cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
-	cmd.Flags().BoolP("verbose", "v", false, "print the whole report: each request, each fix, and what was not tried")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o, err := a.resolve(binding)
-		if err != nil {
+	a.withOptions(cmd, kind, func(o options.Options) error {
+		// A result is shown even if a file could not be written.
+		result, err := run(cmd.Context(), o, cmd.Flags().Args())
+		if result == nil {
 			return err
 		}
-		// A result is shown even if a file could not be written.
-		result, err := run(cmd.Context(), o, args)
-		if result != nil {
-			a.code = result.Report.ExitCode()
-			err = errors.Join(err, a.show(cmd, result))
-		}
-		return err
-	}
+		a.code = result.Report.ExitCode()
+		return errors.Join(err, a.show(cmd, result))
+	})
+	cmd.Flags().Bool("json", false, "print the JSON report instead of the text")
+	cmd.Flags().BoolP("verbose", "v", false, "print the whole report: each request, each fix, and what was not tried")
 	return cmd
 }
 
@@ -64,49 +49,56 @@ func (a *app) show(cmd *cobra.Command, result *scan.Result) error {
 }
 
 func (a *app) live(ctx context.Context, o options.Options) (*scan.Result, error) {
-	p := newProgress(a.Stderr, a.isTerminal(a.Stderr))
+	p := a.newProgress()
 	defer p.clear()
 	return scan.Run(ctx, o, p)
 }
 
 func (a *app) scan() *cobra.Command {
-	return a.reporting(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "scan",
 		Short: "Start the server, or attach to it, and audit it",
-		Long:  "Start the server, or attach to it, and audit it. With no target option, the Dockerfile in the current folder is built.",
+		Long: "Start the server, or attach to it, and audit it. With no target option, it scans what .rampart.yml\n" +
+			"describes, or else builds the Dockerfile in the current folder.",
 		Example: "  rampart scan\n" +
 			"  rampart scan --args '--transport http' --env 'AUTH_TOKEN={token}'\n" +
 			"  rampart scan --run 'npm start'",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return errors.New("scan takes no argument: name the server with --dockerfile, --image, --run or --container, or use `rampart probe URL`")
+				return errors.New("scan takes no argument: name the server with --dockerfile, --image, --run or --container, " +
+					"or use `rampart probe URL`")
 			}
 			return nil
 		},
-	}, options.Scan, func(ctx context.Context, o options.Options, _ []string) (*scan.Result, error) { return a.live(ctx, o) })
+	}
+	return a.reporting(cmd, options.Scan, func(ctx context.Context, o options.Options, _ []string) (*scan.Result, error) {
+		return a.live(ctx, o)
+	})
 }
 
 func (a *app) probe() *cobra.Command {
-	return a.reporting(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "probe URL",
 		Short:   "Audit an endpoint that is already running",
 		Example: "  rampart probe http://localhost:8000/mcp",
-		Args:    oneArgument("the endpoint's URL, such as http://localhost:8000/mcp"),
-	}, options.Probe, func(ctx context.Context, o options.Options, args []string) (*scan.Result, error) {
-		if err := options.CheckURL(args[0]); err != nil {
-			return nil, err
-		}
+		Args: cobra.MatchAll(
+			oneArgument("the endpoint's URL, such as http://localhost:8000/mcp"),
+			func(_ *cobra.Command, args []string) error { return options.CheckURL(args[0]) },
+		),
+	}
+	return a.reporting(cmd, options.Probe, func(ctx context.Context, o options.Options, args []string) (*scan.Result, error) {
 		o.Target.URL = args[0]
 		return a.live(ctx, o)
 	})
 }
 
 func (a *app) audit() *cobra.Command {
-	return a.reporting(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "audit FILE",
 		Short: "Judge a saved capture, offline",
 		Args:  oneArgument("a capture, as --capture-file writes it"),
-	}, options.Audit, func(_ context.Context, o options.Options, args []string) (*scan.Result, error) {
+	}
+	return a.reporting(cmd, options.Audit, func(_ context.Context, o options.Options, args []string) (*scan.Result, error) {
 		return scan.Replay(o, args[0])
 	})
 }

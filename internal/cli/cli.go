@@ -3,9 +3,11 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -14,6 +16,7 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/version"
 )
 
@@ -30,11 +33,35 @@ type System struct {
 type app struct {
 	System
 	code int
+	// kinds holds the commands that take options, and so may write results.
+	kinds map[*cobra.Command]options.Command
+	// accepted is set once the command line has been found to be right.
+	accepted bool
 }
 
 // Run does what the arguments say and returns the exit code.
 func Run(ctx context.Context, args []string, system System) int {
-	a := &app{System: system}
+	a := &app{System: system, kinds: map[*cobra.Command]options.Command{}}
+	// With no command, a CI job must not pass as if something had been scanned.
+	if len(args) == 0 {
+		a.code = audit.ExitError
+	}
+	root := a.root()
+	root.SetArgs(append([]string{}, args...)) // cobra would replace nil by the process's arguments
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return a.code
+	}
+	if !a.accepted {
+		err = errors.Join(err, a.removeOldResults(cmd, args))
+	}
+	a.printError(err)
+	return audit.ExitError
+}
+
+func (a *app) printError(err error) { fmt.Fprintln(a.Stderr, "rampart:", inert.Lines(err.Error())) }
+
+func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "rampart",
 		Short: "Find out who can get through an MCP server's HTTP transport",
@@ -50,19 +77,36 @@ func Run(ctx context.Context, args []string, system System) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.initialize(), a.scan(), a.fix(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent())
-	root.SetArgs(append([]string{}, args...))
+	root.AddCommand(
+		a.initialize(), a.scan(), a.fix(), a.probe(), a.audit(), a.demo(), a.catalog(), a.saveCaptures(), a.action(), a.agent(),
+	)
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
-	// With no command, a CI job must not pass as if something had been scanned.
-	if len(args) == 0 {
-		a.code = audit.ExitError
+	return root
+}
+
+// withOptions gives a command the flags of a kind, and has it call run with the options that they come to.
+func (a *app) withOptions(cmd *cobra.Command, kind options.Command, run func(options.Options) error) *options.Binding {
+	a.kinds[cmd] = kind
+	binding := options.Bind(cmd.Flags(), kind)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		o, err := a.resolve(binding)
+		if err != nil {
+			return err
+		}
+		a.accepted = true
+		return run(o)
 	}
-	if err := root.ExecuteContext(ctx); err != nil {
-		_, _ = fmt.Fprintln(a.Stderr, "rampart:", inert.Lines(err.Error()))
-		return audit.ExitError
+	return binding
+}
+
+// resolve returns the options that the flags, the environment and the configuration file come to.
+func (a *app) resolve(binding *options.Binding) (options.Options, error) {
+	folder, err := filepath.Abs(a.Folder)
+	if err != nil {
+		return options.Options{}, err
 	}
-	return a.code
+	return binding.Resolve(folder, a.Getenv)
 }
 
 func (a *app) action() *cobra.Command {

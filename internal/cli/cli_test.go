@@ -153,6 +153,42 @@ func TestIncompleteAuditLeavesNoSARIF(t *testing.T) {
 	}
 }
 
+func TestAMistakeLeavesNoOldReport(t *testing.T) {
+	passed := rampart(t, t.TempDir(), "audit", saved(t, hardened), "--json").stdout
+	for _, c := range []struct {
+		args, config string
+		kept         bool
+	}{
+		{args: "scan --fial-on low --report-file r.json"},
+		{args: "scan --report-file=r.json --fail-on hgih"},
+		{args: "scan --report-file r.json --port"},
+		{args: "scan --image= --report-file r.json"},
+		{args: "probe localhost:8000 --report-file r.json"},
+		{args: "audit --report-file r.json"},
+		{args: "demo --kind other --report-file r.json"},
+		{args: "fix --dif --report-file r.json"},
+		{args: "scan --fial-on low", config: "report-file: r.json"},
+		{args: "scan", config: "fial-on: low\nreport-file: r.json"},
+		{args: "scan --report-file r.json", config: "not: [yaml"},
+
+		{args: "scan --reprot-file r.json", kept: true},
+		{args: "scan --basline r.json --report-file r.json", kept: true},
+		{args: "scan --basline=./r.json", config: "report-file: r.json", kept: true},
+		{args: "scan --baseline r.json --report-file r.json", kept: true},
+		{args: "audit absent.json --baseline= --report-file r.json", config: "baseline: r.json", kept: true},
+		{args: "probe localhost:8000", config: "image: other\nreport-file: r.json", kept: true},
+	} {
+		folder := t.TempDir()
+		write(t, folder, "r.json", passed)
+		write(t, folder, ".rampart.yml", c.config)
+		o := rampart(t, folder, strings.Fields(c.args)...)
+		_, err := os.Stat(filepath.Join(folder, "r.json"))
+		if o.code != audit.ExitError || (err == nil) != c.kept {
+			t.Errorf("%+v: %+v; the file: %v", c, o, err)
+		}
+	}
+}
+
 func TestCatalog(t *testing.T) {
 	var all []struct{ ID, Severity string }
 	err := json.Unmarshal([]byte(rampart(t, "", "catalog", "--json").stdout), &all)

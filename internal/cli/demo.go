@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/internal/scan"
+	"github.com/rampart/rampart/internal/workspace"
 )
 
 const (
@@ -38,31 +40,40 @@ func (a *app) demo() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	kind := cmd.Flags().String("kind", both, "hardened, vulnerable or both")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.Contains([]string{hardened, vulnerable, both}, strings.ToLower(*kind)) {
+			return fmt.Errorf("--kind: %s is not hardened, vulnerable or both", inert.Quote(*kind))
+		}
+		return nil
+	}
 	return a.reporting(cmd, options.Demo, func(ctx context.Context, o options.Options, _ []string) (*scan.Result, error) {
-		judge := func(kind string) (*scan.Result, error) {
-			return scan.Judge(o, func() (*capture.Capture, error) { return captureReference(ctx, kind) })
+		if strings.EqualFold(*kind, both) {
+			return a.demoBoth(cmd, o)
 		}
-		switch kind := strings.ToLower(*kind); kind {
-		case hardened, vulnerable:
-			return judge(kind)
-		case both:
-			asJSON, _ := cmd.Flags().GetBool("json")
-			if out := o.Output; asJSON || out.SARIFFile+out.ReportFile+out.MarkdownFile+out.CaptureFile != "" {
-				return nil, errors.New("--json and the output files hold one report: add --kind hardened or --kind vulnerable")
-			}
-			result, err := judge(vulnerable)
-			if err == nil {
-				err = a.show(cmd, result)
-				_, _ = fmt.Fprintln(a.Stdout)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return judge(hardened)
-		default:
-			return nil, fmt.Errorf("--kind: %s is not hardened, vulnerable or both", inert.Quote(kind))
-		}
+		return judgeReference(ctx, o, strings.ToLower(*kind))
 	})
+}
+
+// demoBoth shows the vulnerable server's result, and returns the hardened one's.
+func (a *app) demoBoth(cmd *cobra.Command, o options.Options) (*scan.Result, error) {
+	asJSON, _ := cmd.Flags().GetBool("json")
+	if asJSON || len(o.OutputFiles()) > 0 {
+		err := errors.New("--json and the output files hold one report: add --kind hardened or --kind vulnerable")
+		return nil, errors.Join(err, scan.RemoveOldResults(o))
+	}
+	result, err := judgeReference(cmd.Context(), o, vulnerable)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.show(cmd, result); err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(a.Stdout)
+	return judgeReference(cmd.Context(), o, hardened)
+}
+
+func judgeReference(ctx context.Context, o options.Options, kind string) (*scan.Result, error) {
+	return scan.Judge(o, func() (*capture.Capture, error) { return captureReference(ctx, kind) })
 }
 
 func (a *app) saveCaptures() *cobra.Command {
@@ -71,7 +82,7 @@ func (a *app) saveCaptures() *cobra.Command {
 		Short: "Write the reference servers' captures, the same bytes every time",
 		Args:  oneArgument("the folder to write to"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			workspace, err := filepath.Abs(a.Folder)
+			folder, err := filepath.Abs(a.Folder)
 			if err != nil {
 				return err
 			}
@@ -85,7 +96,7 @@ func (a *app) saveCaptures() *cobra.Command {
 					return err
 				}
 				name := filepath.Join(args[0], kind+".probe.json")
-				if err := scan.WriteFile(workspace, options.Options{Workspace: workspace}.Path(name), data); err != nil {
+				if err := scan.WriteFile(folder, workspace.Abs(folder, name), data); err != nil {
 					return err
 				}
 				_, _ = fmt.Fprintln(a.Stdout, inert.Line(name))

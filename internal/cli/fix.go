@@ -29,25 +29,21 @@ func (a *app) fix() *cobra.Command {
 			"  rampart fix --diff > guard.patch",
 		Args: cobra.NoArgs,
 	}
-	binding := options.Bind(cmd.Flags(), options.Scan)
-	diffOnly := cmd.Flags().Bool("diff", false, "print the patch, and change nothing")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		o, err := a.resolve(binding)
-		if err != nil {
-			return err
-		}
-		steps := newProgress(a.Stderr, a.isTerminal(a.Stderr))
-		result, err := fix.Run(cmd.Context(), fix.Job{Options: o, Progress: steps, DiffOnly: *diffOnly})
+	var diffOnly bool
+	a.withOptions(cmd, options.Scan, func(o options.Options) error {
+		steps := a.newProgress()
+		result, err := fix.Run(cmd.Context(), fix.Job{Options: o, Progress: steps, DiffOnly: diffOnly})
 		steps.clear()
 		if result == nil {
 			return err
 		}
 		a.code = result.ExitCode()
-		if *diffOnly {
+		if diffOnly {
 			return errors.Join(err, a.printPatch(result))
 		}
 		return errors.Join(err, a.printFix(result))
-	}
+	})
+	cmd.Flags().BoolVar(&diffOnly, "diff", false, "print the patch, and change nothing")
 	return cmd
 }
 

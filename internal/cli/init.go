@@ -31,13 +31,9 @@ func (a *app) initialize() *cobra.Command {
 			"  rampart init --dockerfile services/mcp/Dockerfile",
 		Args: cobra.NoArgs,
 	}
-	binding := options.Bind(cmd.Flags(), options.Scan)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		o, err := a.resolve(binding)
-		if err != nil {
-			return err
-		}
-		steps := newProgress(a.Stderr, a.isTerminal(a.Stderr))
+	var binding *options.Binding
+	binding = a.withOptions(cmd, options.Scan, func(o options.Options) error {
+		steps := a.newProgress()
 		job := setup.Job{Options: o, Given: binding.Given(), Progress: steps}
 		if stdin, isFile := a.Stdin.(*os.File); isFile && a.isTerminal(stdin) && a.isTerminal(a.Stderr) {
 			job.AskDeployment = func() (capture.Deployment, error) { return askDeployment(cmd.Context(), a.Stdin, a.Stderr) }
@@ -48,7 +44,7 @@ func (a *app) initialize() *cobra.Command {
 			return err
 		}
 		return errors.Join(a.printSetup(cmd, result), err)
-	}
+	})
 	return cmd
 }
 
@@ -65,7 +61,8 @@ func askDeployment(ctx context.Context, in io.Reader, out io.Writer) (capture.De
 		"3": capture.Public, "public": capture.Public,
 	}
 	fmt.Fprint(out, deploymentQuestion)
-	for lines := bufio.NewScanner(in); ; {
+	lines := bufio.NewScanner(in)
+	for {
 		fmt.Fprint(out, "Choose [1]: ")
 		// The read has a goroutine of its own, so that Ctrl-C need not wait for a line.
 		answered := make(chan bool, 1)
@@ -90,7 +87,7 @@ func (a *app) printSetup(cmd *cobra.Command, result *setup.Result) error {
 			fmt.Fprintf(a.Stdout, "\n== %s\n", inert.Line(server.Name))
 		}
 		if server.Err != nil {
-			fmt.Fprintln(a.Stderr, "rampart:", inert.Lines(server.Err.Error()))
+			a.printError(server.Err)
 			continue
 		}
 		// The lines that pin the settings are being written, so the report need not ask for them.

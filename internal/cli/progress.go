@@ -21,8 +21,8 @@ type progress struct {
 	ticker *time.Timer
 }
 
-func newProgress(out io.Writer, terminal bool) *progress {
-	return &progress{out: out, terminal: terminal}
+func (a *app) newProgress() *progress {
+	return &progress{out: a.Stderr, terminal: a.isTerminal(a.Stderr)}
 }
 
 // Step prints one line.
@@ -30,7 +30,8 @@ func (p *progress) Step(text string) {
 	p.print(inert.Lines(text))
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.since = time.Now(); p.terminal && p.ticker == nil {
+	p.since = time.Now()
+	if p.terminal && p.ticker == nil {
 		p.ticker = time.AfterFunc(time.Second, p.tick)
 	}
 }

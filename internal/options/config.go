@@ -2,6 +2,7 @@ package options
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,42 +49,38 @@ func readConfig(folder, path string, in places) (config, error) {
 func parseConfig(name string, data []byte) (config, error) {
 	c := config{name: name, values: layer{}}
 	seen := map[string]int{}
-	// Reading goes on after a bad key, so that the failure can be reported under the file's category.
+	// Reading goes on after a bad key, so that the file still says where results go.
 	var first error
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return c, first
-		} else if err != nil {
-			return c, fmt.Errorf("%s is not valid YAML: %s (indent with plain spaces, and quote a value that has a colon or starts with a symbol)",
-				name, inert.Line(strings.TrimPrefix(err.Error(), "yaml: ")))
+		}
+		if err != nil {
+			const hint = "indent with plain spaces, and quote a value that has a colon or starts with a symbol"
+			cause := inert.Line(strings.TrimPrefix(err.Error(), "yaml: "))
+			return c, fmt.Errorf("%s is not valid YAML: %s (%s)", name, cause, hint)
 		}
 		root := document.Content[0]
 		if root.Kind != yaml.MappingNode && !isNull(root) {
 			return c, c.errorAt(root.Line, "write one `option: value` a line, with a space after the colon")
 		}
 		for pair := range slices.Chunk(root.Content, 2) {
-			if first == nil {
-				first = c.add(pair[0], pair[1], seen)
-			} else if strings.EqualFold(pair[0].Value, "category") {
-				c.values["category"] = single(pair[1].Value, pair[1].Line)
+			if _, known := optionNamed(pair[0].Value); known || first == nil {
+				first = cmp.Or(first, c.add(pair[0], pair[1], seen))
 			}
 		}
 	}
 }
 
 func (c config) add(key, value *yaml.Node, seen map[string]int) error {
-	options := all()
-	at := slices.IndexFunc(options, func(opt option) bool { return strings.EqualFold(opt.name, key.Value) })
-	if at < 0 {
-		var names []string
-		for _, opt := range options {
-			names = append(names, opt.name)
-		}
-		return c.errorAt(key.Line, "there is no option %s; did you mean `%s`?", quote(key.Value), nearest(key.Value, names))
+	opt, known := optionNamed(key.Value)
+	if !known {
+		meant := nearest(key.Value, optionNames())
+		return c.errorAt(key.Line, "there is no option %s; did you mean `%s`?", quote(key.Value), meant)
 	}
-	opt := options[at]
 	if opt.fileFor == 0 {
 		return c.errorAt(key.Line, "`%s` cannot be set in this file, because %s; give it as a flag or an input", opt.name, opt.notInFile)
 	}

@@ -1,19 +1,23 @@
 package options
 
+import (
+	"slices"
+	"sync"
+)
+
 const (
 	isSecret     = "it is a secret"
 	isNotOurs    = "it would let the file aim rampart at a server that rampart did not start"
 	hidesResults = "it would let a pull request hide its own results"
 )
 
-func declared() []group {
-	return []group{
-		{"Target", targetOptions()},
-		{"Access", accessOptions()},
-		{"Judgement", judgementOptions()},
-		{"Output", outputOptions()},
-	}
-}
+// declared returns every option, in the order of the help and the docs. Callers do not change it.
+var declared = sync.OnceValue(func() []option {
+	return slices.Concat(
+		targetGroup.of(targetOptions()), accessGroup.of(accessOptions()),
+		judgementGroup.of(judgementOptions()), outputGroup.of(outputOptions()),
+	)
+})
 
 func targetOptions() []option {
 	return []option{{

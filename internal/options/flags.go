@@ -1,11 +1,13 @@
 package options
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/workspace"
 )
 
@@ -19,7 +21,7 @@ type Binding struct {
 func Bind(flags *pflag.FlagSet, command Command) *Binding {
 	b := &Binding{command, layer{}}
 	flags.SortFlags = false
-	for _, opt := range optionsOf(command) {
+	for opt := range optionsOf(command) {
 		usage := strings.ReplaceAll(opt.help, "`", "") // pflag would take a code span for the argument's name
 		if opt.list {
 			usage += " (repeatable)"
@@ -36,23 +38,35 @@ func Bind(flags *pflag.FlagSet, command Command) *Binding {
 }
 
 // Resolve checks the flags and fills in the rest from the environment, the config file and the defaults.
+// After an error, the options are good only for finding the output files.
 func (b *Binding) Resolve(folder string, getenv func(string) string) (Options, error) {
-	for _, opt := range targetOptions() {
-		// An unset shell variable must not turn into a scan of some other server.
-		if items, named := b.given[opt.name]; opt.chooses && named && len(items) == 0 {
-			return Options{}, fmt.Errorf("%s: is empty", opt.name)
-		}
-	}
 	// Git, too, looks for the repository from where the folder really is.
 	folder, err := workspace.Real(folder)
 	if err != nil {
 		return Options{}, err
 	}
 	o := Options{Folder: folder, Workspace: folder}
-	if err := resolve(&o, b.command, b.given, getenv); err != nil {
-		return Options{}, err
+	err = resolve(&o, b.command, b.given, getenv)
+	return o, cmp.Or(b.checkTarget(), err, checkOutputFiles(&o))
+}
+
+// checkTarget keeps an unset shell variable from turning into a scan of some other server.
+func (b *Binding) checkTarget() error {
+	for _, opt := range declared() {
+		if items, named := b.given[opt.name]; opt.chooses && named && len(items) == 0 {
+			return fmt.Errorf("%s: is empty", opt.name)
+		}
 	}
-	return o, checkOutputFiles(&o)
+	return nil
+}
+
+// Given returns the flags as they were typed, in the order in which the options are declared.
+func (b *Binding) Given() []capture.Setting {
+	var settings []capture.Setting
+	for opt := range optionsOf(b.command) {
+		settings = append(settings, opt.settings(b.given[opt.name])...)
+	}
+	return settings
 }
 
 // flagValue only collects. It never fails, because pflag repeats a bad value, which may be a secret.

@@ -14,7 +14,7 @@ var update = flag.Bool("update", false, "rewrite the generated parts of action.y
 
 func TestActionInputsAreCurrent(t *testing.T) {
 	var inputs strings.Builder
-	for _, opt := range optionsOf(action) {
+	for opt := range optionsOf(action) {
 		fmt.Fprintf(&inputs, "  %s:\n    description: %q\n", opt.name, describe(opt, " One a line."))
 		if opt.name == "github-token" {
 			inputs.WriteString("    default: ${{ github.token }}\n")
@@ -25,21 +25,23 @@ func TestActionInputsAreCurrent(t *testing.T) {
 
 func TestDocsAreCurrent(t *testing.T) {
 	var docs strings.Builder
-	for _, g := range declared() {
-		fmt.Fprintf(&docs, "\n## %s\n\n| Option | Value | Meaning | In the file |\n|---|---|---|---|\n", g.title)
-		for _, opt := range g.options {
-			value, meaning, inFile := "`"+strings.Trim(opt.value, "'")+"`", describe(opt, " A list."), "yes"
-			if opt.value == "" {
-				value = "`true`, `false`"
-			}
-			if opt.commands == action {
-				meaning += " Action only."
-			}
-			if opt.fileFor == 0 {
-				inFile = "no"
-			}
-			fmt.Fprintf(&docs, "| `%s` | %s | %s | %s |\n", opt.name, value, meaning, inFile)
+	var heading group
+	for _, opt := range declared() {
+		if opt.group != heading {
+			heading = opt.group
+			fmt.Fprintf(&docs, "\n## %s\n\n| Option | Value | Meaning | In the file |\n|---|---|---|---|\n", heading)
 		}
+		value, meaning, inFile := "`"+strings.Trim(opt.value, "'")+"`", describe(opt, " A list."), "yes"
+		if opt.value == "" {
+			value = "`true`, `false`"
+		}
+		if opt.commands == action {
+			meaning += " Action only."
+		}
+		if opt.fileFor == 0 {
+			inFile = "no"
+		}
+		fmt.Fprintf(&docs, "| `%s` | %s | %s | %s |\n", opt.name, value, meaning, inFile)
 	}
 	checkGenerated(t, "../../docs/options.md", "-update -->\n", "<!-- End", docs.String()+"\n")
 }

@@ -2,13 +2,14 @@ package options
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 )
 
-// FromInputs reads the action's inputs. After an error, only the options that say where to report it are filled.
+// FromInputs reads the action's inputs. After an error, the options are good only for reporting it.
 func FromInputs(folder string, input, getenv func(string) string) (Options, error) {
 	given := layer{}
-	for _, opt := range optionsOf(action) {
+	for opt := range optionsOf(action) {
 		// The runner passes every input, so an empty one is one that was not given.
 		if items := opt.split(input(opt.name), 0); items != nil {
 			given[opt.name] = items
@@ -16,19 +17,17 @@ func FromInputs(folder string, input, getenv func(string) string) (Options, erro
 	}
 	// act hands the action a developer's real token, so a rehearsal publishes only when asked to.
 	publish := getenv("ACT") == ""
-	base := Options{
+	o := Options{
 		Folder: folder, Workspace: folder, InAction: true, Workflow: workflowFile(getenv),
 		Output: Output{UploadSARIF: publish, Comment: publish},
 	}
-
-	o := base
 	err := resolve(&o, action, given, getenv)
-	if err != nil {
-		base.Checkouts = o.Checkouts
-		o = base
-		o.Output = reportingOnly(base, given)
-		o.Judgement.Baseline = strings.TrimSpace(input("baseline")) // so that it is not removed as an old result
+	if errors.Is(err, errNotACategory) {
+		// The comment and the files would be another category's.
+		o.Output = Output{}
+		return o, err
 	}
+
 	stem := "rampart"
 	if o.Output.Category != "" {
 		// "+" is in no category, so different categories never share a file.
@@ -49,20 +48,4 @@ func workflowFile(getenv func(string) string) string {
 	}
 	file, _, _ := strings.Cut(rest, "@")
 	return file
-}
-
-// reportingOnly reads the output options by themselves, so that a comment can say that the run failed.
-// When they are wrong too, nothing is published: it might land on another category's comment.
-func reportingOnly(o Options, given layer) Output {
-	file, _ := findConfig(&o, given) // a faulty file still yields its category
-	for _, opt := range outputOptions() {
-		items := given[opt.name]
-		if len(items) == 0 && opt.name == "category" && !given.has("url") {
-			items = file.values[opt.name]
-		}
-		if opt.name != "source" && opt.apply(&o, items, built, file) != nil {
-			return Output{}
-		}
-	}
-	return o.Output
 }

@@ -1,6 +1,10 @@
 package options
 
-import "slices"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // A Command is one of the ways to run rampart. Each takes its own share of the options.
 type Command uint8
@@ -38,9 +42,59 @@ const (
 	anyKind   = live | recorded
 )
 
+// kindOf says which target the layer names, or 0.
+func kindOf(l layer) kind {
+	switch {
+	case l.has("url"):
+		return deployed
+	case l.has("container"):
+		return attached
+	case l.has("run") && l.has("image"):
+		return runOnImage
+	case l.has("run"):
+		return runLocally
+	case l.has("image"):
+		return pulled
+	case l.has("dockerfile"):
+		return built
+	default:
+		return 0
+	}
+}
+
+func (k kind) String() string {
+	return map[kind]string{
+		built:      "a server built from a Dockerfile",
+		pulled:     "`image`",
+		runOnImage: "`run` on an `image`",
+		runLocally: "a local `run`",
+		attached:   "`container`",
+		deployed:   "a URL",
+		recorded:   "a capture",
+	}[k]
+}
+
+// A group is a heading of the docs.
+type group string
+
+const (
+	targetGroup    group = "Target"
+	accessGroup    group = "Access"
+	judgementGroup group = "Judgement"
+	outputGroup    group = "Output"
+)
+
+func (g group) of(options []option) []option {
+	for i := range options {
+		options[i].group = g
+	}
+	return options
+}
+
 // An option is declared once, in [declared].
 type option struct {
-	name string
+	name  string
+	group group
 	// value names the argument in help. It is empty for a switch.
 	value string
 	help  string
@@ -69,38 +123,36 @@ type option struct {
 // A setter checks one item and stores it. Its error never repeats what could be a secret.
 type setter func(o *Options, it item) error
 
-// An item is one value that a user gave.
-type item struct {
-	text string
-	// line is where the config file has it, and 0 when it came from elsewhere.
-	line int
-	// element is set for an element of a YAML sequence, which is not split further.
-	element bool
-	// literal is set for a pair of a YAML mapping, whose quotes and comment YAML has already taken off.
-	literal bool
-	in      places
-}
-
-func (it item) fromFile() bool { return it.line > 0 }
-
-// A layer holds what one source, such as the flags, gave for each option.
-type layer map[string][]item
-
-func (l layer) has(name string) bool { return len(l[name]) > 0 }
-
-type group struct {
-	title   string
-	options []option
-}
-
-func all() []option {
-	var options []option
-	for _, g := range declared() {
-		options = append(options, g.options...)
+// optionsOf yields the options that a command takes.
+func optionsOf(command Command) iter.Seq[option] {
+	return func(yield func(option) bool) {
+		for _, opt := range declared() {
+			if opt.commands&command != 0 && !yield(opt) {
+				return
+			}
+		}
 	}
-	return options
 }
 
-func optionsOf(command Command) []option {
-	return slices.DeleteFunc(all(), func(opt option) bool { return opt.commands&command == 0 })
+// optionNamed finds an option by its name, in any letter case.
+func optionNamed(name string) (option, bool) {
+	at := slices.IndexFunc(declared(), func(opt option) bool { return strings.EqualFold(opt.name, name) })
+	if at < 0 {
+		return option{}, false
+	}
+	return declared()[at], true
+}
+
+func optionNames() []string {
+	var names []string
+	for _, opt := range declared() {
+		names = append(names, opt.name)
+	}
+	return names
+}
+
+// FitsInFile reports whether the config file may set an option.
+func FitsInFile(name string) bool {
+	opt, _ := optionNamed(name)
+	return opt.fileFor != 0
 }

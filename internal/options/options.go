@@ -36,6 +36,8 @@ type Options struct {
 type Config struct {
 	// Path is absolute, and Name is relative to the repository, where the file is inside it.
 	Path, Name string
+	// Baseline is the absolute path of the file's baseline, even if a flag overrides it.
+	Baseline string
 	// Settings are those of the file that took effect and that choose what is scanned. They are raw text.
 	Settings []capture.Setting
 }

@@ -111,6 +111,12 @@ func parseOutput(kind FileKind) parser[string] {
 	}
 }
 
+// LeadsOutOfWorkspace reports whether the action must leave a file alone.
+// It runs as root, and a pull request can turn the file's folder into a link.
+func (o Options) LeadsOutOfWorkspace(file OutputFile) bool {
+	return o.InAction && workspace.Escapes(o.Folder, filepath.Dir(file.Path))
+}
+
 // checkOutputFiles keeps one result from replacing another, or a file that the scan reads.
 func checkOutputFiles(o *Options) error {
 	type use struct{ option, name string }
@@ -119,8 +125,7 @@ func checkOutputFiles(o *Options) error {
 		{"ca-file", o.Access.CAFile}, {"config", o.Config.Path},
 	}
 	for _, file := range o.OutputFiles() {
-		// The action runs as root, and a pull request can turn the file's folder into a link.
-		if o.InAction && workspace.Escapes(o.Folder, filepath.Dir(file.Path)) {
+		if o.LeadsOutOfWorkspace(file) {
 			return fmt.Errorf("%s: %s leads out of the workspace through a link", file.Kind, quote(file.Name))
 		}
 		for _, other := range uses {

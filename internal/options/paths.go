@@ -28,14 +28,16 @@ func parsePath(it item) (string, error) {
 		return "", fmt.Errorf("%s holds a line break or a control character", quote(name))
 	}
 	if it.fromFile() {
-		// The file is shared between systems, whichever slash its author typed.
-		name = filepath.Clean(strings.ReplaceAll(name, `\`, "/"))
+		name = filepath.Clean(withSlashes(name))
 		if _, err := workspace.Confine(in.limit, in.relativeTo(in.limit, name)); err != nil {
 			return "", err
 		}
 	}
 	return in.relativeTo(in.workspace, name), nil
 }
+
+// withSlashes is for a path that is shared between systems, whichever slash its author typed.
+func withSlashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
 // relativeTo respells a name for another folder. Links are not followed.
 func (in places) relativeTo(dir, name string) string {
@@ -75,7 +77,7 @@ func setSource(o *Options, it item) error {
 	if err != nil {
 		name, line = it.text, 1
 	}
-	name = strings.ReplaceAll(name, `\`, "/")
+	name = withSlashes(name)
 	if _, err := workspace.Confine(in.limit, in.relativeTo(in.limit, name)); err != nil {
 		return err
 	}

@@ -10,114 +10,67 @@ import (
 	"github.com/rampart/rampart/internal/placeholder"
 )
 
-// split turns the text of an input or of a YAML scalar into items. line is where it starts in the config file, or 0.
-func (opt option) split(text string, line int) []item {
-	// A quoted word may span lines, so args is split by its own parser.
-	if !opt.list || opt.name == "args" {
-		return single(text, line)
-	}
-	if opt.pair == "=" {
-		return splitVariables(text, line)
-	}
-	var items []item
-	for row := range strings.Lines(text) {
-		if !isComment(row) {
-			items = append(items, single(row, line)...)
-		}
-		if line > 0 {
-			line++
-		}
-	}
-	return items
-}
-
-func isComment(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "#") }
-
-func single(text string, line int) []item {
-	if text = strings.TrimSpace(text); text == "" {
-		return nil
-	}
-	return []item{{text: text, line: line}}
-}
-
-// kindOf says which target the layer names, or 0.
-func kindOf(l layer) kind {
-	switch {
-	case l.has("url"):
-		return deployed
-	case l.has("container"):
-		return attached
-	case l.has("run") && l.has("image"):
-		return runOnImage
-	case l.has("run"):
-		return runLocally
-	case l.has("image"):
-		return pulled
-	case l.has("dockerfile"):
-		return built
-	default:
-		return 0
-	}
-}
-
-func (k kind) String() string {
-	return map[kind]string{
-		built:      "a server built from a Dockerfile",
-		pulled:     "`image`",
-		runOnImage: "`run` on an `image`",
-		runLocally: "a local `run`",
-		attached:   "`container`",
-		deployed:   "a URL",
-		recorded:   "a capture",
-	}[k]
-}
-
 // resolve fills o from what was given, then the environment, then the config file, then the presets.
+// It goes on after a mistake, so that all are named at once and o still says where results go.
 func resolve(o *Options, command Command, given layer, getenv func(string) string) error {
 	var file config
+	var fileErr error
 	if command != Demo {
-		var err error
 		o.Checkouts = checkoutsOf(o, given)
-		if file, err = findConfig(o, given); err != nil {
-			return err
-		}
+		file, fileErr = findConfig(o, given)
 	}
 	if command&scans != 0 && kindOf(given) == 0 {
 		given = file.chooseWorkspace(o, given)
 	}
-	if kindOf(file.values) == runLocally {
-		return file.errorAt(file.values["run"][0].line, "in this file, `run` needs an `image`: the file may not start a process on your machine")
-	}
-	target := cmp.Or(map[Command]kind{Probe: deployed, Audit: recorded, Demo: recorded}[command], kindOf(given))
-	if target != 0 {
-		o.Notes = append(o.Notes, file.narrowTo(target, command, given, o.Folder)...)
-	}
-	target = cmp.Or(target, kindOf(file.values), built)
-	if target == runLocally && command == action {
-		return errors.New("`run` needs an `image` to run on, such as node:22 or python:3.13")
-	}
+	o.Config = file.describe(o.Checkouts)
+	target, targetErr := chooseTarget(o, command, given, file)
 
-	for _, opt := range optionsOf(command) {
-		items, named := given[opt.name]
-		if len(items) == 0 && opt.env != "" {
-			items = single(getenv(opt.env), 0)
-		}
-		// An empty flag turns the file's value off.
-		if len(items) == 0 && !named {
-			items = file.values[opt.name]
-		}
-		if len(items) == 0 {
-			items = single(opt.preset, 0)
-		}
-		if err := opt.apply(o, items, target, file); err != nil {
-			return err
-		}
+	mistakes := []error{fileErr, targetErr}
+	for opt := range optionsOf(command) {
+		items := opt.winningItems(given, getenv, file)
+		mistakes = append(mistakes, opt.apply(o, items, target, file))
 		if len(items) > 0 && items[0].fromFile() && opt.describesServer() {
 			o.Config.Settings = append(o.Config.Settings, opt.settings(items)...)
 		}
 	}
-	o.Config.Path, o.Config.Name = file.path, file.nameIn(o.Checkouts)
+	if err := errors.Join(mistakes...); err != nil {
+		return err
+	}
 	return settleTokens(o)
+}
+
+// chooseTarget settles the kind of target, and takes out of the file the keys that have no say over it.
+func chooseTarget(o *Options, command Command, given layer, file config) (kind, error) {
+	var err error
+	if kindOf(file.values) == runLocally {
+		const reason = "in this file, `run` needs an `image`: the file may not start a process on your machine"
+		err = file.errorAt(file.values["run"][0].line, reason)
+		delete(file.values, "run")
+	}
+	target := cmp.Or(map[Command]kind{Probe: deployed, Audit: recorded, Demo: recorded}[command], kindOf(given))
+	if target == 0 {
+		return cmp.Or(kindOf(file.values), built), err
+	}
+	o.Notes = append(o.Notes, file.narrowTo(target, command, given, o.Folder)...)
+	if target == runLocally && command == action {
+		err = errors.New("`run` needs an `image` to run on, such as node:22 or python:3.13")
+	}
+	return target, err
+}
+
+func (opt option) winningItems(given layer, getenv func(string) string, file config) []item {
+	items, named := given[opt.name]
+	if len(items) == 0 && opt.env != "" {
+		items = single(getenv(opt.env), 0)
+	}
+	// An empty flag turns the file's value off.
+	if len(items) == 0 && !named {
+		items = file.values[opt.name]
+	}
+	if len(items) == 0 {
+		items = single(opt.preset, 0)
+	}
+	return items
 }
 
 func (opt option) apply(o *Options, items []item, target kind, file config) error {

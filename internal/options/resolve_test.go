@@ -196,6 +196,11 @@ func TestBadFlags(t *testing.T) {
 	}
 }
 
+func TestEveryWrongValueIsNamedAtOnce(t *testing.T) {
+	_, err := fromFlags(t, Scan, workspaceWith(t, "prot: 1\nport: 0"), nil, "--fail-on=hgih")
+	wantError(t, err, ":1: there is no option `prot`", ":2: port: ", "fail-on: ")
+}
+
 func TestErrorsRepeatNoSecret(t *testing.T) {
 	const secret = "s3cr3t"
 	for name, value := range map[string]string{

@@ -39,24 +39,26 @@ func (c config) namesSame(option string, given layer, folder string) bool {
 	})
 }
 
-// nameIn names the file as a reader of the repository would.
-func (c config) nameIn(checkouts []string) string {
+// describe names the file as a reader of the repository would.
+func (c config) describe(checkouts []string) Config {
+	if c.path == "" {
+		return Config{}
+	}
+	described := Config{Path: c.path, Name: c.name}
+	if c.values.has("baseline") {
+		described.Baseline = workspace.Abs(c.in.base, withSlashes(c.values["baseline"][0].text))
+	}
 	for _, checkout := range checkouts {
-		if name, inside := workspace.Rel(checkout, c.path); inside && c.path != "" {
-			return name
+		if name, inside := workspace.Rel(checkout, c.path); inside {
+			described.Name = name
+			break
 		}
 	}
-	return c.name
+	return described
 }
 
 // describesServer reports whether the option has a say in what is scanned, or in how it is reached.
-func (opt option) describesServer() bool {
-	return among(targetOptions(), opt.name) || among(accessOptions(), opt.name)
-}
-
-func among(options []option, name string) bool {
-	return slices.ContainsFunc(options, func(opt option) bool { return opt.name == name })
-}
+func (opt option) describesServer() bool { return opt.group == targetGroup || opt.group == accessGroup }
 
 func (opt option) settings(items []item) []capture.Setting {
 	var settings []capture.Setting
@@ -68,17 +70,18 @@ func (opt option) settings(items []item) []capture.Setting {
 
 // narrowTo drops the keys that have no say over a target chosen elsewhere, and returns a note that names them.
 func (c config) narrowTo(target kind, command Command, given layer, folder string) []string {
-	another := kindOf(c.values) != 0 && slices.ContainsFunc(targetOptions(), func(opt option) bool {
+	namesAnother := kindOf(c.values) != 0 && slices.ContainsFunc(declared(), func(opt option) bool {
 		return opt.chooses && !c.namesSame(opt.name, given, folder)
 	})
-	// What the file says of its own server is no guide to one that is deployed: then only the gate is shared.
-	ofTarget := func(name string) bool {
-		return among(targetOptions(), name) || name == "token-command" ||
-			target == deployed && (name == "deployment" || !among(judgementOptions(), name))
+	isAboutOwnServer := func(opt option) bool {
+		// What the file says of its own server is no guide to one that is deployed: then only the gate is shared.
+		isGate := opt.group == judgementGroup && opt.name != "deployment"
+		return opt.group == targetGroup || opt.name == "token-command" || target == deployed && !isGate
 	}
 	var dropped []string
-	for _, opt := range optionsOf(command) {
-		if !c.values.has(opt.name) || opt.fileFor&target != 0 && (!another || !ofTarget(opt.name)) {
+	for opt := range optionsOf(command) {
+		applies := opt.fileFor&target != 0 && (!namesAnother || !isAboutOwnServer(opt))
+		if applies || !c.values.has(opt.name) {
 			continue
 		}
 		if !given.has(opt.name) {

@@ -4,17 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/mattn/go-shellwords"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/inert"
 )
 
 // A parser reads one item.
@@ -30,44 +27,11 @@ func one[T any](parse parser[T], field func(*Options) *T) setter {
 func each[T any](parse parser[T], field func(*Options) *[]T) setter {
 	return func(o *Options, it item) error {
 		value, err := parse(it)
-		*field(o) = append(*field(o), value)
+		if err == nil {
+			*field(o) = append(*field(o), value)
+		}
 		return err
 	}
-}
-
-const longestQuote = 80
-
-func quote(text string) string { return inert.Quote(inert.Clip(text, longestQuote)) }
-
-// nearest returns the name that text is most likely a slip for.
-func nearest(text string, names []string) string {
-	return slices.MinFunc(names, func(a, b string) int { return distance(text, a) - distance(text, b) })
-}
-
-// distance counts the slips between text and a name. To stop short or to go on is one slip.
-func distance(text, name string) int {
-	text, name = strings.ToLower(inert.Clip(text, longestQuote)), strings.ToLower(name)
-	if strings.HasPrefix(text, name) || strings.HasPrefix(name, text) {
-		return 1
-	}
-	return levenshtein.ComputeDistance(text, name)
-}
-
-// farthestSlip is how many letters may differ from a name that is suggested.
-const farthestSlip = 2
-
-func choose(text string, names ...string) (string, error) {
-	name := strings.ToLower(text)
-	if slices.Contains(names, name) {
-		return name, nil
-	}
-	hint := ""
-	// To suggest `none` would be to suggest turning the gate off.
-	meant := nearest(text, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "none" }))
-	if distance(text, meant) <= farthestSlip && distance(text, meant) < len(meant)-1 {
-		hint = "; did you mean `" + meant + "`?"
-	}
-	return "", fmt.Errorf("%s is not one of %s%s", quote(text), strings.Join(names, ", "), hint)
 }
 
 // madeOf reports whether text is ASCII letters, digits and the given punctuation, and not empty.
@@ -197,7 +161,8 @@ func parseHeaderName(it item) (string, error) {
 
 func parseHeader(it item) (string, error) {
 	name, value, ok := strings.Cut(it.text, ":")
-	if name = strings.TrimSpace(name); !ok || strings.ContainsFunc(name, blank) {
+	name = strings.TrimSpace(name)
+	if !ok || strings.ContainsFunc(name, blank) {
 		return "", errors.New("write Name: value")
 	}
 	name, nameErr := parseHeaderName(item{text: name})
@@ -234,11 +199,14 @@ func parseScore(it item) (int, error) {
 	return score, nil
 }
 
+const longestCategory = 100
+
+var errNotACategory = errors.New("is not a name of up to 100 letters, digits and - _ . /")
+
 func parseCategory(it item) (string, error) {
-	const longest = 100
 	category := strings.Trim(it.text, "/")
-	if len(category) > longest || !madeOf(category, "-_./") {
-		return "", fmt.Errorf("%s is not a name of up to %d letters, digits and - _ . /", quote(it.text), longest)
+	if len(category) > longestCategory || !madeOf(category, "-_./") {
+		return "", fmt.Errorf("%s %w", quote(it.text), errNotACategory)
 	}
 	return category, nil
 }

@@ -1,15 +1,13 @@
 package scan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/natefinch/atomic"
 
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/report"
@@ -47,12 +45,14 @@ func prepareFiles(o options.Options) error {
 }
 
 // RemoveOldResults keeps an earlier run's files from being taken for the results of a run that gives none.
-// It removes what rampart wrote, and any .sarif in the place of ours, which a later step might upload.
-func RemoveOldResults(o options.Options) error {
+// It never removes a baseline, nor a file that spared names.
+func RemoveOldResults(o options.Options, spared ...string) error {
+	spared = append([]string{o.Judgement.Baseline, o.Config.Baseline}, spared...)
 	for _, file := range o.OutputFiles() {
-		isBaseline := o.Judgement.Baseline != "" && workspace.Same(file.Path, o.Path(o.Judgement.Baseline))
-		isSARIF := file.Kind == options.SARIFFile && strings.HasSuffix(file.Name, ".sarif")
-		if isBaseline || isDevice(rootOf(o), file.Path) || !isSARIF && !file.Kind.Wrote(file.Path) {
+		isSpared := slices.ContainsFunc(spared, func(name string) bool {
+			return name != "" && workspace.Same(file.Path, o.Path(name))
+		})
+		if isSpared || !isOldResult(o, file) {
 			continue
 		}
 		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -60,6 +60,14 @@ func RemoveOldResults(o options.Options) error {
 		}
 	}
 	return nil
+}
+
+// isOldResult holds for what rampart wrote, and for any .sarif in the place of ours, which a later step might upload.
+func isOldResult(o options.Options, file options.OutputFile) bool {
+	if o.LeadsOutOfWorkspace(file) || isDevice(rootOf(o), file.Path) {
+		return false
+	}
+	return file.Kind == options.SARIFFile && strings.HasSuffix(file.Name, ".sarif") || file.Kind.Wrote(file.Path)
 }
 
 // rootOf is the outermost folder that is the user's: the runner's workspace, if the server's is inside it.
@@ -92,62 +100,4 @@ func writeFiles(o options.Options, result *Result) error {
 		}
 	}
 	return errors.Join(failures...)
-}
-
-// WriteFile replaces the file whole or not at all. Inside the workspace, it belongs to the workspace's owner.
-func WriteFile(root, path string, content []byte) error {
-	if isDevice(root, path) {
-		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		if err == nil {
-			_, err = device.Write(content)
-			err = errors.Join(err, device.Close())
-		}
-		return err
-	}
-	if err := makeFolder(root, filepath.Dir(path)); err != nil {
-		return err
-	}
-	_, absent := os.Lstat(path)
-	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
-		return err
-	}
-	// A new file starts out private, and later steps may run as another user.
-	if absent != nil {
-		if err := os.Chmod(path, 0o644); err != nil {
-			return err
-		}
-	}
-	giveToOwner(root, path)
-	return nil
-}
-
-// isDevice reports whether path is the likes of /dev/stdout or a pipe, which can be written to but not replaced.
-// Inside the workspace nothing is: a link there may be a stranger's.
-func isDevice(root, path string) bool {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return false
-	case strings.HasPrefix(path, "/dev/std"), strings.HasPrefix(path, "/dev/fd/"):
-		return true
-	case info.Mode().IsRegular(), info.IsDir():
-		return false
-	}
-	_, inside := workspace.Rel(root, filepath.Dir(path))
-	return filepath.Dir(path) == "/dev" || !inside && !workspace.Escapes(root, path)
-}
-
-func makeFolder(root, folder string) error {
-	if info, err := os.Stat(folder); err == nil && info.IsDir() || folder == filepath.Dir(folder) {
-		return nil
-	}
-	if err := makeFolder(root, filepath.Dir(folder)); err != nil {
-		return err
-	}
-	// Not Mkdir, which would fail if a scan beside this one has just made it.
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	giveToOwner(root, folder)
-	return nil
 }

@@ -4,14 +4,7 @@ package scan
 import (
 	"cmp"
 	"context"
-	"crypto/x509"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
-	"sync"
-	"time"
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/boot"
@@ -20,10 +13,7 @@ import (
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/source"
-	"github.com/rampart/rampart/internal/workspace"
 )
-
-const maxCASize = 4 << 20
 
 // A Result is all that one run produced.
 type Result struct {
@@ -33,45 +23,46 @@ type Result struct {
 	SARIF []byte
 	// Baseline is the report that the baseline option names, or nil.
 	Baseline *audit.Report
+	// Source is the repository as the scan read it. Only [Run] sets it.
+	Source *source.Project
 }
 
 // Run audits the server that the options name, and writes the files that they ask for.
+// If only the writing fails, it returns a result as well as the error.
 func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Result, error) {
-	return pipeline(o, func() (*capture.Capture, error) {
-		job := jobOf(o)
-		job.Progress = progress
-		if name := o.Access.CAFile; name != "" {
-			certificates, err := readFile(o, name, readCertificates)
-			if err != nil {
-				return nil, fmt.Errorf("ca-file: %w", err)
-			}
-			job.Plan.CA = certificates
-		}
+	var project *source.Project
+	result, err := pipeline(o, func() (c *capture.Capture, err error) {
 		// A wrong source option should not cost a build.
-		project, err := OpenSource(o)
-		if err != nil {
+		if project, err = OpenSource(o); err != nil {
 			return nil, err
 		}
-		job.Plan.Routes = routesOf(project, o)
-		c, err := boot.Scan(ctx, job)
-		if err != nil {
-			return nil, err
-		}
-		c.Source = project.Locate(c)
-		return c, nil
+		return observe(ctx, o, project, progress)
 	})
+	if result != nil {
+		result.Source = project
+	}
+	return result, err
 }
 
-// routesOf lists the source's routes, unless the server is not rampart's own to ask them of.
-func routesOf(project *source.Project, o options.Options) []probe.Route {
-	if isRunning := o.Target.URL != "" || o.Target.Container != ""; isRunning && !o.Judgement.Stress {
-		return nil
+func observe(
+	ctx context.Context, o options.Options, project *source.Project, progress boot.Progress,
+) (*capture.Capture, error) {
+	job := jobOf(o)
+	job.Progress = progress
+	if name := o.Access.CAFile; name != "" {
+		certificates, err := readFile(o, name, readCertificates)
+		if err != nil {
+			return nil, fmt.Errorf("ca-file: %w", err)
+		}
+		job.Plan.CA = certificates
 	}
-	var routes []probe.Route
-	for _, r := range project.Routes() {
-		routes = append(routes, probe.Route{Path: r.Path, Methods: r.Methods, WebSocket: r.WebSocket, From: capture.FromSource, Location: r.Location})
+	job.Plan.Routes = routesOf(project, o)
+	c, err := boot.Scan(ctx, job)
+	if err != nil {
+		return nil, err
 	}
-	return routes
+	c.Source = project.Locate(c)
+	return c, nil
 }
 
 // Replay is [Run] for a capture that was saved.
@@ -101,17 +92,7 @@ func Judge(o options.Options, obtain func() (*capture.Capture, error)) (*Result,
 	})
 }
 
-// pinnedLine is the source option as code scanning wants it: relative to the repository's root.
-func pinnedLine(o options.Options) capture.Location {
-	at := o.Output.Source
-	for _, checkout := range o.Checkouts {
-		if path, inside := workspace.Rel(checkout, o.Path(at.Path)); inside {
-			return capture.Location{Path: path, Line: at.Line}
-		}
-	}
-	return at
-}
-
+// pipeline runs everything before and after obtain, which gives the capture.
 func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Result, error) {
 	if err := prepareFiles(o); err != nil {
 		return nil, err
@@ -143,47 +124,6 @@ func pipeline(o options.Options, obtain func() (*capture.Capture, error)) (*Resu
 	return result, writeFiles(o, result)
 }
 
-// OpenSource opens the source of the server that the options name.
-func OpenSource(o options.Options) (*source.Project, error) {
-	t := o.Target.WithDockerfile(o.Workspace)
-	settings := source.Settings{
-		Workspace: o.Workspace, InAction: o.InAction, Workflow: o.Workflow, Pinned: o.Output.Source,
-		Builds: t.Builds(), Dockerfile: t.Dockerfile, Context: t.Context, BuildTarget: t.BuildTarget, Run: t.Run, Args: t.Args,
-	}
-	for _, argument := range t.BuildArgs {
-		settings.BuildArgs = append(settings.BuildArgs, argument.Value)
-	}
-	return source.Open(settings)
-}
-
-// placed returns the report with a file for every finding.
-func placed(r *audit.Report, o options.Options) *audit.Report {
-	copied, anyFile := *r, sync.OnceValue(func() capture.Location { return anyFileOf(o) })
-	copied.Findings = slices.Clone(r.Findings)
-	for i, f := range copied.Findings {
-		if f.Location.Path == "" {
-			copied.Findings[i].Location = anyFile()
-		}
-	}
-	return &copied
-}
-
-func anyFileOf(o options.Options) capture.Location {
-	root := o.Workspace
-	if len(o.Checkouts) > 0 {
-		root = o.Checkouts[0]
-	}
-	project, err := source.Open(source.Settings{Workspace: root, InAction: o.InAction})
-	if err != nil {
-		return capture.Location{}
-	}
-	var written []string
-	for _, file := range o.OutputFiles() {
-		written = append(written, file.Path)
-	}
-	return project.AnyFile(written)
-}
-
 func jobOf(o options.Options) boot.Job {
 	a := o.Access
 	return boot.Job{
@@ -195,39 +135,4 @@ func jobOf(o options.Options) boot.Job {
 			Deployment: o.Judgement.Deployment, Stress: o.Judgement.Stress,
 		},
 	}
-}
-
-func readCertificates(in io.Reader) ([]byte, error) {
-	pem, err := capture.ReadText(in, maxCASize)
-	if err == nil && !x509.NewCertPool().AppendCertsFromPEM(pem) {
-		err = errors.New("holds no PEM certificate")
-	}
-	return pem, err
-}
-
-func policyOf(o options.Options) (audit.Policy, error) {
-	j := o.Judgement
-	policy := audit.Policy{FailOn: j.FailOn, MinScore: j.MinScore, AllowIncomplete: j.AllowIncomplete, Ignores: j.Ignores, Today: time.Now()}
-	if j.Baseline == "" {
-		return policy, nil
-	}
-	var err error
-	if policy.Baseline, err = readFile(o, j.Baseline, audit.ReadReport); err != nil {
-		return policy, fmt.Errorf("baseline: %w", err)
-	}
-	return policy, nil
-}
-
-func readFile[T any](o options.Options, name string, parse func(io.Reader) (T, error)) (T, error) {
-	file, err := os.Open(o.Path(name))
-	if err != nil {
-		var none T
-		return none, err
-	}
-	defer file.Close()
-	parsed, err := parse(file)
-	if err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	return parsed, err
 }
