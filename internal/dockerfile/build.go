@@ -26,7 +26,8 @@ type Build struct {
 func (f *File) Build(target string) Build {
 	stages := f.Stages
 	named := func(s Stage) bool { return strings.EqualFold(s.Name, target) }
-	if at := slices.IndexFunc(stages, named); target != "" && at >= 0 {
+	at := slices.IndexFunc(stages, named)
+	if target != "" && at >= 0 {
 		stages = stages[:at+1]
 	}
 
@@ -129,15 +130,11 @@ func (w *walk) start(in Instruction, inImage bool) {
 
 func (w *walk) copy(in Instruction) {
 	w.build.Steps = append(w.build.Steps, in.sources()...)
-	stages := in.flags("from")
-	for _, stage := range stages {
+	for _, stage := range in.flags("from") {
 		w.needed.add(stage)
 	}
-	for _, source := range in.sources() {
-		elsewhere := strings.Contains(source, "://") || strings.HasPrefix(source, "git@") || strings.HasPrefix(source, "<<")
-		if len(stages) == 0 && !elsewhere {
-			w.take(source)
-		}
+	for _, source := range in.contextSources() {
+		w.take(source)
 	}
 }
 

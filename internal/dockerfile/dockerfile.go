@@ -30,19 +30,6 @@ type Stage struct {
 	Instructions []Instruction
 }
 
-// An Instruction has its lines joined and its variables as they were written.
-type Instruction struct {
-	// Line is the first, counted from 1.
-	Line int
-	// Verb is in upper case.
-	Verb  string
-	Flags []string
-	// Arguments are the elements of the JSON form. In the shell form, RUN, CMD and ENTRYPOINT have one.
-	Arguments []string
-	// Heredocs are the texts of the here-documents.
-	Heredocs []string
-}
-
 // Parse accepts what `docker build` does, and instructions that it does not know as well.
 func Parse(text []byte) (*File, error) {
 	if len(text) > MaxSize {
@@ -81,45 +68,4 @@ func stageName(from Instruction) string {
 		return strings.ToLower(from.Arguments[2])
 	}
 	return ""
-}
-
-// flags returns the values of a flag, which may be repeated.
-func (in Instruction) flags(name string) []string {
-	var values []string
-	for _, flag := range in.Flags {
-		if value, found := strings.CutPrefix(flag, "--"+name+"="); found {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// sources are the arguments of a COPY or an ADD before the destination.
-func (in Instruction) sources() []string {
-	return in.Arguments[:max(0, len(in.Arguments)-1)]
-}
-
-// A mount is one --mount of a RUN.
-type mount struct {
-	kind, from, source string
-}
-
-func (in Instruction) mounts() []mount {
-	var all []mount
-	for _, fields := range in.flags("mount") {
-		m := mount{kind: "bind", source: "."}
-		for field := range strings.SplitSeq(fields, ",") {
-			key, value, _ := strings.Cut(field, "=")
-			switch strings.ToLower(key) {
-			case "type":
-				m.kind = strings.ToLower(value)
-			case "from":
-				m.from = value
-			case "source", "src":
-				m.source = value
-			}
-		}
-		all = append(all, m)
-	}
-	return all
 }

@@ -9,7 +9,9 @@ import (
 
 var (
 	// Versions of BuildKit disagree on where the directive may stand, so it is sought on every line.
-	syntaxDirective = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^\W*syntax\s*=\s*(.*?)\s*$`) })
+	syntaxDirective = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^\W*syntax\s*=\s*(.*?)\s*$`)
+	})
 	// A digest could be that of any release, and the first ones lack a Dockerfile's own ignore file.
 	standardFrontend = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(docker\.io/)?docker/dockerfile(:(latest|labs|1(\.([2-9]|[1-9]\d)(\.\d+)?)?(-labs)?))?$`)
@@ -17,7 +19,8 @@ var (
 )
 
 func hasStandardFrontend(text []byte) bool {
-	if frontend, _, _, found := parser.DetectSyntax(text); found && !standardFrontend().MatchString(frontend) {
+	frontend, _, _, found := parser.DetectSyntax(text)
+	if found && !standardFrontend().MatchString(frontend) {
 		return false
 	}
 	for _, directive := range syntaxDirective().FindAllSubmatch(text, -1) {

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"context"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -25,15 +26,16 @@ const (
 	// allowlistName matches a variable that is read, a flag that is declared, or a field of pydantic's settings.
 	allowlistName = `(?:["']|\benv\.)([A-Z_]*(?:(?:ALLOWED|TRUSTED)_(?:HOSTS|ORIGINS)|(?:HOST|ORIGIN)_ALLOWLIST))\b` +
 		`|["'](?:-\w, )?(?:--)?((?:allow|allowed|trusted)-(?:hosts?|origins?))["' ]` +
-		`|(?m:^[ \t]+((?i:allowed_hosts)):)`
+		`|(?m:^[ \t]+(allowed_hosts|ALLOWED_HOSTS):)`
 	// otherPurpose matches a list of places that the server calls, or one for CORS, which does not stop rebinding.
 	otherPurpose = `CORS|FETCH|OUTBOUND|EGRESS|UPSTREAM|REDIRECT|DOWNLOAD|WEBHOOK|SSRF|URL`
 )
 
 func (p *project) allowlists() []Allowlist {
 	var found []Allowlist
-	for _, f := range p.files {
-		for _, a := range allowlistsIn(f.Path, p.read(f.Path)) {
+	for _, name := range p.files {
+		data, _ := fs.ReadFile(p, name) // What cannot be read holds nothing of interest.
+		for _, a := range allowlistsIn(name, data) {
 			if !slices.ContainsFunc(found, func(known Allowlist) bool { return known.Name == a.Name }) {
 				found = append(found, a)
 			}
@@ -44,6 +46,10 @@ func (p *project) allowlists() []Allowlist {
 
 func allowlistsIn(name string, data []byte) []Allowlist {
 	const most, helpLength = 20, 200
+	// Parts of allowlistName, which rule most files out at a hundredth of its cost.
+	if !syntax.ContainsAny(data, "_HOST", "_ORIGINS", "_ALLOWLIST", "-host", "-origin", "_hosts") {
+		return nil
+	}
 	code := syntax.Parse(syntax.LanguageOf(name), data).Code
 	var found []Allowlist
 	for _, match := range syntax.Pattern(allowlistName).FindAllSubmatchIndex(code, most) {

@@ -18,11 +18,10 @@ import (
 
 	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/fix/rewrite"
+	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/scan"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 	"github.com/rampart/rampart/internal/workspace"
 )
@@ -48,9 +47,9 @@ func newBuilder(j Job, p *project, c *capture.Capture) *builder {
 // build returns the options that start the server with an edit to that file in it.
 func (b *builder) build(ctx context.Context, edited string) (options.Options, error) {
 	switch language := syntax.LanguageOf(edited); {
-	case b.isLocal && language == sdk.Go:
+	case b.isLocal && language == syntax.Go:
 		return b.buildGo(ctx)
-	case b.isLocal && language == sdk.TypeScript:
+	case b.isLocal && language == syntax.TypeScript:
 		return b.Options, b.buildNode(ctx, edited)
 	default:
 		return b.Options, nil
@@ -58,11 +57,11 @@ func (b *builder) build(ctx context.Context, edited string) (options.Options, er
 }
 
 func (b *builder) buildNode(ctx context.Context, edited string) error {
-	manifest := b.project.Manifest(edited)
-	if !startsBuiltOutput(b.project.Command, manifest, edited) {
+	pkg := b.project.PackageOf(edited)
+	if !startsBuiltOutput(b.project.Command, pkg.Scripts, edited) {
 		return nil
 	}
-	folder := filepath.Join(b.project.root, manifest.Folder)
+	folder := filepath.Join(b.project.root, pkg.Folder)
 	if _, known := b.built[folder]; !known {
 		b.built[folder] = guardFiles(folder)
 	}
@@ -70,15 +69,14 @@ func (b *builder) buildNode(ctx context.Context, edited string) error {
 }
 
 // startsBuiltOutput goes by the command and the package's scripts that it names.
-func startsBuiltOutput(command string, manifest rewrite.Manifest, edited string) bool {
+func startsBuiltOutput(command string, scripts map[string]string, edited string) bool {
 	for word := range strings.FieldsSeq(command) {
-		command += " " + manifest.Scripts[word]
+		command += " " + scripts[word]
 	}
-	isTypeScript := strings.Contains(filepath.Ext(edited), "ts")
 	runsOutput := syntax.Pattern(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`).MatchString(command)
 	runsSource := syntax.Pattern(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`).MatchString(command)
-	needsBuild := runsOutput || isTypeScript && !runsSource
-	return needsBuild && manifest.Scripts["build"] != ""
+	needsBuild := runsOutput || syntax.IsTyped(edited) && !runsSource
+	return needsBuild && scripts["build"] != ""
 }
 
 func (b *builder) runBuildScript(ctx context.Context, folder string) error {
@@ -111,9 +109,10 @@ func (b *builder) buildGo(ctx context.Context) (options.Options, error) {
 			continue
 		}
 		if b.scratch == "" {
-			if b.scratch, err = os.MkdirTemp("", "rampart-fix-"); err != nil {
-				return o, err
-			}
+			b.scratch, err = os.MkdirTemp("", "rampart-fix-")
+		}
+		if err != nil {
+			return o, err
 		}
 		rebuilt := filepath.Join(b.scratch, filepath.Base(word))
 		arguments := []string{"build", "-o", rebuilt}
@@ -159,7 +158,8 @@ func (b *builder) execute(ctx context.Context, dir, program string, arguments ..
 	// A package manager passes this signal on to its script. WaitDelay kills what is left.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	err := cmd.Run()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("%s: %w", inert.Quote(line), err)
 	}
 	return nil
@@ -193,7 +193,7 @@ func guardFiles(folder string) []string {
 		if entry.Name() == "node_modules" || entry.Name() == ".git" {
 			return fs.SkipDir
 		}
-		if entry.Type().IsRegular() && rewrite.IsGuard(name) {
+		if entry.Type().IsRegular() && guard.IsFile(name) {
 			names = append(names, name)
 		}
 		return nil
@@ -205,7 +205,8 @@ func (b *builder) notes() []string {
 	if b.binary == "" {
 		return nil
 	}
-	return []string{fmt.Sprintf("Build %s again: the scan ran a temporary build, and left yours as it was.", inert.Quote(b.binary))}
+	const note = "Build %s again: the scan ran a temporary build, and left yours as it was."
+	return []string{fmt.Sprintf(note, inert.Quote(b.binary))}
 }
 
 func (b *builder) close() {

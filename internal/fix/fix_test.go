@@ -3,8 +3,6 @@ package fix
 import (
 	"strings"
 	"testing"
-
-	"github.com/rampart/rampart/internal/fix/rewrite"
 )
 
 var allowlistExamples = []struct{ file, code, want string }{
@@ -47,7 +45,7 @@ func FuzzAllowlistsIn(f *testing.F) {
 }
 
 func TestStartsBuiltOutput(t *testing.T) {
-	manifest := rewrite.Manifest{Scripts: map[string]string{"build": "tsc", "start": "node dist/a.js", "dev": "tsx watch src"}}
+	scripts := map[string]string{"build": "tsc", "start": "node dist/a.js", "dev": "tsx watch src"}
 	for _, test := range []struct {
 		command, edited string
 		want            bool
@@ -60,11 +58,11 @@ func TestStartsBuiltOutput(t *testing.T) {
 		{"bun src/a.ts", "src/a.ts", false},
 		{"node src/a.js", "src/a.js", false},
 	} {
-		if got := startsBuiltOutput(test.command, manifest, test.edited); got != test.want {
+		if got := startsBuiltOutput(test.command, scripts, test.edited); got != test.want {
 			t.Errorf("%s, after an edit to %s: got %v", test.command, test.edited, got)
 		}
 	}
-	if startsBuiltOutput("node dist/a.js", rewrite.Manifest{}, "a.ts") {
+	if startsBuiltOutput("node dist/a.js", nil, "a.ts") {
 		t.Error("there is no build script to run")
 	}
 }

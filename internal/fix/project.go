@@ -3,7 +3,6 @@ package fix
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"iter"
 	"os"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/scan"
-	"github.com/rampart/rampart/internal/source"
-	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // maxAttempts bounds the files that are tried at each level. Each costs a build and a scan.
@@ -29,9 +26,7 @@ type project struct {
 	rewrite.Repository
 	root string
 	// files could be the server's, and are in its language if that is known. The likeliest come first.
-	files []source.File
-	// transport is the file that builds the MCP transport, or empty.
-	transport string
+	files []string
 	// guardFile is a guard that the source has already, or empty.
 	guardFile string
 }
@@ -41,50 +36,21 @@ func openProject(o options.Options, c *capture.Capture) (*project, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, files := opened.Files()
-	p := &project{root: root, files: files}
+	p := &project{root: opened.Root()}
 	p.Repository = rewrite.Repository{
-		FS:      os.DirFS(root),
+		FS:      os.DirFS(p.root),
 		Command: strings.Join(slices.Concat(c.Server.Command, o.Target.Args, []string{o.Target.Run}), " "),
 		Build:   rewrite.Build{Target: o.Target.BuildTarget},
 	}
 	p.Build.Dockerfile, p.Build.Context = opened.Dockerfile()
-	if syntax.LanguageOf(c.Source.Anchor.Path) != "" {
-		p.transport = c.Source.Anchor.Path
-	}
-	for _, f := range files {
-		if rewrite.IsGuard(f.Path) {
-			p.guardFile = f.Path
+	for _, name := range opened.Files(c) {
+		if guard.IsFile(name) {
+			p.guardFile = cmp.Or(p.guardFile, name)
+		} else {
+			p.files = append(p.files, name)
 		}
 	}
-	p.rank()
 	return p, nil
-}
-
-func (p *project) rank() {
-	language := syntax.LanguageOf(p.transport)
-	p.files = slices.DeleteFunc(p.files, func(f source.File) bool {
-		return rewrite.IsGuard(f.Path) || language != "" && f.Language != language
-	})
-	likelihood := func(f source.File) int {
-		const reached = 1 << 10 // more than the depth of any folder
-		shared := sharedDepth(f.Path, p.transport)
-		if f.Imported || f.Path == p.transport || strings.Contains(p.Command, f.Path) {
-			return reached + shared
-		}
-		return shared
-	}
-	slices.SortStableFunc(p.files, func(a, b source.File) int { return cmp.Compare(likelihood(b), likelihood(a)) })
-}
-
-// sharedDepth counts the leading elements that two paths have in common.
-func sharedDepth(a, b string) int {
-	first, second := strings.Split(a, "/"), strings.Split(b, "/")
-	depth := 0
-	for depth < min(len(first), len(second)) && first[depth] == second[depth] {
-		depth++
-	}
-	return depth
 }
 
 // A candidate is a file's proposal, or the reason why it cannot be carried out.
@@ -100,11 +66,11 @@ func (p *project) candidates() iter.Seq[candidate] {
 		seen := map[string]bool{}
 		for _, level := range []rewrite.Level{rewrite.Listener, rewrite.App} {
 			tried := 0
-			for _, f := range p.files {
+			for _, name := range p.files {
 				if tried == maxAttempts {
 					break
 				}
-				proposal, err := p.Propose(f.Path, level)
+				proposal, err := p.Propose(name, level)
 				diff := proposal.Patch.Diff()
 				if errors.Is(err, rewrite.ErrNoServer) || seen[diff] {
 					continue
@@ -134,12 +100,7 @@ func (p *project) language() guard.Language {
 	if len(p.files) == 0 {
 		return ""
 	}
-	return p.Language(p.files[0].Path)
-}
-
-func (p *project) read(name string) []byte {
-	data, _ := fs.ReadFile(p, name) // What cannot be read holds nothing of interest.
-	return data
+	return p.Language(p.files[0])
 }
 
 func sentence(err error) string { return err.Error() + "." }
@@ -148,9 +109,12 @@ func sentence(err error) string { return err.Error() + "." }
 func (p *project) unguarded() []string {
 	const most = 3
 	var places []string
-	for _, f := range p.files {
-		if proposal, err := p.Propose(f.Path, rewrite.Listener); err == nil && len(places) < most {
+	for _, name := range p.files {
+		if proposal, err := p.Propose(name, rewrite.Listener); err == nil {
 			places = append(places, inert.Quote(proposal.Location.String()))
+		}
+		if len(places) == most {
+			break
 		}
 	}
 	if places == nil {

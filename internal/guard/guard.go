@@ -3,9 +3,12 @@ package guard
 
 import (
 	_ "embed"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // The variables that every guard reads. Each is a list with commas between its entries.
@@ -31,6 +34,33 @@ const (
 	Python     Language = "Python"
 )
 
+// LanguageOf is the guard that a source file can import, or empty if there is none.
+// commonJS says whether a JavaScript file loads modules with require.
+func LanguageOf(name string, commonJS bool) Language {
+	switch language := syntax.LanguageOf(name); {
+	case language == syntax.Go:
+		return Go
+	case language == syntax.Python:
+		return Python
+	case language != syntax.TypeScript:
+		return ""
+	case syntax.IsTyped(name):
+		return TypeScript
+	case commonJS:
+		return CommonJS
+	}
+	return ESModule
+}
+
+// IsFile reports whether a file has the name that a guard is given, with any extensions.
+func IsFile(name string) bool {
+	base, _, _ := strings.Cut(filepath.Base(name), ".")
+	return base == goName || base == scriptName || base == pythonName
+}
+
+// The names of the guards' files, less the extension.
+const goName, scriptName, pythonName = "hostguard", "host-guard", "host_guard"
+
 // A File is a complete guard, which needs only the standard library.
 type File struct {
 	// Path is relative to the module's root for Go, and otherwise to the folder of the file that imports it.
@@ -55,31 +85,30 @@ func For(language Language) File {
 	switch language {
 	case Go:
 		const usage = "import \"your/module/internal/hostguard\"\n\nhttp.ListenAndServe(addr, hostguard.Wrap(mux))"
-		return File{"internal/hostguard/hostguard.go", goSource, usage}
+		return File{"internal/hostguard/" + goName + ".go", goSource, usage}
 	case TypeScript:
-		return File{"host-guard.ts", typeScriptSource, `import { guardServer } from "./host-guard.js";` + listen}
+		return File{scriptName + ".ts", typeScriptSource, `import { guardServer } from "./host-guard.js";` + listen}
 	case ESModule:
-		return File{"host-guard.mjs", esModule(), `import { guardServer } from "./host-guard.mjs";` + listen}
+		return File{scriptName + ".mjs", esModule(), `import { guardServer } from "./host-guard.mjs";` + listen}
 	case CommonJS:
-		return File{"host-guard.cjs", commonJS(), `const { guardServer } = require("./host-guard.cjs");` + listen}
+		return File{scriptName + ".cjs", commonJS(), `const { guardServer } = require("./host-guard.cjs");` + listen}
 	case Python:
-		return File{"host_guard.py", pythonSource, "from host_guard import HostGuard\n\nuvicorn.run(HostGuard(app))"}
+		return File{pythonName + ".py", pythonSource, "from host_guard import HostGuard\n\nuvicorn.run(HostGuard(app))"}
 	}
 	return File{}
 }
 
-// types matches the type syntax that host-guard.ts uses, and no more of the language.
-var types = sync.OnceValue(func() *regexp.Regexp {
+// esModule is host-guard.ts less its types. It knows the type syntax that the file uses, and no more of the language.
+var esModule = sync.OnceValue(func() string {
 	const (
 		declarations = `(?m)^(import )?type .*\n+`
 		annotations  = `: (Header|Server|S)\b|: string \| symbol|: unknown\[\]`
 		generics     = `<S extends Server>`
 		assertions   = ` as (IncomingMessage|ServerResponse|Socket)`
 	)
-	return regexp.MustCompile(strings.Join([]string{declarations, annotations, generics, assertions}, "|"))
+	types := regexp.MustCompile(strings.Join([]string{declarations, annotations, generics, assertions}, "|"))
+	return types.ReplaceAllString(typeScriptSource, "")
 })
-
-func esModule() string { return types().ReplaceAllString(typeScriptSource, "") }
 
 func commonJS() string {
 	functions := strings.ReplaceAll(esModule(), "export function", "function")

@@ -3,12 +3,13 @@ package sdk
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A Finding is a rule that fired, and where.
@@ -71,7 +72,8 @@ func Describe(source capture.Source) string {
 		if from := versionSource(s.locked(s.sdk.Package)); from != "" {
 			details += ", " + from
 		}
-		if name := fmt.Sprintf("%s (%s)", s.release(), details); !slices.Contains(names, name) {
+		name := fmt.Sprintf("%s (%s)", s.release(), details)
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -112,14 +114,25 @@ func rolesOf(topic Topic) []capture.Role {
 	}
 }
 
-var roleVerbs = map[capture.Role]string{
-	capture.GrantsCORS:        "sets the CORS policy",
-	capture.IssuesIDs:         "sets how session ids are made",
-	capture.Authenticates:     "is part of the check for a token",
-	capture.VerifiesTokens:    "verifies tokens",
-	capture.AuthorizesClients: "sets up the authorization server",
-	capture.ParsesBodies:      "reads request bodies",
-	capture.HandlesErrors:     "makes the replies to errors",
+// purposeOf completes a sentence about a site.
+func purposeOf(role capture.Role) string {
+	switch role {
+	case capture.GrantsCORS:
+		return "sets the CORS policy"
+	case capture.IssuesIDs:
+		return "sets how session ids are made"
+	case capture.Authenticates:
+		return "is part of the check for a token"
+	case capture.VerifiesTokens:
+		return "verifies tokens"
+	case capture.AuthorizesClients:
+		return "sets up the authorization server"
+	case capture.ParsesBodies:
+		return "reads request bodies"
+	case capture.HandlesErrors:
+		return "makes the replies to errors"
+	}
+	return ""
 }
 
 func (s facts) advise() Advice {
@@ -131,7 +144,7 @@ func (s facts) advise() Advice {
 	}
 	advice := Advice{Location: s.Location}
 	if site, ok := s.inRole(rolesOf(s.Topic)...); ok {
-		advice.Location, advice.Explanation = site.Location, cite(site)+" "+roleVerbs[site.Role]+"."
+		advice.Location, advice.Explanation = site.Location, cite(site)+" "+purposeOf(site.Role)+"."
 	}
 	if s.sdk.explain != nil {
 		advice.Explanation = cmp.Or(s.sdk.explain(s), advice.Explanation)
@@ -147,10 +160,11 @@ func (s facts) advise() Advice {
 			advice.Fix += " Or, on this version: "
 		}
 		advice.Fix += fix + s.caveat(r)
-		advice.Code, advice.Language = code, s.fence()
+		advice.Code, advice.Language = code, fence(s.sdk.Language, syntax.IsTyped(s.Path))
 	}
 	if s.Probable && advice.Location == s.Location {
-		doubt := "The source builds several transports, and the one that answered is probably at " + inert.Quote(advice.Location.String()) + "."
+		doubt := "The source builds several transports, and the one that answered is probably at " +
+			inert.Quote(advice.Location.String()) + "."
 		advice.Explanation = strings.TrimSpace(doubt + " " + advice.Explanation)
 	}
 	return advice
@@ -161,8 +175,8 @@ func (s facts) suits(r remedy) bool { return s.about(r.topics...) && (r.when == 
 func (r remedy) writtenFor(s facts) (fix, code string) {
 	switch {
 	case r.guard != nil:
-		return r.guard.writtenIn(s.guardLanguage())
-	case s.isTyped():
+		return r.guard.writtenIn(guard.LanguageOf(s.Path, s.CommonJS))
+	case syntax.IsTyped(s.Path):
 		return r.fix, cmp.Or(r.typed, r.code)
 	}
 	return r.fix, r.code
@@ -178,22 +192,13 @@ func (s facts) caveat(r remedy) string {
 	return ""
 }
 
-// isTyped reports whether the transport is in a TypeScript file, as opposed to a JavaScript one.
-func (s facts) isTyped() bool {
-	return slices.Contains([]string{".ts", ".mts", ".cts", ".tsx"}, path.Ext(s.Path))
-}
-
-// fence is the language's name on a Markdown code block.
-func (s facts) fence() string {
-	if s.isTyped() {
+// fence is a language's name on a Markdown code block.
+func fence(language syntax.Language, typed bool) string {
+	switch {
+	case typed:
 		return "ts"
-	}
-	return s.sdk.Language.fence()
-}
-
-func (l Language) fence() string {
-	if l == TypeScript {
+	case language == syntax.TypeScript:
 		return "js"
 	}
-	return strings.ToLower(string(l))
+	return strings.ToLower(string(language))
 }

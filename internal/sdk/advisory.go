@@ -34,7 +34,8 @@ func Advisories(source capture.Source) (hits []Advisory, known bool) {
 		known = known && s.version() != "" && (base == "" || s.locked(base).Version != "")
 		for _, a := range s.advisories() {
 			used := s.locked(a.pkg)
-			if hit := (Advisory{a.id, a.pkg, used.Version, a.fixed, versionSource(used)}); !slices.Contains(hits, hit) {
+			hit := Advisory{a.id, a.pkg, used.Version, a.fixed, versionSource(used)}
+			if !slices.Contains(hits, hit) {
 				hits = append(hits, hit)
 			}
 		}

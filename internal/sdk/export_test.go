@@ -19,7 +19,7 @@ func Snippets() []Snippet {
 			at := slices.IndexFunc(all, func(other Snippet) bool { return other.Name == r.name })
 			if at < 0 {
 				at = len(all)
-				all = append(all, Snippet{Name: r.name, Fix: r.fix, Code: r.code, Typed: r.typed, Language: s.Language.fence(), Topics: r.topics})
+				all = append(all, Snippet{Name: r.name, Fix: r.fix, Code: r.code, Typed: r.typed, Language: fence(s.Language, false), Topics: r.topics})
 			}
 			if r.guard != nil {
 				all[at].Where, all[at].Line = r.guard.where, r.guard.line

@@ -20,21 +20,23 @@ type facts struct {
 }
 
 func factsOf(t capture.Transport) facts {
-	sdk, _ := lookup(t.SDK)
+	sdk, _ := first(All(), func(s SDK) bool { return s.ID == t.SDK }) // A later rampart may know more of them.
 	return facts{Transport: t, sdk: sdk}
 }
 
 func (s facts) about(topics ...Topic) bool { return slices.Contains(topics, s.Topic) }
 
-// site finds the transport itself, or a site around it, by name.
+// sites lists the transport itself, and those around it.
+func (s facts) sites() []capture.Site { return append([]capture.Site{s.Site}, s.Around...) }
+
 func (s facts) site(name string) (capture.Site, bool) {
-	return first(append([]capture.Site{s.Site}, s.Around...), func(site capture.Site) bool { return site.Name == name })
+	return first(s.sites(), func(site capture.Site) bool { return site.Name == name })
 }
 
 // uses makes a remedy's condition: that one of the names was seen.
 func uses(names ...string) func(facts) bool {
 	return func(s facts) bool {
-		return slices.ContainsFunc(names, func(name string) bool { _, ok := s.site(name); return ok })
+		return slices.ContainsFunc(s.sites(), func(site capture.Site) bool { return slices.Contains(names, site.Name) })
 	}
 }
 
@@ -67,7 +69,8 @@ func (s facts) release() string { return strings.TrimSpace(s.sdk.Title + " " + s
 // cite names a site and its line, with its host where that was read.
 func cite(site capture.Site) string {
 	text := site.Name
-	if host := site.Settings["host"]; host.Loopback() || host.Wildcard() {
+	host := site.Settings["host"]
+	if host.Loopback() || host.Wildcard() {
 		written := "(host=%q)"
 		if site.Name == expressHelper {
 			written = "({ host: %q })"

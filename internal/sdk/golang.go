@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 func goSDK() SDK {
 	const module = "github.com/modelcontextprotocol/go-sdk"
 	settings := []string{"DisableLocalhostProtection", "Stateless"}
 	return SDK{
-		ID: "go-sdk", Title: "go-sdk", Language: Go,
+		ID: "go-sdk", Title: "go-sdk", Language: syntax.Go,
 		Package:   module,
 		Imports:   []string{module + "/mcp"},
 		SessionID: `^[A-Z2-7]{26}$`,
@@ -28,7 +29,7 @@ func goSDK() SDK {
 			{"GHSA-q382-vc8q-7jhj", module, "", "1.4.1", "a JSON key with a NUL is honoured", []Topic{JSONKeys}},
 		},
 		explain: explainGoSDK,
-		remedies: []remedy{goGuard, goAudience, goBodyLimit, {
+		remedies: []remedy{goGuard(), goAudience(), goBodyLimit(), {
 			name: "Stateless servers", topics: []Topic{UnknownSessions},
 			when: func(s facts) bool { return s.Settings["Stateless"] == capture.On },
 			fix:  "A stateless server keeps no sessions, so have it issue no ids. Add this field to the `mcp.ServerOptions` of `mcp.NewServer`.",
@@ -49,7 +50,8 @@ func explainGoSDK(s facts) string {
 	case s.about(Host) && s.Settings["DisableLocalhostProtection"] == capture.On:
 		return turnsOff(s.Site, "DisableLocalhostProtection")
 	case s.about(Host) && wrapped:
-		return strings.TrimSpace(explainGoHost(s, hostCheckSince) + " " + cite(crossOrigin) + " compares Origin with Host, and under rebinding they match.")
+		return strings.TrimSpace(explainGoHost(s, hostCheckSince) + " " +
+			cite(crossOrigin) + " compares Origin with Host, and under rebinding they match.")
 	case s.about(Host):
 		return explainGoHost(s, hostCheckSince)
 	case s.about(Origin) && !wrapped && !mayCheckOrigin:
@@ -67,7 +69,8 @@ func explainGoHost(s facts, checkedSince string) string {
 	case s.before(checkedSince):
 		return s.because("does not check Host")
 	case !slices.ContainsFunc(s.Places, capture.Place.Loopback):
-		return s.because("checks Host by itself only on connections that arrive on loopback") + " Those through a published port do not."
+		return s.because("checks Host by itself only on connections that arrive on loopback") +
+			" Those through a published port do not."
 	}
 	return ""
 }
@@ -75,7 +78,7 @@ func explainGoHost(s facts, checkedSince string) string {
 func mcpGo() SDK {
 	const module = "github.com/mark3labs/mcp-go"
 	return SDK{
-		ID: "mcp-go", Title: "mcp-go", Language: Go,
+		ID: "mcp-go", Title: "mcp-go", Language: syntax.Go,
 		Package:   module,
 		Imports:   []string{module + "/server"},
 		SessionID: `^mcp-session-`,
@@ -92,7 +95,7 @@ func mcpGo() SDK {
 		),
 		advisories: []advisory{{"CVE-2026-81092", module, "", "0.56.0", "Host is not checked", nil}},
 		explain:    explainMCPGo,
-		remedies: []remedy{goGuard, goAudience, goBodyLimit, {
+		remedies: []remedy{goGuard(), goAudience(), goBodyLimit(), {
 			name: "Sessions", topics: []Topic{UnknownSessions}, when: hasDefaultSessions, since: "0.43.1",
 			fix: "Have the server remember the ids that it issues: put this first among the options of `NewStreamableHTTPServer`." +
 				" With several replicas, it needs sticky sessions.",
@@ -137,18 +140,24 @@ func aroundGo() []Marker {
 	}, ownAuthentication(`(Header\.Get|GetHeader)\("`))
 }
 
-var goGuard = guardRemedy("in Go", nil, guardUse{
-	where: "wrap the handler of the whole listener", line: "http.ListenAndServe(addr, hostguard.Wrap(mux))",
-})
-
-var goAudience = remedy{
-	name: "Audience, with go-oidc", topics: []Topic{Audience}, when: uses("oidc.Config"),
-	fix:  "Give the verifier the server's URL as its `ClientID`, and remove `SkipClientIDCheck`." + ownAudience,
-	code: `&oidc.Config{ClientID: "https://mcp.example.com/mcp"}`,
+func goGuard() remedy {
+	return guardRemedy("in Go", nil, guardUse{
+		where: "wrap the handler of the whole listener", line: "http.ListenAndServe(addr, hostguard.Wrap(mux))",
+	})
 }
 
-var goBodyLimit = remedy{
-	name: "Body size in Go", topics: []Topic{BodySize},
-	fix:  "Wrap the handler in `http.MaxBytesHandler`.",
-	code: "import \"net/http\"\n\nhttp.MaxBytesHandler(handler, 4<<20)",
+func goAudience() remedy {
+	return remedy{
+		name: "Audience, with go-oidc", topics: []Topic{Audience}, when: uses("oidc.Config"),
+		fix:  "Give the verifier the server's URL as its `ClientID`, and remove `SkipClientIDCheck`." + ownAudience,
+		code: `&oidc.Config{ClientID: "https://mcp.example.com/mcp"}`,
+	}
+}
+
+func goBodyLimit() remedy {
+	return remedy{
+		name: "Body size in Go", topics: []Topic{BodySize},
+		fix:  "Wrap the handler in `http.MaxBytesHandler`.",
+		code: "import \"net/http\"\n\nhttp.MaxBytesHandler(handler, 4<<20)",
+	}
 }

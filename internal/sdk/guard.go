@@ -19,20 +19,6 @@ func guardRemedy(name string, when func(facts) bool, use guardUse) remedy {
 	return remedy{name: "Host and Origin, " + name, topics: guardTopics, when: when, guard: &use}
 }
 
-func (s facts) guardLanguage() guard.Language {
-	switch {
-	case s.sdk.Language == Go:
-		return guard.Go
-	case s.sdk.Language == Python:
-		return guard.Python
-	case s.isTyped():
-		return guard.TypeScript
-	case s.CommonJS:
-		return guard.CommonJS
-	}
-	return guard.ESModule
-}
-
 func (u guardUse) writtenIn(language guard.Language) (fix, code string) {
 	file := guard.For(language)
 	imported, _, _ := strings.Cut(file.Usage, "\n")

@@ -1,12 +1,15 @@
 package sdk
 
-import "github.com/rampart/rampart/internal/capture"
+import (
+	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
+)
 
 // These SDKs are only located: they have no version, explanation or snippet.
 
 func rustSDK() SDK {
 	return SDK{
-		ID: "rust", Title: "rmcp", Language: Rust,
+		ID: "rust", Title: "rmcp", Language: syntax.Rust,
 		Imports: []string{"rmcp"},
 		Markers: []Marker{
 			{Role: capture.BuildsTransport, Name: "StreamableHttpService", Then: `(::<.*>)?::new\(`, Eras: streamable, Anywhere: true},
@@ -27,7 +30,7 @@ func javaSDK() SDK {
 		)
 	}
 	return SDK{
-		ID: "java", Title: "MCP Java SDK", Language: Java,
+		ID: "java", Title: "MCP Java SDK", Language: syntax.Java,
 		Imports: []string{"io.modelcontextprotocol", "org.springframework.ai.mcp"},
 		Markers: markers,
 	}
@@ -35,7 +38,7 @@ func javaSDK() SDK {
 
 func cSharpSDK() SDK {
 	return SDK{
-		ID: "csharp", Title: "MCP C# SDK", Language: CSharp,
+		ID: "csharp", Title: "MCP C# SDK", Language: syntax.CSharp,
 		// Its extension methods need no using directive.
 		Imports: []string{"AddMcpServer", "MapMcp"},
 		Markers: []Marker{

@@ -48,7 +48,7 @@ func nodeRemedies(checksAudience string) []remedy {
 		"StreamableHTTPServerTransport", "NodeStreamableHTTPServerTransport", "SSEServerTransport")
 	return []remedy{
 		guardRemedy("on Node", onNode, guardUse{where: "wrap the HTTP server", line: "guardServer(app.listen(port));"}),
-		fetchGuard, joseAudience,
+		fetchGuard(), joseAudience(),
 		{
 			name: "Audience, with `requireBearerAuth`", topics: []Topic{Audience},
 			when: uses("requireBearerAuth"), since: checksAudience,
@@ -56,39 +56,46 @@ func nodeRemedies(checksAudience string) []remedy {
 				ownAudience,
 			code: `expectedResource: new URL("https://mcp.example.com/mcp"),`,
 		},
-		expressCORS, expressErrors, expressBodyLimit,
+		expressCORS(), expressErrors(), expressBodyLimit(),
 	}
 }
 
-var fetchGuard = guardRemedy("in a fetch handler", nil, guardUse{
-	export: "refusal", where: "start the outermost handler (in Next.js, the middleware) with",
-	line: `const reason = refusal(request.headers.get("host"), request.headers.get("origin"));` +
-		` if (reason) return new Response(reason, { status: 403 });`,
-})
-
-var joseAudience = remedy{
-	name: "Audience, with jose", topics: []Topic{Audience}, when: uses("jwtVerify"),
-	fix:  "Pass `audience` to `jwtVerify`." + ownAudience,
-	code: `audience: "https://mcp.example.com/mcp",`,
+func fetchGuard() remedy {
+	return guardRemedy("in a fetch handler", nil, guardUse{
+		export: "refusal", where: "start the outermost handler (in Next.js, the middleware) with",
+		line: `const reason = refusal(request.headers.get("host"), request.headers.get("origin"));` +
+			` if (reason) return new Response(reason, { status: 403 });`,
+	})
 }
 
-var expressCORS = remedy{
-	name: "CORS, with Express", topics: []Topic{CORS},
-	when: func(s facts) bool { return uses("cors")(s) && uses("express", expressHelper)(s) },
-	fix:  "Name the pages that may call the server, or remove the middleware if there are none.",
-	code: `app.use(cors({ origin: ["https://app.example.com"], exposedHeaders: ["Mcp-Session-Id"] }));`,
+func joseAudience() remedy {
+	return remedy{
+		name: "Audience, with jose", topics: []Topic{Audience}, when: uses("jwtVerify"),
+		fix:  "Pass `audience` to `jwtVerify`." + ownAudience,
+		code: `audience: "https://mcp.example.com/mcp",`,
+	}
 }
 
-var expressErrors = remedy{
-	name: "Stack traces, with Express", topics: []Topic{ErrorPages}, when: uses("express", expressHelper),
-	fix: "Add an error handler after the last route.",
-	code: `app.use((error, req, res, next) => {
+func expressCORS() remedy {
+	return remedy{
+		name: "CORS, with Express", topics: []Topic{CORS},
+		when: func(s facts) bool { return uses("cors")(s) && uses("express", expressHelper)(s) },
+		fix:  "Name the pages that may call the server, or remove the middleware if there are none.",
+		code: `app.use(cors({ origin: ["https://app.example.com"], exposedHeaders: ["Mcp-Session-Id"] }));`,
+	}
+}
+
+func expressErrors() remedy {
+	return remedy{
+		name: "Stack traces, with Express", topics: []Topic{ErrorPages}, when: uses("express", expressHelper),
+		fix: "Add an error handler after the last route.",
+		code: `app.use((error, req, res, next) => {
   if (res.headersSent) return next(error);
   const status = error.status ?? 500;
   if (status >= 500) console.error(error);
   res.sendStatus(status);
 });`,
-	typed: `import type { ErrorRequestHandler } from "express";
+		typed: `import type { ErrorRequestHandler } from "express";
 
 const hideErrors: ErrorRequestHandler = (error, _req, res, next) => {
   if (res.headersSent) return next(error);
@@ -97,10 +104,13 @@ const hideErrors: ErrorRequestHandler = (error, _req, res, next) => {
   res.sendStatus(status);
 };
 app.use(hideErrors);`,
+	}
 }
 
-var expressBodyLimit = remedy{
-	name: "Body size, with Express", topics: []Topic{BodySize}, when: uses("express"),
-	fix:  "Parse bodies with a limit, in place of any other parser, and give `req.body` to the transport.",
-	code: `app.use(express.json({ limit: "4mb" }));`,
+func expressBodyLimit() remedy {
+	return remedy{
+		name: "Body size, with Express", topics: []Topic{BodySize}, when: uses("express"),
+		fix:  "Parse bodies with a limit, in place of any other parser, and give `req.body` to the transport.",
+		code: `app.use(express.json({ limit: "4mb" }));`,
+	}
 }

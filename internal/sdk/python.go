@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 func pythonSDK() SDK {
 	direct := []string{"security_settings"}
 	return SDK{
-		ID: "python", Title: "mcp", Language: Python,
+		ID: "python", Title: "mcp", Language: syntax.Python,
 		Package: "mcp",
 		Imports: []string{"mcp.server"},
 		Markers: append(aroundASGI(),
@@ -29,7 +30,7 @@ func pythonSDK() SDK {
 		explain:    explainPythonSDK,
 		remedies: []remedy{
 			guardRemedy("with either FastMCP", uses("FastMCP"), fastMCPGuard),
-			asgiGuard, pythonAudience, starletteCORS, asgiBodyLimit,
+			asgiGuard(), pythonAudience(), starletteCORS(), asgiBodyLimit(),
 		},
 	}
 }
@@ -64,7 +65,7 @@ func explainPythonSDK(s facts) string {
 // pythonSDK2 has no snippet that depends on the SDK, since the test bed has no 2.x to prove one on.
 func pythonSDK2() SDK {
 	return SDK{
-		ID: "python-2", Title: "mcp", Language: Python,
+		ID: "python-2", Title: "mcp", Language: syntax.Python,
 		Package: "mcp",
 		Imports: []string{"mcp.server.mcpserver", "import MCPServer"},
 		Markers: slices.Concat(aroundASGI(), runs("run"), []Marker{
@@ -73,7 +74,7 @@ func pythonSDK2() SDK {
 			builds("MCPServer", nil),
 		}),
 		advisories: pythonAdvisories(),
-		remedies:   []remedy{asgiGuard, pythonAudience, starletteCORS},
+		remedies:   []remedy{asgiGuard(), pythonAudience(), starletteCORS()},
 	}
 }
 
@@ -96,7 +97,7 @@ func pythonAdvisories() []advisory {
 
 func pythonFastMCP() SDK {
 	return SDK{
-		ID: "python-fastmcp", Title: "fastmcp", Language: Python,
+		ID: "python-fastmcp", Title: "fastmcp", Language: syntax.Python,
 		Package: "fastmcp", base: func(string) string { return "mcp" },
 		Imports: []string{"from fastmcp", "import fastmcp"},
 		Markers: slices.Concat(aroundASGI(), []Marker{
@@ -137,7 +138,7 @@ class AudienceVerifier(IntrospectionTokenVerifier):
 			name: "Body size, with Python fastmcp", topics: []Topic{BodySize}, since: "2.3.2",
 			fix:  "Read each body up to a limit: add `body_limit` to the `middleware` list of `run` or `http_app`.",
 			code: "from starlette.middleware import Middleware\n" + limitBody + "body_limit = Middleware(limit_body)",
-		}, pythonAudience, starletteCORS},
+		}, pythonAudience(), starletteCORS()},
 	}
 }
 
@@ -182,7 +183,8 @@ func WithStatedVersion(t capture.Transport, stated string) capture.Transport {
 	s := factsOf(t)
 	_, versioned := s.Settings["version"]
 	overridden := versioned || s.Spread || uses(ownVersion)(s)
-	if s.sdk.ID != "python" || s.Name != "FastMCP" || overridden || !older("1.1", stated) || !older(stated, "2.0.0a1") {
+	couldBeSDKs := older("1.1", stated) && older(stated, "2.0.0a1")
+	if s.sdk.ID != "python" || s.Name != "FastMCP" || overridden || !couldBeSDKs {
 		return t
 	}
 	t.Packages = []capture.Package{{Name: "mcp", Version: stated, Installed: true, Location: s.locked("mcp").Location}}
@@ -193,30 +195,38 @@ var fastMCPGuard = guardUse{
 	export: "guard_server", where: "guard the server before it runs or builds an app", line: "guard_server(mcp)",
 }
 
-var asgiGuard = guardRemedy("with an ASGI app", nil, guardUse{where: "wrap the outermost app", line: "app = HostGuard(app)"})
-
-var pythonAudience = remedy{
-	name: "Audience, with your own `verify_token`", topics: []Topic{Audience}, when: uses("verify_token"),
-	fix: "In `verify_token`, check the token's claims, or the introspection reply, before accepting it." + ownAudience,
-	code: `audience = claims.get("aud")
-if "https://mcp.example.com/mcp" not in (audience if isinstance(audience, list) else [audience]):
-    return None`,
+func asgiGuard() remedy {
+	return guardRemedy("with an ASGI app", nil, guardUse{where: "wrap the outermost app", line: "app = HostGuard(app)"})
 }
 
-var starletteCORS = remedy{
-	name: "CORS, with Starlette", topics: []Topic{CORS}, when: uses("CORSMiddleware"),
-	fix: "Give `CORSMiddleware` these arguments, naming the pages that may call the server, or remove it if there are none.",
-	code: `allow_origins=["https://app.example.com"],
+func pythonAudience() remedy {
+	return remedy{
+		name: "Audience, with your own `verify_token`", topics: []Topic{Audience}, when: uses("verify_token"),
+		fix: "In `verify_token`, check the token's claims, or the introspection reply, before accepting it." + ownAudience,
+		code: `audience = claims.get("aud")
+if "https://mcp.example.com/mcp" not in (audience if isinstance(audience, list) else [audience]):
+    return None`,
+	}
+}
+
+func starletteCORS() remedy {
+	return remedy{
+		name: "CORS, with Starlette", topics: []Topic{CORS}, when: uses("CORSMiddleware"),
+		fix: "Give `CORSMiddleware` these arguments, naming the pages that may call the server, or remove it if there are none.",
+		code: `allow_origins=["https://app.example.com"],
 allow_methods=["GET", "POST", "DELETE"],
 allow_headers=["Authorization", "Last-Event-ID", "Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version", "Mcp-Session-Id"],
 expose_headers=["Mcp-Session-Id"],`,
+	}
 }
 
-var asgiBodyLimit = remedy{
-	name: "Body size, with an ASGI app", topics: []Topic{BodySize},
-	fix: "Wrap the ASGI app in a limit, and serve that with `uvicorn.run`." +
-		" With `FastMCP`, the app is `mcp.streamable_http_app()` or `mcp.sse_app()`.",
-	code: limitBody + "app = limit_body(app)",
+func asgiBodyLimit() remedy {
+	return remedy{
+		name: "Body size, with an ASGI app", topics: []Topic{BodySize},
+		fix: "Wrap the ASGI app in a limit, and serve that with `uvicorn.run`." +
+			" With `FastMCP`, the app is `mcp.streamable_http_app()` or `mcp.sse_app()`.",
+		code: limitBody + "app = limit_body(app)",
+	}
 }
 
 // limitBody reads ahead. Starlette's own limit raises inside the SDK's handler, which answers a chunked body with 500.

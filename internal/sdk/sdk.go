@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // An SDK is one entry of the table.
@@ -14,7 +15,7 @@ type SDK struct {
 	// ID is what a capture calls it.
 	ID       string
 	Title    string
-	Language Language
+	Language syntax.Language
 	// Package is its name in a lockfile.
 	Package string
 	// Imports are the words of which one shows that a file uses it.
@@ -40,19 +41,6 @@ func (s SDK) Base(version string) string {
 	}
 	return s.base(version)
 }
-
-// Language is what an SDK is used from.
-type Language string
-
-// The languages. TypeScript includes JavaScript.
-const (
-	Go         Language = "Go"
-	TypeScript Language = "TypeScript"
-	Python     Language = "Python"
-	Rust       Language = "Rust"
-	Java       Language = "Java"
-	CSharp     Language = "C#"
-)
 
 // A Marker describes a site to look for.
 type Marker struct {
@@ -124,10 +112,6 @@ var All = sync.OnceValue(func() []SDK {
 		rustSDK(), javaSDK(), cSharpSDK(),
 	}
 })
-
-func lookup(id string) (SDK, bool) {
-	return first(All(), func(s SDK) bool { return s.ID == id })
-}
 
 func first[T any](list []T, matches func(T) bool) (found T, ok bool) {
 	if i := slices.IndexFunc(list, matches); i >= 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 const (
@@ -15,7 +16,7 @@ func typeScript1() SDK {
 	const pkg = typeScript1Package
 	settings := []string{"enableDnsRebindingProtection"}
 	return SDK{
-		ID: "typescript-1", Title: pkg, Language: TypeScript,
+		ID: "typescript-1", Title: pkg, Language: syntax.TypeScript,
 		Package: pkg,
 		Imports: []string{pkg + "/server"},
 		Markers: append(aroundNode(),
@@ -45,14 +46,15 @@ func explainTypeScript1(s facts) string {
 	case s.before("1.24.0"):
 		return s.because("checks neither Host nor Origin by default")
 	default:
-		return s.because("checks neither Host nor Origin there by default") + " Its Host check comes only with `createMcpExpressApp` or its middleware."
+		return s.because("checks neither Host nor Origin there by default") +
+			" Its Host check comes only with `createMcpExpressApp` or its middleware."
 	}
 }
 
 func typeScript2() SDK {
 	const pkg = typeScript2Package
 	return SDK{
-		ID: "typescript-2", Title: pkg, Language: TypeScript,
+		ID: "typescript-2", Title: pkg, Language: syntax.TypeScript,
 		Package: pkg,
 		Imports: []string{pkg, "@modelcontextprotocol/node", "@modelcontextprotocol/express"},
 		Markers: append(aroundNode(),
@@ -82,7 +84,8 @@ func explainTypeScript2(s facts) string {
 }
 
 func explainHelper(s facts, helper capture.Site, list string) string {
-	if host := helper.Settings["host"]; helper.Spread || helper.Settings[list] != "" || host == "" || host.Loopback() {
+	host := helper.Settings["host"]
+	if helper.Spread || helper.Settings[list] != "" || host == "" || host.Loopback() {
 		return ""
 	}
 	return fmt.Sprintf("%s passes no `%s`, and %s only guards loopback hosts by itself.", cite(helper), list, s.release())
@@ -98,7 +101,7 @@ func explainExpress(s facts) string {
 
 func npmFastMCP() SDK {
 	return SDK{
-		ID: "npm-fastmcp", Title: "fastmcp", Language: TypeScript,
+		ID: "npm-fastmcp", Title: "fastmcp", Language: syntax.TypeScript,
 		Package: "fastmcp",
 		Imports: []string{`"fastmcp"`, `'fastmcp'`},
 		Markers: append([]Marker{
@@ -121,7 +124,7 @@ func npmFastMCP() SDK {
 		remedies: []remedy{guardRemedy("with npm fastmcp", nil, guardUse{
 			where: "guard every server before the start, since fastmcp hides its own. `Server` is that of `node:net`",
 			line:  "guardServer(Server.prototype);",
-		}), joseAudience, {
+		}), joseAudience(), {
 			name: "CORS, with npm fastmcp", topics: []Topic{CORS}, since: "4.3.0",
 			fix:  "Name the pages that may call the server in `httpStream`, or set `cors: false` if there are none.",
 			code: `cors: { origin: ["https://app.example.com"], credentials: false },`,
@@ -132,7 +135,7 @@ func npmFastMCP() SDK {
 // mcpHandler is Vercel's adapter for Next.js.
 func mcpHandler() SDK {
 	return SDK{
-		ID: "mcp-handler", Title: "mcp-handler", Language: TypeScript,
+		ID: "mcp-handler", Title: "mcp-handler", Language: syntax.TypeScript,
 		Package: "mcp-handler",
 		base: func(version string) string {
 			if older(version, "2.0.0-0") {
@@ -147,7 +150,7 @@ func mcpHandler() SDK {
 			Marker{Role: capture.Authenticates, Name: "experimental_withMcpAuth"},
 		),
 		advisories: typeScriptAdvisories(),
-		remedies:   []remedy{fetchGuard, joseAudience},
+		remedies:   []remedy{fetchGuard(), joseAudience()},
 	}
 }
 

@@ -49,46 +49,29 @@ func nearness(references code.References, c candidate) int {
 func (s *server) around(transport candidate, all []candidate, era capture.Era, handled handling) []capture.Site {
 	all = keep(all, func(c candidate) bool { return c.pkg == transport.pkg && c.serves(era) })
 	rivals := keep(all, func(c candidate) bool { return c.Role == capture.BuildsTransport })
-	type ranked struct {
-		capture.Site
-		fit fit
-	}
-	var near []ranked
-	for _, c := range all {
+	inRequest := func(c candidate) int { return max(nearness(handled.handlers(), c), nearness(handled.middleware(), c)) }
+	near := keep(all, func(c candidate) bool {
 		if c.Role == capture.BuildsTransport || c.sdk != transport.sdk {
-			continue
+			return false
 		}
-		inRequest := max(nearness(handled.handlers(), c), nearness(handled.middleware(), c))
 		closerToRival := slices.ContainsFunc(rivals, func(rival candidate) bool {
 			return rival.marker == transport.marker && closeness(c.Path, rival.Path) > closeness(c.Path, transport.Path)
 		})
 		unused := s.imported()[transport.Path] && !s.imported()[c.Path]
 		unrelated := c.sdk.Markers[c.marker].Common && c.Path != transport.Path
-		if inRequest > 0 || !closerToRival && !unused && !unrelated {
-			rank := fit{inRequest, closeness(c.Path, transport.Path), -c.marker, -distance(c, transport)}
-			near = append(near, ranked{c.Site, rank})
-		}
-	}
-	slices.SortStableFunc(near, func(a, b ranked) int { return slices.Compare(b.fit, a.fit) })
+		return inRequest(c) > 0 || !closerToRival && !unused && !unrelated
+	})
+	near = ranked(near, func(c candidate) fit {
+		return fit{inRequest(c), closeness(c.Path, transport.Path), -c.marker, -distance(c, transport)}
+	})
 	var sites []capture.Site
 	for _, c := range near {
-		if !slices.ContainsFunc(sites, func(other capture.Site) bool { return other.Name == c.Name && other.Role == c.Role }) {
+		isAlike := func(other capture.Site) bool { return other.Name == c.Name && other.Role == c.Role }
+		if !slices.ContainsFunc(sites, isAlike) {
 			sites = append(sites, c.Site)
 		}
 	}
 	return sites
-}
-
-// closeness counts the folders that two files' paths begin with in common; a file is closest to itself.
-func closeness(a, b string) int {
-	if a == b {
-		return math.MaxInt32
-	}
-	shared := 0
-	for i := 0; i < len(a) && i < len(b) && a[i] == b[i]; i++ {
-		shared += score(a[i] == '/')
-	}
-	return shared
 }
 
 func distance(c, transport candidate) int {

@@ -1,14 +1,12 @@
 package source
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
-	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // A candidate is a site of an SDK that its package really uses.
@@ -31,13 +29,12 @@ func (s *server) transports(c *capture.Capture) []capture.Transport {
 		}
 		at := slices.IndexFunc(chosen, func(t capture.Transport) bool { return t.Location == best.Location })
 		if at < 0 {
+			transport := capture.Transport{
+				Site: best.Site, SDK: best.sdk.ID, Probable: probable, CommonJS: s.index.File(best.Path).IsCommonJS(),
+				Around: s.around(best, all, seen.era, handled), Packages: s.versions(best, c.Server),
+			}
 			at = len(chosen)
-			chosen = append(chosen, capture.Transport{
-				Site: best.Site, SDK: best.sdk.ID, Probable: probable, CommonJS: s.isCommonJS(best.Path),
-				Around: s.around(best, all, seen.era, handled),
-			})
-			chosen[at].Packages = s.versions(best, c.Server)
-			chosen[at] = sdk.WithStatedVersion(chosen[at], seen.serverVersion)
+			chosen = append(chosen, sdk.WithStatedVersion(transport, seen.serverVersion))
 		}
 		t := &chosen[at]
 		if !slices.Contains(t.Eras, seen.era) {
@@ -81,18 +78,12 @@ func (s *server) candidates() []candidate {
 	return all
 }
 
-func (s *server) isCommonJS(name string) bool {
-	if extension := path.Ext(name); extension != ".js" {
-		return extension == ".cjs"
-	}
-	return !syntax.Pattern(`(?m)^(import|export)\s`).Match(s.index.File(name).Bare)
-}
-
 // pick finds nothing when the hints fit two packages equally, since a guess would blame the wrong one half the time.
 // Ties within a package go by path and line, which unrelated edits do not reorder.
 func (s *server) pick(rivals []candidate, handled handling) (best candidate, probable, found bool) {
 	likeliest := fittest(rivals, func(c candidate) fit { return s.fit(c.Path) })
-	if len(likeliest) == 0 || slices.ContainsFunc(likeliest, func(c candidate) bool { return c.pkg != likeliest[0].pkg }) {
+	inOtherPackage := func(c candidate) bool { return c.pkg != likeliest[0].pkg }
+	if len(likeliest) == 0 || slices.ContainsFunc(likeliest, inOtherPackage) {
 		return candidate{}, false, false
 	}
 	possible := keep(rivals, func(c candidate) bool { return c.pkg == likeliest[0].pkg })
@@ -102,7 +93,7 @@ func (s *server) pick(rivals []candidate, handled handling) (best candidate, pro
 	likeliest = fittest(possible, func(c candidate) fit {
 		return append(s.looseFit(c.Path), nearness(handled.handlers(), c), -c.marker, -strings.Count(c.Path, "/"))
 	})
-	best = slices.MinFunc(likeliest, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
+	best = slices.MinFunc(likeliest, func(a, b candidate) int { return compareLocations(a.Location, b.Location) })
 
 	// An SDK's other markers may be other steps in building the same transport.
 	probable = slices.ContainsFunc(possible, func(c candidate) bool {

@@ -1,11 +1,12 @@
 package source
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/source/manifest"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -67,16 +68,14 @@ func (s *server) shellScript(name, dir string) string {
 
 // scripts maps the names that a package gives to commands to what each runs.
 func (s *server) scripts(pkg string) map[string]string {
-	manifest := s.repo.packageJSON(pkg)
-	scripts := map[string]string{path.Base(manifest.Name): string(manifest.Bin)}
-	scripts["."] = manifest.Main
-	const pair = `(?m)(?:^|")([\w.-]+)"?\s*[=:]\s*"([^"]+)"`
-	pyproject := s.repo.content(path.Join(pkg, "pyproject.toml"))
-	table := syntax.Pattern(`scripts\][^\[]*`).Find(pyproject)
-	for _, script := range syntax.Pattern(pair).FindAllSubmatch(slices.Concat(table, manifest.Bin), -1) {
-		scripts[string(script[1])] = string(script[2])
-	}
-	for name, command := range manifest.Scripts {
+	npm := s.repo.packageJSON(pkg)
+	python := manifest.ParsePyProject(s.repo.content(path.Join(pkg, "pyproject.toml")))
+	// npx runs a package by its name, whatever its program is called.
+	programs := slices.Sorted(maps.Values(npm.Programs()))
+	scripts := map[string]string{".": npm.Main, path.Base(npm.Name): strings.Join(programs, " ")}
+	maps.Copy(scripts, python.Scripts)
+	maps.Copy(scripts, npm.Programs())
+	for name, command := range npm.Scripts {
 		// A build names files too, but does not start them.
 		if !syntax.Pattern(`build|test|lint|install|prepare`).MatchString(name) {
 			scripts[name] = command
@@ -98,9 +97,9 @@ func (s *server) filesLike(name, dir string) []string {
 		return count
 	}
 	alike := keep(s.paths, func(file string) bool {
-		sameName := strings.HasSuffix(stemOf(file), "/"+path.Base(stem)) && syntax.LanguageOf(file) == language
+		sameName := syntax.Stem(file) == syntax.Stem(name) && syntax.LanguageOf(file) == language
 		// A module's dotted name is whole, so it could be a third party's.
-		return sameName && (language != sdk.Python || shared(file) >= min(2, len(written)-1) || path.IsAbs(name))
+		return sameName && (language != syntax.Python || shared(file) >= min(2, len(written)-1) || path.IsAbs(name))
 	})
 	folders := wordsOf(path.Dir(name))
 	return fittest(alike, func(file string) fit {
@@ -122,7 +121,7 @@ func (s *server) goProgramsIn(commands string) []string {
 		}
 		for _, dir := range []string{s.hints.home, s.hints.scope} {
 			entries = append(entries, keep(s.paths, func(file string) bool {
-				return syntax.LanguageOf(file) == sdk.Go && path.Dir(file) == path.Join(dir, folder)
+				return syntax.LanguageOf(file) == syntax.Go && path.Dir(file) == path.Join(dir, folder)
 			})...)
 		}
 	}

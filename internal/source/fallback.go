@@ -35,8 +35,7 @@ func (r repository) step(running string) capture.Location {
 }
 
 // AnyFile returns a file of the repository for alerts that belong to no line, since code scanning takes
-// none without a file. It is zero when the repository's root has no file at all.
-// It is none of the files in written.
+// none without a file. It is none of those in written, and is zero when the repository's root has no other.
 func (p *Project) AnyFile(written []string) capture.Location {
 	workspace, repo := resolve("", p.settings.Workspace), p.repo
 	names := []string{".rampart.yml", "Dockerfile", "README.md"}
@@ -46,9 +45,9 @@ func (p *Project) AnyFile(written []string) capture.Location {
 	}
 	for _, name := range names {
 		file := resolve(string(repo), name)
-		isWritten := slices.ContainsFunc(written, func(output string) bool { return resolve(workspace, output) == file })
+		isFile := func(output string) bool { return resolve(workspace, output) == file }
 		name, held := repo.holds(file)
-		if held && name != ".git" && !isWritten {
+		if held && name != ".git" && !slices.ContainsFunc(written, isFile) {
 			return capture.Location{Path: name, Line: 1}
 		}
 	}

@@ -1,26 +1,28 @@
 package source
 
 import (
-	"github.com/rampart/rampart/internal/sdk"
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
-// A File is a source file that could be the server's.
-type File struct {
-	// Path is relative to the repository's root, with forward slashes.
-	Path     string
-	Language sdk.Language
-	// Imported is set when the entry point is known, and is this file or imports it, directly or not.
-	Imported bool
-}
+// Root is the repository's own folder. Every name that a Project gives is relative to it, with forward slashes.
+func (p *Project) Root() string { return string(p.repo) }
 
-// Files lists them in order of path, after the repository's root.
-func (p *Project) Files() (root string, files []File) {
+// Files lists the source files that could be those of a server that [Project.Locate] has seen, the likeliest first.
+// If it found the server's source, they are in that language.
+func (p *Project) Files(c *capture.Capture) []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := serverOf(p.survey(p.hints), p.hints)
-	for _, name := range s.paths {
-		files = append(files, File{Path: name, Language: syntax.LanguageOf(name), Imported: s.imported()[name]})
+	h := p.hints.withCommands(c.Server.Command)
+	s := serverOf(p.survey(h), h)
+
+	anchor := c.Source.Anchor.Path
+	language := syntax.LanguageOf(anchor)
+	if language == "" {
+		anchor = ""
 	}
-	return string(p.repo), files
+	files := keep(s.paths, func(name string) bool { return language == "" || syntax.LanguageOf(name) == language })
+	return ranked(files, func(name string) fit {
+		return fit{score(name == anchor || s.imported()[name]), closeness(name, anchor)}
+	})
 }

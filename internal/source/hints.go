@@ -7,7 +7,6 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/dockerfile"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -70,7 +69,7 @@ func (w words) count(dir string) int {
 
 // starts reports whether the start command names the file, or what it compiles to.
 func (h hints) starts(name string) bool {
-	return name == h.pinned.Path || h.start.count(strings.TrimSuffix(path.Base(name), path.Ext(name))) > 0
+	return name == h.pinned.Path || h.start.count(syntax.Stem(name)) > 0
 }
 
 // copies reports whether the Dockerfile takes the file.
@@ -83,7 +82,7 @@ func (h hints) admits(name string) bool {
 	if dir, isDir := strings.CutSuffix(name, "/"); isDir {
 		return h.enters(dir)
 	}
-	return within(path.Dir(name), h.scope) && (!isTest(path.Base(name)) || h.starts(name))
+	return within(path.Dir(name), h.scope) && (!isTest(name) || h.starts(name))
 }
 
 func (h hints) enters(dir string) bool {
@@ -98,8 +97,7 @@ func (h hints) enters(dir string) bool {
 		"dist", "build", "out", "target", "obj", "coverage":
 		return false
 	case "test", "tests", "__tests__", "__mocks__", "mocks", "testdata", "testing", "testutil", "testutils",
-		"spec", "fixtures", "e2e",
-		"doc", "docs", "bench", "benches", "benchmarks":
+		"spec", "fixtures", "e2e", "doc", "docs", "bench", "benches", "benchmarks":
 		return h.start[name+"/"]
 	case "example", "examples", "_examples", "sample", "samples", "demo", "demos":
 		// Under src/main these are names of Java packages, such as com.example.
@@ -110,8 +108,8 @@ func (h hints) enters(dir string) bool {
 }
 
 func isTest(name string) bool {
-	stem := strings.TrimSuffix(name, path.Ext(name))
-	if language := syntax.LanguageOf(name); language == sdk.Java || language == sdk.CSharp {
+	stem, language := syntax.Stem(name), syntax.LanguageOf(name)
+	if language == syntax.Java || language == syntax.CSharp {
 		return strings.HasSuffix(stem, "Test") || strings.HasSuffix(stem, "Tests")
 	}
 	isOrEndsIn := func(word string) bool {

@@ -28,15 +28,16 @@ func ignoreOf(line string, domain []string) ignore {
 
 // match judges an entry of a folder that is not itself ignored.
 func (i ignores) match(name string, isDir bool) bool {
-	parts := strings.Split(name, "/")
 	if isDir && path.Base(path.Dir(name)) == "cmd" {
 		return false // a rule for a Go program's binary also matches its folder, which is tracked all the same
 	}
+	base := path.Base(name)
 	for _, rule := range slices.Backward(i) {
-		if strings.Contains(parts[len(parts)-1], rule.literal) {
-			if result := rule.Match(parts, isDir); result != gitignore.NoMatch {
-				return result == gitignore.Exclude
-			}
+		if !strings.Contains(base, rule.literal) {
+			continue
+		}
+		if result := rule.Match(strings.Split(name, "/"), isDir); result != gitignore.NoMatch {
+			return result == gitignore.Exclude
 		}
 	}
 	return false
@@ -51,7 +52,8 @@ func (r repository) withIgnoresOf(dir string, above ignores) ignores {
 	}
 	all := slices.Clip(above)
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+		line = strings.TrimRight(line, "\r\n")
+		if strings.TrimSpace(line) != "" && line[0] != '#' {
 			all = append(all, ignoreOf(line, domain))
 		}
 	}

@@ -17,19 +17,17 @@ type observation struct {
 	// modern is set when the route also serves the newest era.
 	modern bool
 	// language and sessionID are empty when the replies do not show them.
-	language  sdk.Language
+	language  syntax.Language
 	sessionID string
 	// serverVersion is the one in serverInfo.
 	serverVersion string
 }
 
-// eras is in a fixed order, so that an alert's file does not depend on which answered first.
-var eras = []capture.Era{capture.Streamable, capture.Modern, capture.SSE}
-
 // observationsOf has one for each era when nothing answered.
 func observationsOf(c *capture.Capture) []observation {
 	var all []observation
-	for _, era := range eras {
+	// The order is fixed, so that an alert's file does not depend on which era answered first.
+	for _, era := range []capture.Era{capture.Streamable, capture.Modern, capture.SSE} {
 		if !c.Answered() {
 			all = append(all, observation{era: era})
 		}
@@ -60,15 +58,15 @@ func observationOf(endpoint *capture.Endpoint, c *capture.Capture) observation {
 	return o
 }
 
-func languageBehind(header capture.Header) sdk.Language {
+func languageBehind(header capture.Header) syntax.Language {
 	server, poweredBy := strings.ToLower(header.Get("Server")), header.Get("X-Powered-By")
 	switch {
 	case strings.HasPrefix(server, "uvicorn") || strings.HasPrefix(server, "hypercorn"):
-		return sdk.Python
+		return syntax.Python
 	case poweredBy == "Express" || poweredBy == "Next.js" || poweredBy == "Hono":
-		return sdk.TypeScript
+		return syntax.TypeScript
 	case server == "kestrel":
-		return sdk.CSharp
+		return syntax.CSharp
 	}
 	return ""
 }

@@ -81,11 +81,14 @@ func builtDockerfile(workspace string, s Settings) string {
 	if !s.Builds {
 		return ""
 	}
+	if s.Dockerfile != "" {
+		return resolve(workspace, s.Dockerfile)
+	}
 	inContext := resolve(workspace, filepath.Join(s.Context, "Dockerfile"))
-	if _, err := os.Stat(inContext); err == nil && s.Dockerfile == "" {
+	if _, err := os.Stat(inContext); err == nil {
 		return inContext
 	}
-	return resolve(workspace, cmp.Or(s.Dockerfile, "Dockerfile"))
+	return resolve(workspace, "Dockerfile")
 }
 
 func (p *Project) readDockerfile(name, context string) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/source/manifest"
 	"github.com/rampart/rampart/internal/source/syntax"
 	"github.com/rampart/rampart/internal/workspace"
 )
@@ -69,18 +69,19 @@ func (r repository) text(name string, limit int64) ([]byte, error) {
 	if !info.Mode().IsRegular() || info.Size() > limit {
 		return nil, errNotRead
 	}
-	f, err := os.Open(r.path(name))
+	data, err := os.ReadFile(r.path(name))
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return io.ReadAll(transform.NewReader(io.LimitReader(f, limit), unicode.BOMOverride(transform.Nop)))
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 // holds names a resolved path, if it is a plain file that is neither ignored nor in another repository.
 func (r repository) holds(absolute string) (string, bool) {
 	name, inside := r.name(absolute)
-	if info, err := os.Lstat(absolute); !inside || err != nil || !info.Mode().IsRegular() {
+	info, err := os.Lstat(absolute)
+	if !inside || err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
 	rules, ok := r.descend(path.Dir(name))
@@ -102,13 +103,15 @@ func (r repository) content(name string) []byte {
 func (r repository) line(absolute string, line int) (capture.Location, error) {
 	name, held := r.holds(absolute)
 	if !held {
-		return capture.Location{}, errors.New("is not in a file of the repository: it is missing, ignored by git, or in another checkout")
+		return capture.Location{}, errors.New("is not in a file of the repository: " +
+			"it is missing, ignored by git, or in another checkout")
 	}
 	data, err := r.text(name, maxLockfileSize)
 	if err != nil {
 		return capture.Location{}, fmt.Errorf("cannot be read: %w", err)
 	}
-	if last := syntax.LineAt(data, len(bytes.TrimSuffix(data, []byte("\n")))); line < 1 || line > last {
+	last := syntax.LineAt(data, len(bytes.TrimSuffix(data, []byte("\n"))))
+	if line < 1 || line > last {
 		return capture.Location{}, fmt.Errorf("is not a line of the file, which ends at line %d", last)
 	}
 	return capture.Location{Path: name, Line: line}, nil
@@ -124,5 +127,9 @@ func (r repository) folder(absolute string) string {
 
 func (r repository) isProject() bool {
 	entries, _ := os.ReadDir(string(r))
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" || isManifest(e.Name()) })
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" || manifest.Is(e.Name()) })
+}
+
+func (r repository) packageJSON(dir string) manifest.PackageJSON {
+	return manifest.ParsePackageJSON(r.content(path.Join(dir, "package.json")))
 }

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +19,7 @@ func (p *Project) Routes() []capture.SourceRoute {
 	alike := map[string][]capture.SourceRoute{}
 	for _, r := range s.routes() {
 		if r.Known() {
-			key := r.Path + " " + strings.Join(r.Methods, ",") + strings.Repeat(" WebSocket", score(r.WebSocket))
+			key := fmt.Sprint(r.Path, " ", strings.Join(r.Methods, ","), " ", r.WebSocket)
 			alike[key] = append(alike[key], r.SourceRoute)
 		}
 	}
@@ -27,7 +27,7 @@ func (p *Project) Routes() []capture.SourceRoute {
 	for _, key := range slices.Sorted(maps.Keys(alike)) {
 		likeliest := fittest(alike[key], func(r capture.SourceRoute) fit { return s.fit(r.Location.Path) })
 		listed = append(listed, slices.MinFunc(likeliest, func(a, b capture.SourceRoute) int {
-			return cmp.Or(cmp.Compare(a.Location.Path, b.Location.Path), a.Location.Line-b.Location.Line)
+			return compareLocations(a.Location, b.Location)
 		}))
 	}
 	return listed
@@ -35,16 +35,25 @@ func (p *Project) Routes() []capture.SourceRoute {
 
 // findRoutes leaves out those of the repository's other programs.
 func (s *server) findRoutes() []routes.Route {
-	var files, nextApps []string
+	var files []string
 	for _, f := range s.files {
 		if f.mayRoute && s.mayRun(f.path) {
 			files = append(files, f.path)
 		}
 	}
+	return s.routesIn(files)
+}
+
+func (s *survey) routesIn(files []string) []routes.Route {
+	if slices.Equal(files, s.routeFiles) {
+		return s.lastRoutes
+	}
+	var nextApps []string
 	for _, dir := range slices.Sorted(maps.Keys(s.manifests)) {
-		if s.repo.packageJSON(dir).requires("next") != "" {
+		if s.repo.packageJSON(dir).Requires("next") != "" {
 			nextApps = append(nextApps, dir)
 		}
 	}
-	return routes.Find(s.index, files, nextApps)
+	s.routeFiles, s.lastRoutes = files, routes.Find(s.index, files, nextApps)
+	return s.lastRoutes
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -43,7 +42,7 @@ func (s *server) mayRun(name string) bool {
 	switch {
 	case !s.mayHold(name):
 		return false
-	case syntax.LanguageOf(name) == sdk.Go:
+	case syntax.LanguageOf(name) == syntax.Go:
 		return len(s.imported()) == 0 || s.imported()[name]
 	}
 	// In the other languages, a package may load its own files with no import.
@@ -68,13 +67,19 @@ func (s *server) mayHold(name string) bool {
 		return false
 	}
 	// A package with a Dockerfile of its own is served by a sibling only if it depends on it.
-	return within(pkg, home) || pkg == "." || syntax.Mentions(s.repo.content(s.manifests[home]), path.Base(pkg)) || s.named(pkg)
+	return within(pkg, home) || pkg == "." || s.dependsOn(home, pkg) || s.named(pkg)
+}
+
+// dependsOn goes by whether one package's manifest has the name of the other's folder.
+func (s *server) dependsOn(pkg, other string) bool {
+	return syntax.Mentions(s.repo.content(s.manifests[pkg]), path.Base(other))
 }
 
 // named reports whether the name that the server gave itself is a whole string in a package.
 func (s *server) named(pkg string) bool {
 	name := s.hints.name
-	if found, known := s.naming[pkg]; known || name == "" {
+	found, known := s.naming[pkg]
+	if known || name == "" {
 		return found
 	}
 	holdsName := func(file string) bool {
@@ -84,9 +89,6 @@ func (s *server) named(pkg string) bool {
 	s.naming[pkg] = holdsName(s.manifests[pkg]) || slices.ContainsFunc(s.paths, holdsName)
 	return s.naming[pkg]
 }
-
-// A fit says how well something matches the evidence. Each element counts for more than all later ones.
-type fit []int
 
 // firmFit weighs what shows that a file runs.
 func (s *server) firmFit(name string) fit {
@@ -115,34 +117,3 @@ func (s *server) looseFit(name string) fit {
 }
 
 func (s *server) fit(name string) fit { return append(s.firmFit(name), s.looseFit(name)...) }
-
-func score(met bool) int {
-	if met {
-		return 1
-	}
-	return 0
-}
-
-// fittest returns the elements with the best fit, in their order. It weighs none when there is no choice.
-func fittest[T any](all []T, fitOf func(T) fit) []T {
-	if len(all) < 2 {
-		return all
-	}
-	var best []T
-	var bestFit fit
-	for _, element := range all {
-		f := fitOf(element)
-		switch order := slices.Compare(f, bestFit); {
-		case order > 0:
-			best, bestFit = []T{element}, f
-		case order == 0:
-			best = append(best, element)
-		}
-	}
-	return best
-}
-
-// keep returns the elements that meet a condition, in a new slice.
-func keep[T any](all []T, met func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(element T) bool { return !met(element) })
-}

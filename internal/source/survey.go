@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"io"
 	"os"
 	"path"
@@ -16,6 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/manifest"
+	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -31,6 +32,9 @@ type survey struct {
 	passedOver []string
 
 	index *code.Index
+	// lastRoutes are those of routeFiles, which are most often the same before and after the server has started.
+	lastRoutes []routes.Route
+	routeFiles []string
 }
 
 // A walk fills in a survey, from several goroutines.
@@ -73,7 +77,7 @@ func (w *walk) visit(dir string, rules ignores) {
 		case entry.IsDir():
 			w.enter(name, rules)
 		case !entry.Type().IsRegular():
-		case isManifest(entry.Name()):
+		case manifest.Is(entry.Name()):
 			w.record(func() { w.manifests[dir] = cmp.Or(w.manifests[dir], name) })
 		case syntax.LanguageOf(name) != "" && w.admits(name) && !rules.match(name, false):
 			w.read(name)
@@ -123,22 +127,13 @@ func (w *walk) read(name string) {
 		return
 	}
 	// Without its byte order mark, as the index will read it: offsets must agree.
-	found := examine(name, bytes.TrimPrefix(buffer.Bytes(), []byte("\ufeff")))
+	found := examine(name, bytes.TrimPrefix(buffer.Bytes(), []byte(syntax.ByteOrderMark)))
 	w.record(func() {
 		w.paths = append(w.paths, name)
 		if found.imports != nil || found.sites != nil || found.mayRoute || found.variables != nil {
 			w.files = append(w.files, found)
 		}
 	})
-}
-
-func isManifest(name string) bool {
-	switch name {
-	case "go.mod", "package.json", "pyproject.toml", "requirements.txt", "setup.py", "uv.lock", "poetry.lock",
-		"Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts":
-		return true
-	}
-	return path.Ext(name) == ".csproj"
 }
 
 // packageOf is the nearest folder at or above dir that has a manifest, or else the root.
@@ -151,33 +146,16 @@ func (s *survey) packageOf(dir string) string {
 	return "."
 }
 
-// A packageJSON is an npm package's manifest.
-type packageJSON struct {
-	Name, Version, Main string
-	// Bin is a path, or an object of them.
-	Bin                                    json.RawMessage
-	Scripts, Dependencies, DevDependencies map[string]string
-}
-
-func (r repository) packageJSON(dir string) packageJSON {
-	var manifest packageJSON
-	_ = json.Unmarshal(r.content(path.Join(dir, "package.json")), &manifest) // a broken manifest says nothing
-	return manifest
-}
-
-func (m packageJSON) requires(dependency string) string {
-	return cmp.Or(m.Dependencies[dependency], m.DevDependencies[dependency])
-}
-
 // packageNames maps what each Go module and npm package is imported as to its folder.
 func (s *survey) packageNames() map[string]string {
 	folders := map[string]string{}
-	for dir, manifest := range s.manifests {
+	for dir, file := range s.manifests {
 		name := s.repo.packageJSON(dir).Name
-		if path.Base(manifest) == "go.mod" {
-			name = modfile.ModulePath(s.repo.content(manifest))
+		if path.Base(file) == "go.mod" {
+			name = modfile.ModulePath(s.repo.content(file))
 		}
-		if other, taken := folders[name]; !taken || dir < other {
+		other, taken := folders[name]
+		if !taken || dir < other {
 			folders[name] = dir
 		}
 	}

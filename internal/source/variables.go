@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
+
+const variableName = `([A-Z][A-Z0-9_]{3,63})`
 
 // These match the whole name of each OAuth setting's variable.
 const (
@@ -20,15 +21,21 @@ const (
 	switchVariable = `(^|_)(ALLOW|INSECURE|SKIP|DISABLE|ENABLE|VERIFY|VALIDATE|CHECK|REQUIRE)_`
 )
 
-var variableWords = []string{"ISSUER", "JWKS", "INTROSPECT", "AUDIENCE", "AUTH_SERVER", "AUTHORIZATION_SERVER"}
-
 // variablesInSource lists the names in capitals that are strings, properties of env or keys of a schema.
-func variablesInSource(language sdk.Language, data []byte) []string {
-	if !slices.ContainsFunc(variableWords, func(word string) bool { return bytes.Contains(data, []byte(word)) }) {
+// It reads only the lines that have part of an OAuth setting's name.
+func variablesInSource(language syntax.Language, data []byte) []string {
+	parts := []string{"ISSUER", "JWKS", "INTROSPECT", "AUDIENCE", "AUTH_SERVER", "AUTHORIZATION_SERVER"}
+	if !syntax.ContainsAny(data, parts...) {
 		return nil
 	}
-	const name = `([A-Z][A-Z0-9_]{3,63})`
-	return submatches(`["']`+name+`["']|\benv\.`+name+`\b|(?m)^\s+`+name+`:`, syntax.Parse(language, data).Code)
+	const use = `["']` + variableName + `["']|\benv\.` + variableName + `\b|^\s+` + variableName + `:`
+	var names []string
+	for line := range bytes.Lines(syntax.Parse(language, data).Code) {
+		if syntax.ContainsAny(line, parts...) {
+			names = append(names, submatches(use, line)...)
+		}
+	}
+	return names
 }
 
 func submatches(expression string, data []byte) []string {
@@ -48,8 +55,9 @@ func (s *server) oauthVariables() capture.OAuthVariables {
 		}
 	}
 	for _, sample := range []string{".env.example", ".env.sample", ".env.template"} {
-		if file, held := s.repo.holds(s.repo.path(path.Join(s.hints.home, sample))); held && !s.hints.unproven {
-			names = append(names, submatches(`(?m)^[# ]*(?:export )?([A-Z][A-Z0-9_]{3,63})=`, s.repo.content(file))...)
+		file, held := s.repo.holds(s.repo.path(path.Join(s.hints.home, sample)))
+		if held && !s.hints.unproven {
+			names = append(names, submatches(`(?m)^[# ]*(?:export )?`+variableName+`=`, s.repo.content(file))...)
 		}
 	}
 	names = slices.DeleteFunc(names, syntax.Pattern(switchVariable).MatchString)

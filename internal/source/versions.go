@@ -11,49 +11,48 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/manifest"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // versions lists what is known of a transport's SDK, and of the one that it is built on.
 func (s *server) versions(transport candidate, ran capture.Server) []capture.Package {
-	var known []capture.Package
-	add := func(dependency string) (version string) {
-		found := s.repo.locked(transport.pkg, transport.sdk.Language, dependency)
-		if installed := s.installed(transport, dependency, ran); sdk.IsVersion(installed) {
-			found.Version, found.Installed = installed, true
-		}
-		if !sdk.IsVersion(found.Version) {
-			return ""
-		}
-		known = append(known, found)
-		return found.Version
-	}
 	if transport.sdk.Package == "" {
 		return nil
 	}
-	version := add(transport.sdk.Package)
-	if base := transport.sdk.Base(version); base != "" {
-		add(base)
+	own := s.version(transport, transport.sdk.Package, ran)
+	packages := []capture.Package{own}
+	if base := transport.sdk.Base(own.Version); base != "" {
+		packages = append(packages, s.version(transport, base, ran))
 	}
-	return known
+	return keep(packages, func(p capture.Package) bool { return sdk.IsVersion(p.Version) })
+}
+
+// version prefers the one that is installed to the one that the repository fixes.
+func (s *server) version(transport candidate, dependency string, ran capture.Server) capture.Package {
+	found := s.repo.locked(transport.pkg, transport.sdk.Language, dependency)
+	if installed := s.installed(transport, dependency, ran); sdk.IsVersion(installed) {
+		found.Version, found.Installed = installed, true
+	}
+	return found
 }
 
 // locked takes the word of the first file that speaks of the dependency, and only if it gives one version.
-func (r repository) locked(pkg string, language sdk.Language, dependency string) capture.Package {
-	found, manifest := capture.Package{Name: dependency}, r.packageJSON(pkg)
-	q := versionQuery{dependency: dependency, packageName: manifest.Name, required: manifest.requires(dependency)}
-	for _, f := range formats {
+func (r repository) locked(pkg string, language syntax.Language, dependency string) capture.Package {
+	found := capture.Package{Name: dependency}
+	q := manifest.Query{Dependency: dependency, Package: r.packageJSON(pkg)}
+	for _, format := range manifest.Formats(language) {
 		for dir := range code.Upwards(pkg) {
-			if f.language != language || dir != pkg && !f.shared {
+			if dir != pkg && !format.Shared {
 				break
 			}
-			name, held := r.holds(r.path(path.Join(dir, f.file)))
+			name, held := r.holds(r.path(path.Join(dir, format.File)))
 			if !held {
 				continue
 			}
 			data, _ := r.text(name, maxLockfileSize)
-			q.member, _ = repository(r.path(dir)).name(r.path(pkg))
-			versions := slices.Compact(f.read(data, q))
+			q.Member, _ = repository(r.path(dir)).name(r.path(pkg))
+			versions := slices.Compact(format.Versions(data, q))
 			if len(versions) == 0 {
 				continue
 			}
@@ -85,9 +84,9 @@ func (s *server) installed(transport candidate, dependency string, ran capture.S
 	for dir := range code.Upwards(transport.pkg) {
 		version := ""
 		switch transport.sdk.Language {
-		case sdk.TypeScript:
+		case syntax.TypeScript:
 			version = s.repo.inNodeModules(dir, dependency)
-		case sdk.Python:
+		case syntax.Python:
 			version = s.inVirtualEnvironment(dir, dependency)
 		}
 		if version != "" {
@@ -102,8 +101,8 @@ func (r repository) inNodeModules(dir, dependency string) string {
 	if !inside {
 		return ""
 	}
-	if manifest := r.packageJSON(folder); manifest.Name == dependency {
-		return manifest.Version
+	if installed := r.packageJSON(folder); installed.Name == dependency {
+		return installed.Version
 	}
 	return ""
 }

@@ -17,7 +17,8 @@ func TestVersionComesFromTheNearestFileThatFixesIt(t *testing.T) {
 	must(t, err)
 	const ranged = `{"dependencies":{"` + npm + `":"^1.0.0"}}`
 	const mcp = "[[package]]\nname = 'mcp'\nversion = '1.2.3'\nsource = { registry = 'r' }\n"
-	const uv = "[[package]]\nname = 'own'\nsource = { editable = 'p' }\n[[package]]\nname = 'mcp-proxy'\nversion = '9.9.9'\n" + mcp
+	const uv = "version = 1\n[manifest]\nmembers = ['p', 'mcp-own']\n" +
+		"[[package]]\nname = 'own'\nsource = { editable = 'p' }\n[[package]]\nname = 'mcp-proxy'\nversion = '9.9.9'\n" + mcp
 	for name, test := range map[string]struct {
 		files tree
 		want  string

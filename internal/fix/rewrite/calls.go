@@ -1,74 +1,43 @@
 package rewrite
 
 import (
-	"bytes"
+	"regexp"
+	"slices"
 
 	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
-// maxCalls bounds the work on a generated file. Each call is read to its end.
+// maxCalls bounds the work on a generated file, since each call may cost a search of the whole.
 const maxCalls = 200
 
-// A call is one in JavaScript or Python.
-type call struct {
-	// span runs from the start of the pattern that found it to the closing bracket.
-	span
-	code.Selector
-	// group is the pattern's submatch, if it has one.
-	group string
+// calls lists the JavaScript or Python calls of each name that a regular expression matches whole.
+func (f *file) calls(names string) []code.Call {
+	calls := slices.DeleteFunc(f.Calls(f.NamesLike(names)...), func(c code.Call) bool {
+		isUnclosed := c.ArgumentList.End == len(f.Bare)
+		return isUnclosed || c.Name.WordBefore().Is("def", "class", "function")
+	})
+	return calls[:min(len(calls), maxCalls)]
 }
 
-// calls finds code that matches a pattern, which ends with a call's opening bracket.
-func (f *file) calls(expression string) []call {
-	var found []call
-	for _, match := range syntax.Pattern(expression).FindAllSubmatchIndex(f.Bare, maxCalls) {
-		inside := code.Span{File: f.File, Start: match[1], End: syntax.Closing(f.Bare, match[1]-1)}
-		if inside.End == len(f.Bare) {
-			continue
-		}
-		c := call{span: span{match[0], inside.End + 1}, Selector: code.Selector{Called: true, Arguments: inside}}
-		if len(match) > 2 {
-			c.group = f.text[match[2]:match[3]]
-		}
-		found = append(found, c)
-	}
-	return found
+// isWhole reports whether a call's chain is all that comes before it, unlike in `servers[0].listen()`.
+func isWhole(c code.Call) bool { return c.Chain().Span().Before() != '.' }
+
+// callee is what comes before a call's arguments, as in `uvicorn.run`.
+func callee(c code.Call) string {
+	return c.Name.File.Span(c.Chain()[0].Name.Start, c.Name.End).String()
 }
 
-// firstArgument finds a call's first parameter, which has that name.
-func (c call) firstArgument(name string) code.Span {
-	if positional := c.Positional(); len(positional) > 0 {
-		return positional[0]
-	}
-	return c.Option(name)
+// isArgumentOf reports whether a variable is passed to a function whose name ends as a regular expression says.
+func (f *file) isArgumentOf(function string, variable code.Span) bool {
+	return syntax.Pattern(function + `\([^)]*\b` + regexp.QuoteMeta(variable.String()) + `\b`).Match(f.Bare)
 }
 
-// receiver is the whole expression before a call that starts with a dot, such as `this.app` or `new Koa()`.
-func (f *file) receiver(c call) (span, bool) {
-	chain := f.At(c.start + 1).Receiver()
-	if len(chain) == 0 || chain.Span().Before() == '.' {
-		return span{}, false
-	}
-	s := spanOf(chain.Span())
-	if f.follows(s.start, "new") {
-		s.start = bytes.LastIndex(f.Bare[:s.start], []byte("new"))
-	}
-	return s, true
-}
-
-// follows reports whether a keyword comes last before an offset.
-func (f *file) follows(at int, keyword string) bool {
-	return syntax.Pattern(`\b` + keyword + `\s+$`).Match(f.At(at).Preceding())
-}
-
-// matches finds the spans of the code that match a pattern.
-func (f *file) matches(expression string) []span {
-	var found []span
+// matches finds the code that matches a regular expression.
+func (f *file) matches(expression string) []code.Span {
+	var found []code.Span
 	for _, match := range syntax.Pattern(expression).FindAllIndex(f.Bare, -1) {
-		found = append(found, span{match[0], match[1]})
+		found = append(found, f.Span(match[0], match[1]))
 	}
 	return found
 }
-
-func spanOf(s code.Span) span { return span{s.Start, s.End} }

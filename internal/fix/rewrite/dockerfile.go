@@ -42,7 +42,7 @@ func copyBeside(f *file, parsed *dockerfile.File, name, importer string) {
 	lines := strings.SplitAfter(f.text, "\n")
 	for _, stage := range parsed.Stages {
 		for _, in := range stage.Instructions {
-			folder, copies := destination(in, importer)
+			folder, copies := in.Destination(importer)
 			if !copies {
 				continue
 			}
@@ -53,28 +53,6 @@ func copyBeside(f *file, parsed *dockerfile.File, name, importer string) {
 			f.insert(at, strings.Join(words, " ")+"\n")
 		}
 	}
-}
-
-// destination is the folder in which an instruction puts a file of the context.
-func destination(in dockerfile.Instruction, name string) (folder string, copies bool) {
-	fromStage := slices.ContainsFunc(in.Flags, func(flag string) bool { return strings.HasPrefix(flag, "--from") })
-	if in.Verb != "COPY" && in.Verb != "ADD" || fromStage || len(in.Arguments) < 2 {
-		return "", false
-	}
-	sources, target := in.Arguments[:len(in.Arguments)-1], in.Arguments[len(in.Arguments)-1]
-	for _, source := range sources {
-		source = path.Clean(source)
-		matched, _ := path.Match(source, name) // A malformed pattern fails the build.
-		switch {
-		case matched && path.Ext(target) == path.Ext(name):
-			return path.Dir(target), true
-		case matched:
-			return target, true
-		case strings.HasPrefix(name, source+"/"):
-			return path.Join(target, relative(source, path.Dir(name))), true
-		}
-	}
-	return "", false
 }
 
 func relative(base, name string) string {

@@ -16,8 +16,6 @@ import (
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
-const byteOrderMark = "\ufeff"
-
 // A file is a source file and the edits that are planned for it. Every other byte stays as it is.
 type file struct {
 	*code.File
@@ -36,30 +34,26 @@ func (r Repository) open(name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
-	parsed := code.NewIndex([]string{name}, nil, func(string) []byte { return text }).File(name)
-	return &file{File: parsed, original: string(data), text: string(text)}, nil
+	text := bytes.TrimPrefix(data, []byte(syntax.ByteOrderMark))
+	return &file{File: code.Parse(name, text), original: string(data), text: string(text)}, nil
 }
 
-// A span is a range of a file's text.
-type span struct{ start, end int }
-
-func (f *file) replace(s span, text string) {
-	f.edits = append(f.edits, udiff.Edit{Start: s.start, End: s.end, New: f.withLineEndings(text)})
+func (f *file) replace(s code.Span, text string) {
+	f.edits = append(f.edits, udiff.Edit{Start: s.Start, End: s.End, New: f.withLineEndings(text)})
 }
 
-func (f *file) insert(at int, text string) { f.replace(span{at, at}, text) }
+func (f *file) insert(at int, text string) { f.replace(f.At(at), text) }
 
 // wrap makes an expression the argument of a call, unless it is that already.
-func (f *file) wrap(s span, function string) {
+func (f *file) wrap(s code.Span, function string) {
 	opening := function + "("
-	before := bytes.TrimRight(f.Code[:s.start], " \t\r\n")
-	if bytes.HasPrefix(f.Code[s.start:], []byte(opening)) || bytes.HasSuffix(before, []byte(opening)) {
+	before := bytes.TrimRight(f.Code[:s.Start], " \t\r\n")
+	if s.HasPrefix(opening) || bytes.HasSuffix(before, []byte(opening)) {
 		return
 	}
-	f.sites = append(f.sites, s.start)
-	f.insert(s.start, opening)
-	f.insert(s.end, ")")
+	f.sites = append(f.sites, s.Start)
+	f.insert(s.Start, opening)
+	f.insert(s.End, ")")
 }
 
 // insertAfterLine adds whole lines below the one that holds an offset.
@@ -86,9 +80,7 @@ func (f *file) result() (string, error) {
 	return strings.TrimSuffix(f.original, f.text) + edited, nil
 }
 
-func (f *file) firstSite() capture.Location {
-	return capture.Location{Path: f.Path, Line: syntax.LineAt(f.Code, slices.Min(f.sites))}
-}
+func (f *file) firstSite() capture.Location { return f.At(slices.Min(f.sites)).Location() }
 
 // withLineEndings gives new text the line ending that most of the file has.
 func (f *file) withLineEndings(text string) string {
@@ -98,11 +90,9 @@ func (f *file) withLineEndings(text string) string {
 	return text
 }
 
-func (f *file) lineStart(at int) int { return strings.LastIndexByte(f.text[:at], '\n') + 1 }
-
 // indentAt is the indentation of the line that holds an offset.
 func (f *file) indentAt(at int) string {
-	line := f.text[f.lineStart(at):]
+	line := f.text[f.LineStart(at):]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
@@ -120,18 +110,21 @@ func (f *file) reindent(text, unit string) string {
 }
 
 // insertImport adds a line below the last import before the guarded code, or else above the first code.
-func (f *file) insertImport(imports []span, line string) {
-	// Edits at one offset keep their order, and the import must come first.
-	planned := f.edits
-	f.edits = nil
+func (f *file) insertImport(imports []code.Span, line string) {
+	planned := len(f.edits)
 	first := slices.Min(f.sites)
-	above := slices.DeleteFunc(imports, func(s span) bool { return s.end >= first })
+	above := slices.DeleteFunc(imports, func(s code.Span) bool { return s.End >= first })
 	if len(above) > 0 {
-		f.insertAfterLine(above[len(above)-1].end, line)
+		f.insertAfterLine(above[len(above)-1].End, line)
 	} else {
 		// A shebang and "use strict" count only at the very top.
 		top := syntax.Pattern(`^(#!.*\n)?\s*(["']use strict["'];?\s*)?`).Find(f.Code)
-		f.insert(f.lineStart(len(top)), strings.TrimPrefix(line, "\n")+"\n\n")
+		f.insert(f.LineStart(len(top)), strings.TrimPrefix(line, "\n")+"\n\n")
 	}
-	f.edits = append(f.edits, planned...)
+	// Edits at one offset keep their order, and the import must come first.
+	f.edits = slices.Concat(f.edits[planned:], f.edits[:planned])
+}
+
+func indented(lines, indent string) string {
+	return indent + strings.ReplaceAll(lines, "\n", "\n"+indent)
 }

@@ -36,8 +36,9 @@ func (g *goFile) replaceGinRun(moduleUsesGin bool) {
 			arguments = []string{fmt.Sprintf(`":"+%s.Or(%s.Getenv("PORT"), "8080")`, g.use("cmp"), g.use("os"))}
 		}
 		function := g.use("net/http") + ".ListenAndServe" + strings.TrimPrefix(method, "Run")
-		g.sites = append(g.sites, g.span(c).start)
-		g.replace(g.span(c), fmt.Sprintf("%s(%s, %s(%s.Handler()))", function, strings.Join(arguments, ", "), goWrap, engine))
+		g.sites = append(g.sites, g.span(c).Start)
+		arguments = append(arguments, fmt.Sprintf("%s(%s.Handler())", goWrap, engine))
+		g.replace(g.span(c), function+"("+strings.Join(arguments, ", ")+")")
 	}
 }
 
@@ -47,7 +48,8 @@ func (g *goFile) addEchoMiddleware() {
 	for _, c := range nodes[*ast.CallExpr](g.tree) {
 		server, method := g.selector(c.Fun)
 		statement := fmt.Sprintf("%s.Pre(%s.WrapMiddleware(%s))", server, echo, goWrap)
-		if !strings.HasPrefix(method, "Start") || !g.declares(server, echo, "Echo|New") || strings.Contains(g.text, statement) {
+		startsEcho := strings.HasPrefix(method, "Start") && g.declares(server, echo, "Echo|New")
+		if !startsEcho || strings.Contains(g.text, statement) {
 			continue
 		}
 		if at, found := g.statementOf(c); found {
@@ -69,7 +71,7 @@ func (g *goFile) statementOf(node ast.Node) (start int, found bool) {
 		}
 		for _, statement := range statements {
 			if statement.Pos() <= node.Pos() && node.End() <= statement.End() {
-				start, found = g.span(statement).start, true
+				start, found = g.span(statement).Start, true
 			}
 		}
 	}
@@ -120,7 +122,8 @@ func (g *goFile) guardMCPGo(level Level) {
 		before := len(g.sites)
 		for _, c := range nodes[*ast.CallExpr](g.tree) {
 			receiver, function := g.selector(c.Fun)
-			if receiver == server && function == kind.constructor && len(c.Args) > 0 && g.starts(c) == (level == Listener) {
+			constructs := receiver == server && function == kind.constructor && len(c.Args) > 0
+			if constructs && g.starts(c) == (level == Listener) {
 				g.addOption(c, kind.option)
 			}
 		}
@@ -133,16 +136,17 @@ func (g *goFile) guardMCPGo(level Level) {
 // starts reports whether the file calls Start on what a call returns.
 func (g *goFile) starts(made *ast.CallExpr) bool {
 	for target, value := range g.assignments() {
-		if value == ast.Expr(made) && strings.Contains(string(g.Bare), target+".Start(") {
+		if value == ast.Expr(made) && syntax.ContainsAny(g.Bare, target+".Start(") {
 			return true
 		}
 	}
-	return strings.HasPrefix(g.text[g.span(made).end:], ".Start(")
+	return strings.HasPrefix(g.text[g.span(made).End:], ".Start(")
 }
 
 func (g *goFile) endpointPath() string {
 	for _, c := range nodes[*ast.CallExpr](g.tree) {
-		if _, function := g.selector(c.Fun); function == "WithEndpointPath" && len(c.Args) == 1 {
+		_, function := g.selector(c.Fun)
+		if function == "WithEndpointPath" && len(c.Args) == 1 {
 			return g.source(c.Args[0])
 		}
 	}
@@ -151,14 +155,14 @@ func (g *goFile) endpointPath() string {
 
 func (g *goFile) addOption(c *ast.CallExpr, option string) {
 	last := g.span(c.Args[len(c.Args)-1])
-	g.sites = append(g.sites, g.span(c).start)
+	g.sites = append(g.sites, g.span(c).Start)
 	switch {
 	case c.Ellipsis.IsValid():
-		g.insert(last.start, "append(")
-		g.insert(last.end, ", "+option+")")
-	case g.lineStart(g.offset(c.Rparen)) > last.end:
-		g.insertAfterLine(last.end, g.indentAt(last.start)+option+",")
+		g.insert(last.Start, "append(")
+		g.insert(last.End, ", "+option+")")
+	case g.LineStart(g.offset(c.Rparen)) > last.End:
+		g.insertAfterLine(last.End, g.indentAt(last.Start)+option+",")
 	default:
-		g.insert(last.end, ", "+option)
+		g.insert(last.End, ", "+option)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rampart/rampart/internal/source/syntax"
+	"github.com/rampart/rampart/internal/source/code"
 )
 
 // use returns the name by which the edits can refer to a package of the standard library.
@@ -27,7 +27,7 @@ const notImported = "-"
 // importName is what the file calls a package, in any of its major versions.
 func (g *goFile) importName(importPath string) string {
 	for _, spec := range g.tree.Imports {
-		if syntax.Pattern(`/v\d+$`).ReplaceAllString(importPathOf(spec), "") != importPath {
+		if code.WithoutMajorVersion(importPathOf(spec)) != importPath {
 			continue
 		}
 		if spec.Name != nil {
@@ -83,17 +83,17 @@ func (g *goFile) addImports(packages []string, module string) {
 		return
 	}
 	first, last := g.span(specs[0]), g.span(specs[len(specs)-1])
-	text, group := indented(strings.Join(lines, "\n"), g.indentAt(first.start)), groupOf(packages[0], module)
+	text, group := indented(strings.Join(lines, "\n"), g.indentAt(first.Start)), groupOf(packages[0], module)
 	for _, spec := range slices.Backward(specs) {
 		if groupOf(importPathOf(spec), module) == group {
-			g.insertAfterLine(g.span(spec).end, text)
+			g.insertAfterLine(g.span(spec).End, text)
 			return
 		}
 	}
 	if group == standard {
-		g.insert(g.lineStart(first.start), text+"\n\n")
+		g.insert(g.LineStart(first.Start), text+"\n\n")
 	} else {
-		g.insertAfterLine(last.end, "\n"+text)
+		g.insertAfterLine(last.End, "\n"+text)
 	}
 }
 
@@ -104,8 +104,8 @@ func (g *goFile) importBlock() []*ast.ImportSpec {
 		if len(specs) == 0 {
 			continue
 		}
-		opensAbove := g.lineStart(g.span(specs[0]).start) > g.offset(declaration.Lparen)
-		closesBelow := g.lineStart(g.offset(declaration.Rparen)) > g.span(specs[len(specs)-1]).end
+		opensAbove := g.LineStart(g.span(specs[0]).Start) > g.offset(declaration.Lparen)
+		closesBelow := g.LineStart(g.offset(declaration.Rparen)) > g.span(specs[len(specs)-1]).End
 		if opensAbove && closesBelow {
 			return specs
 		}

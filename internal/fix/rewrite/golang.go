@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/format"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/rampart/rampart/internal/guard"
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 const goWrap = "hostguard.Wrap"
@@ -42,15 +45,15 @@ func (r Repository) proposeGo(f *file, level Level) (Proposal, error) {
 	if len(f.sites) == 0 {
 		return Proposal{}, ErrNoServer
 	}
-	file := guard.For(guard.Go)
-	module := modfile.ModulePath([]byte(strings.TrimPrefix(string(goMod), byteOrderMark)))
+	guardFile := guard.For(guard.Go)
+	module := modfile.ModulePath(bytes.TrimPrefix(goMod, []byte(syntax.ByteOrderMark)))
 	g.addImports(g.needs, module)
-	g.addImports([]string{path.Join(module, path.Dir(file.Path))}, module)
+	g.addImports([]string{path.Join(module, path.Dir(guardFile.Path))}, module)
 	// A file that gofmt would change anyway is left as its author has it.
 	if g.gofmt(f.text) == f.text {
 		f.format = g.gofmt
 	}
-	return r.proposal(f, path.Join(moduleRoot, file.Path), file.Source)
+	return r.proposal(f, path.Join(moduleRoot, guardFile.Path), guardFile.Source)
 }
 
 func (g *goFile) gofmt(text string) string {
@@ -73,7 +76,8 @@ func (g *goFile) wrapNetHTTP() {
 		}
 	}
 	for _, literal := range nodes[*ast.CompositeLit](g.tree) {
-		if receiver, name := g.selector(literal.Type); receiver == http && name == "Server" {
+		receiver, name := g.selector(literal.Type)
+		if receiver == http && name == "Server" {
 			g.wrapServer(literal)
 		}
 	}
@@ -81,7 +85,8 @@ func (g *goFile) wrapNetHTTP() {
 
 func (g *goFile) wrapServer(literal *ast.CompositeLit) {
 	for _, element := range literal.Elts {
-		if field, ok := element.(*ast.KeyValueExpr); ok && g.source(field.Key) == "Handler" {
+		field, ok := element.(*ast.KeyValueExpr)
+		if ok && g.source(field.Key) == "Handler" {
 			g.wrapHandler(field.Value)
 			return
 		}
@@ -98,9 +103,9 @@ func (g *goFile) wrapServer(literal *ast.CompositeLit) {
 	if len(assigned) > 0 || len(literal.Elts) == 0 {
 		return
 	}
-	first := g.span(literal.Elts[0]).start
+	first := g.span(literal.Elts[0]).Start
 	separator := " "
-	if g.lineStart(first) > g.span(literal).start {
+	if g.LineStart(first) > g.span(literal).Start {
 		separator = "\n" + g.indentAt(first)
 	}
 	g.sites = append(g.sites, first)
@@ -110,9 +115,9 @@ func (g *goFile) wrapServer(literal *ast.CompositeLit) {
 func (g *goFile) wrapHandler(handler ast.Expr) {
 	s := g.span(handler)
 	switch {
-	case slices.Contains(g.sites, s.start):
+	case slices.Contains(g.sites, s.Start):
 	case g.source(handler) == "nil":
-		g.sites = append(g.sites, s.start)
+		g.sites = append(g.sites, s.Start)
 		g.replace(s, g.guardedDefaultMux())
 	default:
 		g.wrap(s, goWrap)
@@ -155,9 +160,11 @@ func (g *goFile) selector(expression ast.Expr) (receiver, name string) {
 
 func (g *goFile) offset(at token.Pos) int { return max(0, int(at-g.tree.FileStart)) }
 
-func (g *goFile) span(node ast.Node) span { return span{g.offset(node.Pos()), g.offset(node.End())} }
+func (g *goFile) span(node ast.Node) code.Span {
+	return g.Span(g.offset(node.Pos()), g.offset(node.End()))
+}
 
 func (g *goFile) source(node ast.Node) string {
 	s := g.span(node)
-	return g.text[s.start:s.end]
+	return g.text[s.Start:s.End]
 }

@@ -3,26 +3,27 @@ package rewrite
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/guard"
+	"github.com/rampart/rampart/internal/source/code"
+	"github.com/rampart/rampart/internal/source/routes"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 func (r Repository) proposeNode(f *file, level Level) (Proposal, error) {
-	if root, isRoute := r.nextRoot(f.Path); isRoute && level == Listener {
-		return r.proposeNext(f, root)
-	}
 	m := r.moduleOf(f)
+	route, isRoute := routes.NextRouteOf(f.Path, m.pkg.Folder)
 	switch {
+	case level == Listener && isRoute && m.pkg.Requires("next") != "":
+		return r.proposeNext(m, route.Root)
 	case level == Listener:
 		m.wrapListeners()
 		return r.withGuard(m, "guardServer")
 	case m.usesAny("fastmcp", "mcp-proxy", "fastify", "@nestjs/core") && !m.importsAny("hono"):
 		m.guardEveryServer()
-		return m.proposal(r)
+		return r.moduleProposal(m)
 	default:
 		m.addHonoMiddleware()
 		return r.withGuard(m, "refusal")
@@ -35,12 +36,12 @@ func (r Repository) withGuard(m module, function string) (Proposal, error) {
 		return Proposal{}, ErrNoServer
 	}
 	m.insertImport(m.imports(), m.importOf(function, m.guardSpecifier()))
-	return m.proposal(r)
+	return r.moduleProposal(m)
 }
 
-func (m module) proposal(r Repository) (Proposal, error) {
+func (r Repository) moduleProposal(m module) (Proposal, error) {
 	g := guard.For(m.language)
-	name := path.Join(path.Dir(m.Path), stem(g.Path)+m.extension())
+	name := path.Join(path.Dir(m.Path), syntax.Stem(g.Path)+m.extension())
 	return r.proposal(m.file, name, m.restyle(g.Source))
 }
 
@@ -50,28 +51,28 @@ func (m module) wrapListeners() {
 	if m.importsAny("fastify", "@nestjs/core") {
 		return
 	}
-	for _, c := range m.calls(`\.listen\(`) {
-		server, found := m.receiver(c)
-		if found && len(c.Positional()) > 0 {
-			m.wrap(span{server.start, c.end}, "guardServer")
+	for _, c := range m.calls(`listen`) {
+		if len(c.Receiver) > 0 && isWhole(c) && len(c.Arguments) > 0 {
+			m.wrap(c.Chain().Span(), "guardServer")
 		}
 	}
-	if m.importsAny("@hono/node-server") {
-		for _, c := range m.calls(`\bserve\(`) {
-			if !m.follows(c.start, "function") && m.At(c.start).Before() != '.' {
-				m.wrap(c.span, "guardServer")
-			}
+	for _, c := range m.calls(`serve`) {
+		if m.importsAny("@hono/node-server") && c.Name.Before() != '.' {
+			m.wrap(c.Chain().Span(), "guardServer")
 		}
 	}
 }
 
 // guardEveryServer is for a framework that keeps its server to itself.
 func (m module) guardEveryServer() {
-	starts := m.calls(`\.(?:start|listen)\(|\bstart(?:HTTP|SSE)\w*Server\(`)
+	starts := slices.DeleteFunc(m.calls(`start|listen`), func(c code.Call) bool { return c.Name.Before() != '.' })
+	starts = append(starts, m.calls(`start(HTTP|SSE)\w*Server`)...)
 	if len(starts) == 0 || strings.Contains(m.text, "guardServer(") {
 		return
 	}
-	m.sites = append(m.sites, starts[0].start)
+	for _, c := range starts {
+		m.sites = append(m.sites, c.Name.Start)
+	}
 	lines := []string{
 		m.importOf("Server as NetServer", "node:net"),
 		m.importOf("guardServer", m.guardSpecifier()),
@@ -88,27 +89,27 @@ func (m module) addHonoMiddleware() {
   const reason = refusal(c.req.header("host"), c.req.header("origin"));
   return reason ? c.text(reason, 403) : next();
 });`
-	for _, c := range m.calls(`\b(?:const|let) (\w+) = new Hono(?:<[^()]*>)?\(`) {
-		app := c.group
-		isChained := syntax.Pattern(`^\s*\.`).Match(m.Bare[c.end:])
-		isMounted := syntax.Pattern(`\.route\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(m.Bare)
-		if !isChained && !isMounted && !strings.Contains(m.text, "refusal(") {
-			m.sites = append(m.sites, c.start)
-			m.insertAfterLine(c.end, indented(m.restyle(fmt.Sprintf(middleware, app)), m.indentAt(c.start)))
+	if strings.Contains(m.text, "refusal(") {
+		return
+	}
+	for _, c := range m.calls(`Hono`) {
+		made := c.Chain().Span()
+		app := made.AssignedTo()
+		isChained := syntax.Pattern(`^\s*\.`).Match(made.Following())
+		if app.Empty() || isChained || m.isArgumentOf(`\.route`, app) {
+			continue
 		}
+		m.sites = append(m.sites, app.Start)
+		m.insertAfterLine(made.End, indented(m.restyle(fmt.Sprintf(middleware, app)), m.indentAt(app.Start)))
 	}
 }
 
 func (m module) importsAny(packages ...string) bool {
-	return slices.ContainsFunc(m.specifiers(), func(name string) bool { return slices.Contains(packages, name) })
+	return slices.ContainsFunc(m.Modules(), func(name string) bool { return slices.Contains(packages, name) })
 }
 
 // usesAny also counts the package's dependencies, since another file may make the app that this one starts.
 func (m module) usesAny(packages ...string) bool {
-	isDependency := func(name string) bool { return m.manifest.Dependencies[name] != "" }
+	isDependency := func(name string) bool { return m.pkg.Requires(name) != "" }
 	return m.importsAny(packages...) || slices.ContainsFunc(packages, isDependency)
-}
-
-func indented(lines, indent string) string {
-	return indent + strings.ReplaceAll(lines, "\n", "\n"+indent)
 }

@@ -1,12 +1,12 @@
 package rewrite
 
 import (
+	"cmp"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/guard"
+	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -34,116 +34,101 @@ func (r Repository) proposePython(f *file, level Level) (Proposal, error) {
 		return Proposal{}, ErrNoServer
 	}
 	g := guard.For(guard.Python)
-	f.insertImport(pythonImports(f), r.pythonImport(f, stem(g.Path), strings.Join(names, ", ")))
+	f.insertImport(pythonImports(f), r.pythonImport(f, syntax.Stem(g.Path), strings.Join(names, ", ")))
 	return r.proposal(f, path.Join(path.Dir(f.Path), g.Path), f.reindent(g.Source, pythonIndent))
 }
 
 // wrapUvicornApps guards an app that is handed to uvicorn as an object, and not by its name.
 func wrapUvicornApps(f *file) {
-	function := `\buvicorn\.(?:run|Config)\(`
-	if syntax.Pattern(`from uvicorn(\.config)? import .*\bConfig\b`).Match(f.Bare) {
-		function = `\b(?:uvicorn\.run|Config)\(`
-	}
-	for _, c := range f.calls(function) {
-		app := c.firstArgument("app")
-		isNameOrSpread := syntax.Pattern(`^(\*|[a-z]?["'])`).MatchString(app.String())
-		if !app.Empty() && !isNameOrSpread && c.Option("factory").Empty() {
-			f.wrap(spanOf(app), "HostGuard")
+	for _, c := range f.calls(`run|Config`) {
+		app := c.Argument(0, "app")
+		isNameOrSpread := syntax.Pattern(`^(\*|[a-z]?["'])`).Match(app.Code())
+		if isUvicorns(c) && !app.Empty() && !isNameOrSpread && c.Option("factory").Empty() {
+			f.wrap(app, "HostGuard")
 		}
 	}
 }
 
+// isUvicorns reports whether a call is of one of uvicorn's own functions, however it was imported.
+func isUvicorns(c code.Call) bool {
+	first := c.Chain()[0].Name
+	library, _, _ := strings.Cut(cmp.Or(first.File.ModuleOf(first.String()), first.String()), ".")
+	return library == "uvicorn" && !strings.Contains(callee(c), "(")
+}
+
 // wrapRunners guards a FastMCP server, the SDK's or fastmcp's, that runs its own uvicorn.
 func wrapRunners(f *file) {
-	for _, c := range f.calls(`\.(run|run_async|run_(?:http|sse|streamable_http)_async)\(`) {
-		server, found := f.receiver(c)
-		isLibrary := slices.Contains([]string{"anyio", "asyncio", "subprocess", "uvicorn"}, f.text[server.start:server.end])
-		if found && !isLibrary && servesHTTP(c) {
+	for _, c := range f.calls(`run|run_async|run_(http|sse|streamable_http)_async`) {
+		if len(c.Receiver) == 0 || !isWhole(c) || isUvicorns(c) {
+			continue
+		}
+		server := c.Receiver.Span()
+		if !server.Is("anyio", "asyncio", "subprocess") && servesHTTP(c) {
 			f.wrap(server, "guard_server")
 		}
 	}
 }
 
-func servesHTTP(c call) bool {
-	if method := c.group; method != "run" && method != "run_async" {
+func servesHTTP(c code.Call) bool {
+	if !c.Name.Is("run", "run_async") {
 		return true
 	}
 	if transport := c.Option("transport"); !transport.Empty() {
-		return strings.Trim(transport.String(), `"'`) != "stdio"
+		return !transport.Is(`"stdio"`, `'stdio'`)
 	}
 	const transport = `(?i)^\*\*|^["'](sse|http|streamable-http)["']$|^[\w.]*transport`
-	return syntax.Pattern(transport).MatchString(c.firstArgument("transport").String())
+	return syntax.Pattern(transport).Match(c.Argument(0).Code())
 }
-
-// pythonAssignment matches up to the callee in `name = callee(`, with the name as its group.
-const pythonAssignment = `(?m)^[ \t]*([\w.]+)[ \t]*(?::[^=\n]+)?=[ \t]*`
 
 // addMiddleware guards an app that is served by its name, as in `uvicorn main:app`.
 func addMiddleware(f *file) {
-	const apps = `(?:(?:\w+\.)?(?:FastAPI|Starlette)|[\w.]+\.(?:http_app|streamable_http_app|sse_app))\(`
-	for _, c := range f.calls(pythonAssignment + apps) {
-		app := c.group
-		isMounted := syntax.Pattern(`(?i)mount\([^)]*\b` + regexp.QuoteMeta(app) + `\b`).Match(f.Bare)
-		statement := app + ".add_middleware(HostGuard)"
-		if isMounted || strings.Contains(f.text, statement) {
+	for _, c := range f.calls(`FastAPI|Starlette|http_app|streamable_http_app|sse_app`) {
+		made := c.Chain().Span()
+		app := made.AssignedTo()
+		statement := app.String() + ".add_middleware(HostGuard)"
+		if app.Empty() || f.isArgumentOf(`(?i)mount`, app) || strings.Contains(f.text, statement) {
 			continue
 		}
-		f.sites = append(f.sites, c.start)
-		f.insertAfterLine(lastMiddlewareEnd(f, c), f.indentAt(c.start)+statement)
+		f.sites = append(f.sites, app.Start)
+		f.insertAfterLine(lastMiddlewareEnd(f, app, made), f.indentAt(app.Start)+statement)
 	}
 }
 
 // lastMiddlewareEnd finds the end of the last statement in the app's own block that adds middleware to it.
 // Starlette runs the last one first, and CORS middleware answers a preflight by itself.
-func lastMiddlewareEnd(f *file, made call) int {
-	indent := len(f.indentAt(made.start))
-	adds := syntax.Pattern(`\b` + regexp.QuoteMeta(made.group) + `\.add_middleware\(`)
-	ends := syntax.Pattern(`^\s*(return\b|if __name__\b)|\buvicorn\.`)
-	continues := syntax.Pattern(`^\s*(else|elif|except|finally)\b`)
+func lastMiddlewareEnd(f *file, app, made code.Span) int {
+	indent := len(f.indentAt(app.Start))
+	ends := syntax.Pattern(`^(return\b|if __name__\b)|\buvicorn\.`)
+	continues := syntax.Pattern(`^(else|elif|except|finally)\b`)
 
-	last, isAdding := made.end, false
-	for _, line := range pythonLines(f, made.end) {
-		code := f.Bare[line.start:line.end]
-		depth := len(f.indentAt(line.start))
-		if depth < indent || depth == indent && ends.Match(code) {
+	last, isAdding := made.End, false
+	for line := range made.LinesBelow() {
+		depth := len(f.indentAt(line.Start))
+		if depth < indent || depth == indent && ends.Match(line.Bare()) {
 			break
 		}
-		if depth == indent && !continues.Match(code) {
+		if depth == indent && !continues.Match(line.Bare()) {
 			isAdding = false
 		}
-		isAdding = isAdding || adds.Match(code)
+		isAdding = isAdding || syntax.Mentions(line.Bare(), app.String()+".add_middleware(")
 		if isAdding {
-			last = line.end
+			last = line.End
 		}
 	}
 	return last
 }
 
-// pythonLines lists the logical lines of code below the line that holds an offset.
-func pythonLines(f *file, after int) []span {
-	var lines []span
-	start := -1
-	for at := after; at <= len(f.Bare); at++ {
-		switch {
-		case at == len(f.Bare) || f.text[at] == '\n':
-			if start >= 0 && syntax.LastByte(f.Bare[start:at]) != 0 {
-				lines = append(lines, span{start, at})
-			}
-			start = at + 1
-		case strings.IndexByte("([{", f.Bare[at]) >= 0:
-			at = syntax.Closing(f.Bare, at)
-		}
-	}
-	return lines
-}
-
 // guardConstructed guards a server that something else runs, as `fastmcp run` does.
 func guardConstructed(f *file) {
-	for _, c := range f.calls(pythonAssignment + `(?:\w+\.)?(?:\w*FastMCP|MCPServer)(?:\.from_\w+|\.as_proxy)?\(`) {
-		statement := "guard_server(" + c.group + ")"
-		if !strings.Contains(f.text, statement) {
-			f.sites = append(f.sites, c.start)
-			f.insertAfterLine(c.end, f.indentAt(c.start)+statement)
+	const classes, factories = `\w*FastMCP|MCPServer`, `from_\w+|as_proxy`
+	constructor := syntax.Pattern(`^(\w+\.)?(` + classes + `)(\.(` + factories + `))?$`)
+	for _, c := range f.calls(classes + "|" + factories) {
+		made := c.Chain().Span()
+		server := made.AssignedTo()
+		statement := "guard_server(" + server.String() + ")"
+		if !server.Empty() && constructor.MatchString(callee(c)) && !strings.Contains(f.text, statement) {
+			f.sites = append(f.sites, server.Start)
+			f.insertAfterLine(made.End, f.indentAt(server.Start)+statement)
 		}
 	}
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
 // pythonImports lists the imports at a module's top level.
-func pythonImports(f *file) []span {
+func pythonImports(f *file) []code.Span {
 	return f.matches(`(?m)^(?:from [\w.]+ import *\([^)]*\)|(?:from|import) (?:.*\\\r?\n)*[^\r\n]*)`)
 }
 
@@ -29,7 +30,7 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 		statement = "if __package__:\n    " + from(".") + "\nelse:\n    " + from("")
 	case own != "":
 		statement = from(own + ".")
-	case strings.Contains(r.Command, path.Base(path.Dir(f.Path))+"."+stem(f.Path)):
+	case strings.Contains(r.Command, path.Base(path.Dir(f.Path))+"."+syntax.Stem(f.Path)):
 		statement = from(".")
 	default:
 		statement = from("")
@@ -41,7 +42,6 @@ func (r Repository) pythonImport(f *file, module, names string) string {
 // neighbourPrefix is what the file writes before the name of a module in its own folder.
 func (r Repository) neighbourPrefix(f *file) (prefix string, found bool) {
 	dir := path.Dir(f.Path)
-	folders := strings.Split(dir, "/")
 	for _, match := range syntax.Pattern(`(?m)^(?:from|import) +(\.|\w+)`).FindAllSubmatch(f.Bare, -1) {
 		first := string(match[1])
 		if first == "." {
@@ -49,10 +49,12 @@ func (r Repository) neighbourPrefix(f *file) (prefix string, found bool) {
 		}
 		// A folder may be named after a library that the file imports.
 		isLibrary := slices.Contains([]string{"mcp", "fastmcp", "fastapi", "starlette", "http"}, first)
-		if at := lastIndex(folders, first); at >= 0 && !isLibrary {
-			return strings.Join(folders[at:], ".") + ".", true
+		at := strings.LastIndex("/"+dir+"/", "/"+first+"/")
+		if at >= 0 && !isLibrary {
+			return strings.ReplaceAll(dir[at:], "/", ".") + ".", true
 		}
-		if first != stem(f.Path) && r.has(path.Join(dir, first+".py")) && !r.has(path.Join(dir, "__init__.py")) {
+		isNeighbour := first != syntax.Stem(f.Path) && r.has(path.Join(dir, first+".py"))
+		if isNeighbour && !r.has(path.Join(dir, "__init__.py")) {
 			return "", true
 		}
 	}
@@ -68,13 +70,4 @@ func (r Repository) pythonPackage(dir string) string {
 		return above + "." + path.Base(dir)
 	}
 	return path.Base(dir)
-}
-
-func lastIndex(list []string, item string) int {
-	for i, each := range slices.Backward(list) {
-		if each == item {
-			return i
-		}
-	}
-	return -1
 }

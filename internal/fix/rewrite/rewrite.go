@@ -8,14 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/fix/patch"
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -57,11 +55,11 @@ func (r Repository) Propose(name string, level Level) (Proposal, error) {
 		return Proposal{}, ErrNoServer
 	}
 	switch syntax.LanguageOf(name) {
-	case sdk.Go:
+	case syntax.Go:
 		return r.proposeGo(f, level)
-	case sdk.TypeScript:
+	case syntax.TypeScript:
 		return r.proposeNode(f, level)
-	case sdk.Python:
+	case syntax.Python:
 		return r.proposePython(f, level)
 	default:
 		return Proposal{}, ErrNoServer
@@ -70,29 +68,12 @@ func (r Repository) Propose(name string, level Level) (Proposal, error) {
 
 // Language is the form of the guard that a file needs, or empty if there is none.
 func (r Repository) Language(name string) guard.Language {
-	switch syntax.LanguageOf(name) {
-	case sdk.Go:
-		return guard.Go
-	case sdk.Python:
-		return guard.Python
-	case sdk.TypeScript:
-		if f, err := r.open(name); err == nil {
-			return nodeLanguage(f)
-		}
-	}
-	return ""
+	f, err := r.open(name)
+	return guard.LanguageOf(name, err == nil && f.IsCommonJS())
 }
 
-// IsGuard reports whether a file has the name that a guard is given, with any extensions.
-func IsGuard(name string) bool {
-	base, _, _ := strings.Cut(filepath.Base(name), ".")
-	for _, language := range []guard.Language{guard.Go, guard.TypeScript, guard.Python} {
-		if base == stem(guard.For(language).Path) {
-			return true
-		}
-	}
-	return false
-}
+// IsGuard is [guard.IsFile].
+func IsGuard(name string) bool { return guard.IsFile(name) }
 
 // proposal puts an edited file and its guard together. A guard that is there already is the user's to keep.
 func (r Repository) proposal(f *file, guardPath, guardSource string) (Proposal, error) {
@@ -129,5 +110,3 @@ func (r Repository) has(name string) bool {
 	_, err := fs.Stat(r, name)
 	return err == nil
 }
-
-func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -11,8 +11,8 @@ import (
 type Selector struct {
 	Name   Span
 	Called bool
-	// Arguments is the text between its brackets.
-	Arguments Span
+	// ArgumentList is the text between its brackets.
+	ArgumentList Span
 }
 
 // A Chain is selectors with dots between them.
@@ -30,12 +30,12 @@ func (s Span) Selector() Selector {
 	if f.byteAt(at) != '(' {
 		return Selector{Name: s}
 	}
-	return Selector{Name: s, Called: true, Arguments: f.inside(at)}
+	return Selector{Name: s, Called: true, ArgumentList: f.Inside(at)}
 }
 
 func (s Selector) end() int {
 	if s.Called {
-		return min(s.Arguments.End+1, len(s.Name.File.Bare))
+		return min(s.ArgumentList.End+1, len(s.Name.File.Bare))
 	}
 	return s.Name.End
 }
@@ -45,7 +45,7 @@ func (s Selector) Positional() []Span {
 	if !s.Called {
 		return nil
 	}
-	return slices.DeleteFunc(s.Arguments.Split(","), func(argument Span) bool {
+	return slices.DeleteFunc(s.ArgumentList.Split(","), func(argument Span) bool {
 		name, _ := argument.named()
 		return name != ""
 	})
@@ -56,7 +56,7 @@ func (s Selector) Option(names ...string) Span {
 	if !s.Called {
 		return Span{}
 	}
-	for _, argument := range s.Arguments.Split(",") {
+	for _, argument := range s.ArgumentList.Split(",") {
 		fields := []Span{argument}
 		if argument.First() == '{' {
 			fields = argument.Elements()
@@ -64,7 +64,7 @@ func (s Selector) Option(names ...string) Span {
 		for _, field := range fields {
 			name, value := field.named()
 			word := field.File.wordAt(field.Start)
-			isShorthand := field != argument && field == word && slices.Contains(names, word.String())
+			isShorthand := field != argument && field == word && word.Is(names...)
 			if slices.Contains(names, name) || isShorthand {
 				return value
 			}
@@ -89,7 +89,7 @@ func (s Span) Chain() Chain {
 		selector := name.Selector()
 		chain = append(chain, selector)
 		at = f.skipSpace(selector.end())
-		if b := f.byteAt(at); b == '?' || b == '!' {
+		if f.hasAnyAt(at, "?!") {
 			at++
 		}
 		if f.byteAt(at) != '.' {
@@ -106,7 +106,7 @@ func (s Span) Receiver() Chain {
 	var chain Chain
 	for name := s; name.Before() == '.' && len(chain) < maxChain; {
 		end := f.skipSpaceBack(f.skipSpaceBack(name.Start) - 1)
-		if b := f.byteAt(end - 1); b == '?' || b == '!' {
+		if f.hasAnyAt(end-1, "?!") {
 			end--
 		}
 		if f.byteAt(end-1) == ')' {
@@ -121,6 +121,9 @@ func (s Span) Receiver() Chain {
 	slices.Reverse(chain)
 	return chain
 }
+
+// qualified is the chain that ends in the name that the span holds.
+func (s Span) qualified() Chain { return append(s.Receiver(), Selector{Name: s}) }
 
 // calleeEnd is the offset after the name whose call ends with the bracket at closer.
 func (f *File) calleeEnd(closer int) int {
@@ -143,5 +146,11 @@ func (f *File) beforeTypeArguments(end int) int {
 // Last is the final selector of a chain that is not empty.
 func (c Chain) Last() Selector { return c[len(c)-1] }
 
-// Span covers a chain that is not empty.
-func (c Chain) Span() Span { return c[0].Name.File.span(c[0].Name.Start, c.Last().end()) }
+// Span covers a chain that is not empty, with the keyword new if that comes first.
+func (c Chain) Span() Span {
+	first := c[0].Name
+	if keyword := first.WordBefore(); keyword.Is("new") {
+		first = keyword
+	}
+	return first.File.Span(first.Start, c.Last().end())
+}

@@ -24,7 +24,8 @@ func (x *Index) Constant(expression Span) string {
 // Constants is [Index.Constant] for each element of a list, or for an expression that is not one.
 func (x *Index) Constants(expression Span) []string {
 	elements := expression.Elements()
-	if found := x.Resolve(expression.Chain()); len(found) > 0 && elements == nil {
+	found := x.Resolve(expression.Chain())
+	if len(found) > 0 && elements == nil {
 		elements = found[0].Value.Elements()
 	}
 	if elements == nil && !expression.Empty() {
@@ -55,12 +56,12 @@ func (e *evaluation) text(s Span) string {
 	if terms := s.Split("+"); len(terms) > 1 {
 		return strings.Join(e.texts(terms), "")
 	}
-	if quoted := syntax.Pattern("^([fr]?)[\"'`]\\s*([\"'`])").FindSubmatch(s.File.Bare[s.Start:s.End]); quoted != nil {
-		inside := s.File.span(s.Start+len(quoted[1])+1, s.Start+len(quoted[0])-1)
+	if quoted := syntax.Pattern("^([fr]?)[\"'`]\\s*([\"'`])").FindSubmatch(s.Bare()); quoted != nil {
+		inside := s.File.Span(s.Start+len(quoted[1])+1, s.Start+len(quoted[0])-1)
 		return e.literal(inside, string(quoted[1])+string(quoted[2]))
 	}
-	if elements := s.Elements(); s.First() == '(' && len(elements) == 1 {
-		return e.text(elements[0])
+	if s.First() == '(' && len(s.Elements()) == 1 {
+		return e.text(s.Elements()[0])
 	}
 	chain := s.Chain()
 	if len(chain) == 0 {
@@ -92,10 +93,13 @@ func (e *evaluation) firstKnown(options []Span) string {
 func (e *evaluation) named(declarations []Declaration) string {
 	var values []Span
 	for _, d := range declarations {
-		if d.Kind == Variable || d.Kind == Field {
+		switch d.Kind {
+		case Variable, Field:
 			values = append(values, d.Value)
-		} else if parts := d.Value.Split("="); d.Kind == Parameter && len(parts) == 2 {
-			values = append(values, parts[1])
+		case Parameter:
+			if parts := d.Value.Split("="); len(parts) == 2 {
+				values = append(values, parts[1]) // its default
+			}
 		}
 	}
 	return e.firstKnown(values)
@@ -117,7 +121,7 @@ func (e *evaluation) literal(inside Span, quote string) string {
 		if match[2] < 0 {
 			text.WriteByte(written[match[0]]) // a doubled brace
 		} else {
-			text.WriteString(e.interpolated(inside.File.span(inside.Start+match[2], inside.Start+match[3])))
+			text.WriteString(e.interpolated(inside.File.Span(inside.Start+match[2], inside.Start+match[3])))
 		}
 		done = match[1]
 	}
@@ -132,7 +136,7 @@ func (e *evaluation) interpolated(s Span) string {
 	var chain Chain
 	at := s.Start
 	for name := range strings.SplitSeq(s.String(), ".") {
-		chain = append(chain, Selector{Name: s.File.span(at, at+len(name))})
+		chain = append(chain, Selector{Name: s.File.Span(at, at+len(name))})
 		at += len(name) + 1
 	}
 	return e.named(e.index.Resolve(chain))

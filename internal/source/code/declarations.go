@@ -1,11 +1,10 @@
 package code
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -83,7 +82,7 @@ func (f *File) readSignatures() {
 }
 
 func (f *File) scopeAround(place Span) Span {
-	if f.Language == sdk.Python {
+	if f.Language == syntax.Python {
 		if function := f.functionAround(place); function != nil {
 			return function.Span
 		}
@@ -96,45 +95,65 @@ func (f *File) scopeAround(place Span) Span {
 	return scope
 }
 
-// assignments match what comes between a name and the value that it is given.
-var assignments = map[sdk.Language]string{
-	sdk.Go:         `^(?:(?:, *\w+)*| +[\w.*\[\]]+) *:?=`,
-	sdk.TypeScript: `^\s*(?::[^=;\n(),]*)?=`,
-	sdk.Python:     `^ *(?::[^=\n]*)?=`,
+// assignmentOperator matches what comes between a name and the value that it is given.
+func assignmentOperator(language syntax.Language) string {
+	switch language {
+	case syntax.Go:
+		return `^(?:(?:, *\w+)*| +[\w.*\[\]]+) *:?=`
+	case syntax.Python:
+		return `^ *(?::[^=\n]*)?=`
+	}
+	return `^\s*(?::[^=;\n(),]*)?=`
 }
 
 func (f *File) assignment(name Span) (Declaration, bool) {
-	if strings.IndexByte("(.)", f.byteAt(name.End)) >= 0 {
+	if f.hasAnyAt(name.End, "(.)") {
 		return Declaration{}, false
 	}
 	d := Declaration{Name: name}
 	_, opener := f.enclosing(name.Start)
-	operator := syntax.Pattern(assignments[f.Language]).Find(name.Following())
-	next := f.byteAt(name.End + len(operator))
-	assigns := operator != nil && next != '=' && next != '>'
+	operator := syntax.Pattern(assignmentOperator(f.Language)).Find(name.Following())
+	assigns := operator != nil && !f.hasAnyAt(name.End+len(operator), "=>")
 	if assigns {
 		d.Value = f.expressionAt(name.End + len(operator))
 	}
 
-	keyword := f.wordBefore(name.Start).String()
+	declares := name.WordBefore().Is("const", "let", "var") || assigns && bytes.HasSuffix(operator, []byte(":="))
 	inLiteral := opener == '{' && (name.Before() == '{' || name.Before() == ',')
 	switch {
 	case f.byteAt(name.Start-1) == '.':
 		d.Kind = Field
 		return d, assigns
-	case f.Language == sdk.Python:
+	case f.Language == syntax.Python:
 		d.scope = f.scopeAround(name)
 		return d, assigns && opener == 0
 	case inLiteral && f.byteAt(name.End) == ':' && !assigns:
 		d.Kind, d.Value = Field, f.expressionAt(name.End+1)
 		return d, true
-	case keyword == "const" || keyword == "let" || keyword == "var" || assigns && strings.HasSuffix(string(operator), ":="):
+	case declares:
 		d.scope = f.scopeAround(name)
 		return d, true
-	case f.Language == sdk.Go && opener == '(':
+	case f.Language == syntax.Go && opener == '(':
 		d.scope = f.scopeAround(name)
 	}
 	return d, assigns
+}
+
+// AssignedTo is the name, perhaps with dots, that an assignment on the same line gives the expression. It may be empty.
+func (s Span) AssignedTo() Span {
+	f := s.File
+	if s.Before() != '=' {
+		return Span{}
+	}
+	before := s.Preceding()
+	onLine := len(before) - (bytes.LastIndexByte(before, '\n') + 1)
+	for word := range f.Span(s.Start-onLine, s.Start).words() {
+		d, ok := f.assignment(word)
+		if ok && d.Value.Start == s.Start {
+			return word.qualified().Span()
+		}
+	}
+	return Span{}
 }
 
 // visible lists what a name may hold at a place, the nearest before the place first.

@@ -4,9 +4,9 @@
 package code
 
 import (
-	"bytes"
+	"path"
 	"slices"
-	"sort"
+	"strings"
 
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -23,19 +23,33 @@ type File struct {
 	functions    []*Function
 	signatures   map[string][]Declaration
 	declarations map[string][]Declaration
-	imports      []dependency
+	imports      *importTable
+}
+
+// Parse takes a file's text, less any byte order mark.
+func Parse(name string, text []byte) *File {
+	return &File{Path: name, Text: syntax.Parse(syntax.LanguageOf(name), text)}
+}
+
+// IsCommonJS reports whether it is JavaScript that loads modules with require.
+func (f *File) IsCommonJS() bool {
+	if extension := path.Ext(f.Path); extension != ".js" {
+		return extension == ".cjs"
+	}
+	return !syntax.Pattern(`(?m)^(import|export)[\s{]`).Match(f.Bare)
 }
 
 // A bracket is a pair of them. Its parent is the index of the pair around it, or -1.
 type bracket struct{ open, close, parent int }
 
 // Whole is the span of the whole file.
-func (f *File) Whole() Span { return f.span(0, len(f.Code)) }
+func (f *File) Whole() Span { return f.Span(0, len(f.Code)) }
 
-func (f *File) span(start, end int) Span { return Span{f, start, max(start, end)} }
+// Span runs from one offset up to another.
+func (f *File) Span(start, end int) Span { return Span{f, start, max(start, end)} }
 
 // At is the empty span at an offset.
-func (f *File) At(offset int) Span { return f.span(offset, offset) }
+func (f *File) At(offset int) Span { return f.Span(offset, offset) }
 
 // byteAt is zero outside the file.
 func (f *File) byteAt(at int) byte {
@@ -45,30 +59,42 @@ func (f *File) byteAt(at int) byte {
 	return f.Bare[at]
 }
 
-func (f *File) line(at int) int {
-	if f.lineStarts == nil {
-		start := 0
-		for line := range bytes.Lines(f.Code) {
-			f.lineStarts = append(f.lineStarts, start)
-			start += len(line)
-		}
-	}
-	return max(1, sort.SearchInts(f.lineStarts, at+1))
-}
+// hasAnyAt reports whether the byte at an offset is one of some.
+func (f *File) hasAnyAt(at int, some string) bool { return strings.IndexByte(some, f.byteAt(at)) >= 0 }
 
 // Uses lists the places where an identifier stands.
 func (f *File) Uses(name string) []Span {
-	if f.identifiers == nil {
-		f.identifiers = map[string][]int{}
-		for word := range f.Whole().words() {
-			f.identifiers[word.String()] = append(f.identifiers[word.String()], word.Start)
-		}
-	}
 	var uses []Span
-	for _, at := range f.identifiers[name] {
-		uses = append(uses, f.span(at, at+len(name)))
+	for _, at := range f.allIdentifiers()[name] {
+		uses = append(uses, f.Span(at, at+len(name)))
 	}
 	return uses
+}
+
+// NamesLike lists the identifiers that a regular expression matches whole, in order.
+func (f *File) NamesLike(expression string) []string {
+	pattern := syntax.Pattern(`^(?:` + expression + `)$`)
+	var names []string
+	for name := range f.allIdentifiers() {
+		if pattern.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (f *File) allIdentifiers() map[string][]int {
+	if f.identifiers != nil {
+		return f.identifiers
+	}
+	f.identifiers = map[string][]int{}
+	text := string(f.Bare)
+	for word := range f.Whole().words() {
+		name := text[word.Start:word.End]
+		f.identifiers[name] = append(f.identifiers[name], word.Start)
+	}
+	return f.identifiers
 }
 
 func (f *File) pairs() []bracket {
@@ -100,23 +126,23 @@ func (f *File) lastOpened(before int) int {
 	return next - 1
 }
 
-// inside is the text between the opening bracket at open and its partner. A bracket in a string has none.
-func (f *File) inside(open int) Span {
+// Inside is the text between the opening bracket at open and its partner. A bracket in a string has none.
+func (f *File) Inside(open int) Span {
 	if !isOpener(f.byteAt(open)) {
 		return f.At(open)
 	}
-	return f.span(open+1, f.pairs()[f.lastOpened(open+1)].close)
+	return f.Span(open+1, f.pairs()[f.lastOpened(open+1)].close)
 }
 
 // past is the offset after the partner of the opening bracket at open.
-func (f *File) past(open int) int { return min(f.inside(open).End+1, len(f.Bare)) }
+func (f *File) past(open int) int { return min(f.Inside(open).End+1, len(f.Bare)) }
 
 // enclosing returns the inside of the innermost brackets around an offset, and their opener.
 // Outside any, that is the whole file and zero.
 func (f *File) enclosing(at int) (Span, byte) {
 	for i := f.lastOpened(at); i >= 0; i = f.brackets[i].parent {
 		if pair := f.brackets[i]; at <= pair.close {
-			return f.span(pair.open+1, pair.close), f.Bare[pair.open]
+			return f.Span(pair.open+1, pair.close), f.Bare[pair.open]
 		}
 	}
 	return f.Whole(), 0
@@ -147,7 +173,7 @@ func (f *File) wordAt(at int) Span {
 	for syntax.InName(f.byteAt(end)) {
 		end++
 	}
-	return f.span(start, end)
+	return f.Span(start, end)
 }
 
 // wordBefore is the identifier that ends at an offset, before any white space. It may be empty.
@@ -157,5 +183,5 @@ func (f *File) wordBefore(at int) Span {
 	for syntax.InName(f.byteAt(start - 1)) {
 		start--
 	}
-	return f.span(start, end)
+	return f.Span(start, end)
 }

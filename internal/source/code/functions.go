@@ -1,10 +1,8 @@
 package code
 
 import (
-	"bytes"
 	"slices"
 
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -29,13 +27,13 @@ func (f *File) allFunctions() []*Function {
 	}
 	f.functions = []*Function{}
 	switch f.Language {
-	case sdk.Go:
+	case syntax.Go:
 		for _, keyword := range f.Uses("func") {
 			f.addGoFunction(keyword)
 		}
-	case sdk.Python:
+	case syntax.Python:
 		f.addPythonBlocks()
-	case sdk.TypeScript:
+	case syntax.TypeScript:
 		f.addScriptFunctions()
 	}
 	slices.SortStableFunc(f.functions, func(a, b *Function) int { return a.Span.Start - b.Span.Start })
@@ -55,9 +53,10 @@ func (fn *Function) around(place Span) *Function {
 
 func (f *File) addGoFunction(keyword Span) {
 	function, at := &Function{}, f.skipSpace(keyword.End)
-	if topLevel := f.byteAt(keyword.Start-1) == '\n' || keyword.Start == 0; topLevel {
+	isTopLevel := keyword.Start == 0 || f.byteAt(keyword.Start-1) == '\n'
+	if isTopLevel {
 		if f.byteAt(at) == '(' {
-			function.receiver, at = f.inside(at).trimmed(), f.past(at)
+			function.receiver, at = f.Inside(at).trimmed(), f.past(at)
 		}
 		function.Name = f.wordAt(at)
 		at = function.Name.End
@@ -72,8 +71,8 @@ func (f *File) addGoFunction(keyword Span) {
 	if results == nil {
 		return
 	}
-	function.Parameters = f.inside(at).Split(",")
-	function.Span = f.span(keyword.Start, f.past(f.past(at)+len(results)-1))
+	function.Parameters = f.Inside(at).Split(",")
+	function.Span = f.Span(keyword.Start, f.past(f.past(at)+len(results)-1))
 	f.functions = append(f.functions, function)
 }
 
@@ -84,37 +83,26 @@ func (f *File) addPythonBlocks() {
 		indent   int
 	}
 	var open []block
-	for at := f.skipSpace(0); at < len(f.Bare); at = f.skipSpace(f.logicalLineEnd(at)) {
-		indent := at - (bytes.LastIndexByte(f.Bare[:at], '\n') + 1)
+	for line := range f.logicalLines(0) {
+		at, indent := line.Start, line.Start-f.LineStart(line.Start)
 		for len(open) > 0 && open[len(open)-1].indent >= indent {
 			open[len(open)-1].function.Span.End = at - indent
 			open = open[:len(open)-1]
 		}
 		keyword := f.wordAt(at)
-		if keyword.String() == "async" {
+		if keyword.Is("async") {
 			keyword = f.wordAt(keyword.End)
 		}
-		if keyword.String() != "def" && keyword.String() != "class" {
+		if !keyword.Is("def", "class") {
 			continue
 		}
-		function := &Function{Name: f.wordAt(keyword.End), Span: f.span(at, len(f.Bare)), isClass: keyword.String() == "class"}
-		if call := function.Name.Selector(); call.Called && !function.isClass {
-			function.Parameters = call.Arguments.Split(",")
+		function := &Function{Name: f.wordAt(keyword.End), Span: f.Span(at, len(f.Bare)), isClass: keyword.Is("class")}
+		if !function.isClass {
+			function.Parameters = function.Name.Selector().ArgumentList.Split(",")
 		}
 		f.functions = append(f.functions, function)
 		open = append(open, block{function, indent})
 	}
-}
-
-func (f *File) logicalLineEnd(at int) int {
-	for at < len(f.Bare) && f.Bare[at] != '\n' {
-		if isOpener(f.Bare[at]) {
-			at = f.past(at)
-		} else {
-			at++
-		}
-	}
-	return at
 }
 
 func (f *File) addScriptFunctions() {
@@ -124,13 +112,14 @@ func (f *File) addScriptFunctions() {
 		}
 	}
 	for arrow := range syntax.Occurrences(f.Bare, "=>") {
-		if parameter := f.wordBefore(arrow); !parameter.Empty() && parameter.Before() != ':' {
+		parameter := f.wordBefore(arrow)
+		if !parameter.Empty() && parameter.Before() != ':' {
 			f.addArrowFunction(parameter.Start, []Span{parameter}, arrow+len("=>"))
 		}
 	}
 	for _, keyword := range f.Uses("class") {
 		if header := syntax.Pattern(`^\s+\w[^{}();]*\{`).Find(keyword.Following()); header != nil {
-			whole := f.span(keyword.Start, f.past(keyword.End+len(header)-1))
+			whole := f.Span(keyword.Start, f.past(keyword.End+len(header)-1))
 			f.functions = append(f.functions, &Function{Name: f.wordAt(keyword.End), Span: whole, isClass: true})
 		}
 	}
@@ -139,7 +128,7 @@ func (f *File) addScriptFunctions() {
 // addScriptFunction adds the function whose parameters start at open, if that is what they are.
 func (f *File) addScriptFunction(open int) {
 	after := f.skipSpace(f.past(open))
-	if b := f.byteAt(after); b != '{' && b != '=' && b != ':' {
+	if !f.hasAnyAt(after, "{=:") {
 		return
 	}
 	const returnType = `(?::\s*[\w.]+(?:<[^()=]*?>)?[\w\s|\[\]]*)?`
@@ -147,13 +136,13 @@ func (f *File) addScriptFunction(open int) {
 	if header == nil {
 		return
 	}
-	body, parameters := after+len(header), f.inside(open).Split(",")
+	body, parameters := after+len(header), f.Inside(open).Split(",")
 	if f.Bare[body-1] != '{' {
 		f.addArrowFunction(open, parameters, body)
 		return
 	}
 	name := f.wordBefore(f.beforeTypeArguments(open))
-	function := &Function{Name: name, Span: f.span(name.Start, f.past(body-1)), Parameters: parameters}
+	function := &Function{Name: name, Span: f.Span(name.Start, f.past(body-1)), Parameters: parameters}
 	switch name.String() {
 	case "if", "for", "await", "while", "switch", "catch", "with":
 		return
@@ -164,8 +153,8 @@ func (f *File) addScriptFunction(open int) {
 }
 
 func (f *File) addArrowFunction(start int, parameters []Span, body int) {
-	function := &Function{Span: f.span(start, f.expressionAt(body).End), Parameters: parameters}
-	if before := f.wordBefore(start); before.String() == "async" {
+	function := &Function{Span: f.Span(start, f.expressionAt(body).End), Parameters: parameters}
+	if before := f.wordBefore(start); before.Is("async") {
 		start = before.Start
 	}
 	if f.At(start).Before() == '=' {
@@ -176,29 +165,33 @@ func (f *File) addArrowFunction(start int, parameters []Span, body int) {
 
 // functionAround is the innermost function or class around a place, or nil.
 func (f *File) functionAround(place Span) *Function {
-	functions := f.allFunctions()
-	next, _ := slices.BinarySearchFunc(functions, place.Start+1, func(fn *Function, at int) int { return fn.Span.Start - at })
+	next := f.nextFunction(place.Start + 1)
 	if next == 0 {
 		return nil
 	}
-	return functions[next-1].around(place)
+	return f.functions[next-1].around(place)
+}
+
+// nextFunction is the index of the first that starts at an offset or after it.
+func (f *File) nextFunction(at int) int {
+	next, _ := slices.BinarySearchFunc(f.allFunctions(), at, func(fn *Function, at int) int { return fn.Span.Start - at })
+	return next
 }
 
 // Decorated is the function that follows a Python decorator.
 func (s Span) Decorated() Span {
-	functions := s.File.allFunctions()
-	next, _ := slices.BinarySearchFunc(functions, s.End, func(fn *Function, at int) int { return fn.Span.Start - at })
-	if next == len(functions) {
+	next := s.File.nextFunction(s.End)
+	if next == len(s.File.functions) {
 		return Span{}
 	}
-	return functions[next].Span
+	return s.File.functions[next].Span
 }
 
 // Returned lists the expressions after each return in the span.
 func (s Span) Returned() []Span {
 	var values []Span
 	for word := range s.words() {
-		if word.String() == "return" {
+		if word.Is("return") {
 			values = append(values, s.File.expressionAt(word.End))
 		}
 	}

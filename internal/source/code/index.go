@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -36,7 +35,7 @@ func NewIndex(paths []string, packages map[string]string, read func(name string)
 	}
 	for _, name := range paths {
 		x.files[name] = nil
-		if syntax.LanguageOf(name) == sdk.Go {
+		if syntax.LanguageOf(name) == syntax.Go {
 			x.goPackages[path.Dir(name)] = append(x.goPackages[path.Dir(name)], name)
 		}
 	}
@@ -46,7 +45,7 @@ func NewIndex(paths []string, packages map[string]string, read func(name string)
 // File is empty for one that cannot be read.
 func (x *Index) File(name string) *File {
 	if x.files[name] == nil {
-		x.files[name] = &File{Path: name, Text: syntax.Parse(syntax.LanguageOf(name), x.read(name))}
+		x.files[name] = Parse(name, x.read(name))
 	}
 	return x.files[name]
 }
@@ -73,24 +72,17 @@ func (x *Index) Resolve(chain Chain) []Declaration {
 
 func (x *Index) lookUp(name Span) []Declaration {
 	f := name.File
-	if _, imported := f.importOf(name.String()); imported && f.Language != sdk.Go {
+	_, imported := f.importOf(name.String())
+	if imported && f.Language != syntax.Go {
 		return x.imported(f, name.String())
 	}
 	if found := f.visible(name.String(), name); len(found) > 0 {
 		return found
 	}
-	if f.Language == sdk.Go {
+	if f.Language == syntax.Go {
 		return x.exportedByAny(x.loadedWith(f), name.String())
 	}
 	return x.imported(f, name.String())
-}
-
-func (f *File) importOf(local string) (dependency, bool) {
-	at := slices.IndexFunc(f.dependencies(), func(d dependency) bool { return d.local == local })
-	if at < 0 {
-		return dependency{}, false
-	}
-	return f.imports[at], true
 }
 
 // imported follows a name to the file that it comes from.
@@ -102,18 +94,17 @@ func (x *Index) imported(f *File, name string) []Declaration {
 		return x.exportedByAny(x.filesOf(f, d.module), d.remote)
 	}
 	var wholly []string
-	for _, d := range f.dependencies() {
-		if d.local == everything {
-			wholly = append(wholly, x.filesOf(f, d.module)...)
-		}
+	for _, d := range f.importTable().byLocal[everything] {
+		wholly = append(wholly, x.filesOf(f, d.module)...)
 	}
 	return x.exportedByAny(wholly, name)
 }
 
 // DefaultExport is the code that a call of require or import gives.
 func (x *Index) DefaultExport(call Selector) []Span {
+	module := x.Constant(call.ArgumentList.trimmed())
 	var values []Span
-	for _, d := range x.exportedByAny(x.filesOf(call.Name.File, x.Constant(call.Arguments.trimmed())), defaultExport) {
+	for _, d := range x.exportedByAny(x.filesOf(call.Name.File, module), defaultExport) {
 		values = append(values, d.Value)
 	}
 	return values
@@ -134,7 +125,7 @@ func (x *Index) exportedByAny(files []string, name string) []Declaration {
 }
 
 func (x *Index) exported(f *File, name string) []Declaration {
-	if f.Language == sdk.Go {
+	if f.Language == syntax.Go {
 		return f.topLevel(name)
 	}
 	if found := x.imported(f, name); len(found) > 0 {
@@ -147,7 +138,7 @@ func (x *Index) exported(f *File, name string) []Declaration {
 		return f.members(name) // as in "exports.name = ..."
 	}
 	for _, keyword := range f.Uses(defaultExport) {
-		if f.wordBefore(keyword.Start).String() == "export" {
+		if keyword.WordBefore().Is("export") {
 			return []Declaration{{Name: keyword, Value: f.expressionAt(keyword.End)}}
 		}
 	}
@@ -158,11 +149,12 @@ func (x *Index) exported(f *File, name string) []Declaration {
 func (x *Index) member(owner Chain, name string) []Declaration {
 	f := owner[0].Name.File
 	d, imported := f.importOf(owner.Span().String())
-	if imported && len(x.Resolve(owner)) == 0 || imported && d.remote == "" {
+	isModule := imported && (len(x.Resolve(owner)) == 0 || d.remote == "")
+	if isModule {
 		return x.exportedByAny(slices.Concat(x.submodule(f, d), x.filesOf(f, d.module)), name)
 	}
 	homes := x.homes(owner)
-	if first := owner[0].Name.String(); first == "this" || first == "self" {
+	if owner[0].Name.Is("this", "self") {
 		homes = append(homes, f)
 	}
 	for _, home := range homes {

@@ -2,12 +2,9 @@ package code
 
 import (
 	"iter"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -15,13 +12,13 @@ import (
 func (x *Index) filesOf(from *File, module string) []string {
 	dir := path.Dir(from.Path)
 	switch from.Language {
-	case sdk.Go:
+	case syntax.Go:
 		if folder, ok := x.packageFolder(module); ok {
 			return x.goPackages[folder]
 		}
-	case sdk.Python:
+	case syntax.Python:
 		return x.pythonModule(dir, module)
-	case sdk.TypeScript:
+	case syntax.TypeScript:
 		return x.scriptModule(dir, module)
 	}
 	return nil
@@ -62,7 +59,7 @@ var scriptEndings = []string{
 }
 
 func (x *Index) scriptModule(dir, module string) []string {
-	if syntax.LanguageOf(module) == sdk.TypeScript {
+	if syntax.LanguageOf(module) == syntax.TypeScript {
 		module = strings.TrimSuffix(module, path.Ext(module))
 	}
 	if strings.HasPrefix(module, ".") {
@@ -97,7 +94,7 @@ func (x *Index) firstOf(stem string, endings []string) []string {
 
 // submodule is the file that Python's "from a import b" loads when b is a module.
 func (x *Index) submodule(from *File, d dependency) []string {
-	if from.Language != sdk.Python || d.remote == "" {
+	if from.Language != syntax.Python || d.remote == "" {
 		return nil
 	}
 	if strings.HasSuffix(d.module, ".") {
@@ -109,23 +106,28 @@ func (x *Index) submodule(from *File, d dependency) []string {
 // Imported is the set of the entry points and all the files that they import, directly or not.
 func (x *Index) Imported(entries []string) map[string]bool {
 	seen := map[string]bool{}
-	for queue := slices.Clone(entries); len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] {
-			continue
-		}
-		seen[queue[0]] = true
-		f := x.File(queue[0])
-		next := map[string]bool{}
-		for _, d := range f.dependencies() {
-			for _, name := range slices.Concat(x.filesOf(f, d.module), x.submodule(f, d)) {
-				next[name] = true
+	var queue []string
+	// The files of a Go package come together, so they are gone through once.
+	add := func(names []string) {
+		for _, name := range names {
+			if seen[name] {
+				return
 			}
+			seen[name] = true
+			queue = append(queue, name)
 		}
-		for _, name := range x.loadedWith(f) {
-			next[name] = true
+	}
+	for _, name := range entries {
+		add(x.loadedWith(x.File(name)))
+		add([]string{name})
+	}
+	for i := 0; i < len(queue); i++ {
+		f := x.File(queue[i])
+		add(x.loadedWith(f))
+		for _, d := range f.importTable().all {
+			add(x.filesOf(f, d.module))
+			add(x.submodule(f, d))
 		}
-		maps.DeleteFunc(next, func(name string, _ bool) bool { return seen[name] })
-		queue = slices.AppendSeq(queue, maps.Keys(next))
 	}
 	return seen
 }
@@ -133,9 +135,9 @@ func (x *Index) Imported(entries []string) map[string]bool {
 // loadedWith lists the files that need no import to come with a file.
 func (x *Index) loadedWith(f *File) []string {
 	switch f.Language {
-	case sdk.Go:
+	case syntax.Go:
 		return x.goPackages[path.Dir(f.Path)]
-	case sdk.Python:
+	case syntax.Python:
 		return x.firstOf(path.Dir(f.Path), []string{"/__init__.py"})
 	}
 	return nil

@@ -17,7 +17,8 @@ func (x *Index) ReferencesFrom(start []Span) References {
 	for hops := 0; hops <= maxHops; hops++ {
 		var next []Span
 		for _, span := range start {
-			if _, seen := found[span]; seen || span.Empty() {
+			_, seen := found[span]
+			if seen || span.Empty() {
 				continue
 			}
 			found[span] = hops
@@ -35,11 +36,12 @@ func (x *Index) ReferencesFrom(start []Span) References {
 }
 
 func (x *Index) valuesOf(word Span) []Span {
-	if name, _ := word.File.span(word.Start, len(word.File.Code)).named(); name != "" && word.Before() != '?' {
+	name, _ := word.File.Span(word.Start, len(word.File.Code)).named()
+	if name != "" && word.Before() != '?' {
 		return nil // a key, or a name that is being assigned
 	}
 	var values []Span
-	for _, d := range x.Resolve(append(word.Receiver(), Selector{Name: word})) {
+	for _, d := range x.Resolve(word.qualified()) {
 		if d.Kind != Parameter {
 			values = append(values, d.Value)
 		}

@@ -3,10 +3,9 @@ package code
 import (
 	"bytes"
 	"iter"
-	"strings"
+	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
@@ -17,11 +16,25 @@ type Span struct {
 }
 
 // String is its text, with comments blanked.
-func (s Span) String() string {
+func (s Span) String() string { return string(s.Code()) }
+
+// Is reports whether its text is one of the words.
+func (s Span) Is(words ...string) bool { return slices.Contains(words, s.String()) }
+
+// Code is its part of [syntax.Text.Code].
+func (s Span) Code() []byte {
 	if s.Empty() {
-		return ""
+		return nil
 	}
-	return string(s.File.Code[s.Start:s.End])
+	return s.File.Code[s.Start:s.End]
+}
+
+// Bare is its part of [syntax.Text.Bare].
+func (s Span) Bare() []byte {
+	if s.Empty() {
+		return nil
+	}
+	return s.File.Bare[s.Start:s.End]
 }
 
 // Empty reports whether it holds no text.
@@ -49,15 +62,16 @@ func (s Span) First() byte {
 }
 
 // HasPrefix reports whether its text starts so.
-func (s Span) HasPrefix(prefix string) bool {
-	return !s.Empty() && bytes.HasPrefix(s.File.Code[s.Start:s.End], []byte(prefix))
-}
+func (s Span) HasPrefix(prefix string) bool { return bytes.HasPrefix(s.Code(), []byte(prefix)) }
 
 // Before is the last byte before it that is not white space, or zero.
 func (s Span) Before() byte { return s.File.byteAt(s.File.skipSpaceBack(s.Start) - 1) }
 
+// WordBefore is the name or keyword that comes last before it. It is empty if something else does.
+func (s Span) WordBefore() Span { return s.File.wordBefore(s.Start) }
+
 // maxLookAround bounds the text that is read on either side of a span.
-const maxLookAround = 300
+const maxLookAround = 400
 
 // Following is some of the text after it.
 func (s Span) Following() []byte {
@@ -71,7 +85,7 @@ func (s Span) trimmed() Span {
 	if s.Empty() {
 		return s
 	}
-	return s.File.span(min(s.File.skipSpace(s.Start), s.End), s.File.skipSpaceBack(s.End))
+	return s.File.Span(min(s.File.skipSpace(s.Start), s.End), s.File.skipSpaceBack(s.End))
 }
 
 // words yields its identifiers, keywords and numbers.
@@ -94,7 +108,7 @@ func (s Span) words() iter.Seq[Span] {
 func (s Span) Split(separator string) []Span {
 	var parts []Span
 	add := func(start, end int) {
-		if part := s.File.span(start, end).trimmed(); !part.Empty() {
+		if part := s.File.Span(start, end).trimmed(); !part.Empty() {
 			parts = append(parts, part)
 		}
 	}
@@ -103,7 +117,7 @@ func (s Span) Split(separator string) []Span {
 		switch {
 		case isOpener(s.File.Bare[at]):
 			at = s.File.past(at)
-		case bytes.HasPrefix(s.File.Bare[at:s.End], []byte(separator)):
+		case s.File.Bare[at] == separator[0] && bytes.HasPrefix(s.File.Bare[at:s.End], []byte(separator)):
 			add(start, at)
 			at += len(separator)
 			start = at
@@ -121,19 +135,23 @@ func (s Span) Elements() []Span {
 		return nil
 	}
 	open := s.Start
-	if goSlice := "[]string{"; s.HasPrefix(goSlice) {
-		open += len(goSlice) - 1
+	if s.HasPrefix("[]string{") {
+		open += len("[]string")
 	}
-	if !isOpener(s.File.Bare[open]) || s.File.past(open) < s.End && s.File.wordAt(s.File.past(open)).String() != "as" {
+	if !isOpener(s.File.Bare[open]) {
 		return nil
 	}
-	return s.File.inside(open).Split(",")
+	end := s.File.past(open)
+	if end < s.End && !s.File.wordAt(end).Is("as") {
+		return nil
+	}
+	return s.File.Inside(open).Split(",")
 }
 
 // named splits a keyword argument or a field into its name and value. Any other expression is all value.
 func (s Span) named() (name string, value Span) {
 	separator := byte(':')
-	if s.File.Language == sdk.Python {
+	if s.File.Language == syntax.Python {
 		separator = '='
 	}
 	word := s.File.wordAt(s.Start)
@@ -141,7 +159,7 @@ func (s Span) named() (name string, value Span) {
 	if next >= s.End || s.File.byteAt(next) != separator || s.File.byteAt(next+1) == '=' {
 		return "", s
 	}
-	return word.String(), s.File.span(next+1, s.End).trimmed()
+	return word.String(), s.File.Span(next+1, s.End).trimmed()
 }
 
 // Expression is the whole of the one that starts where the span does.
@@ -157,22 +175,22 @@ func (f *File) expressionAt(start int) Span {
 		case isOpener(b):
 			at = f.past(at)
 		case isCloser(b) || b == ';' || b == ',' || b == '\n' && !f.continues(at):
-			return f.span(start, at).trimmed()
+			return f.Span(start, at).trimmed()
 		case b == '\n':
 			at = f.skipSpace(at)
 		default:
 			at++
 		}
 	}
-	return f.span(start, at).trimmed()
+	return f.Span(start, at).trimmed()
 }
 
 // continues reports whether an expression goes on after the line break at an offset.
 func (f *File) continues(at int) bool {
-	if f.Language == sdk.Python {
+	if f.Language == syntax.Python {
 		return f.At(at).Before() == '\\'
 	}
-	leads := strings.IndexByte(".?:+|&", f.byteAt(f.skipSpace(at))) >= 0
+	leads := f.hasAnyAt(f.skipSpace(at), ".?:+|&")
 	endsInArrow := bytes.HasSuffix(f.Bare[:f.skipSpaceBack(at)], []byte("=>"))
-	return leads || endsInArrow || strings.IndexByte(".?:+|&=", f.At(at).Before()) >= 0
+	return leads || endsInArrow || f.hasAnyAt(f.skipSpaceBack(at)-1, ".?:+|&=")
 }

@@ -33,7 +33,8 @@ func (f *finder) mount(m mount) {
 	}
 	m.handlers = slices.DeleteFunc(slices.Clone(m.handlers), code.Span.Empty)
 	for queue := slices.Clone(m.handlers); len(queue) > 0 && len(m.definitions) < maxDefinitions; queue = queue[1:] {
-		if next := queue[0]; !next.Empty() && !next.Contains(m.parent.origin) && !slices.Contains(m.definitions, next) {
+		next := queue[0]
+		if !next.Empty() && !next.Contains(m.parent.origin) && !slices.Contains(m.definitions, next) {
 			m.definitions = append(m.definitions, next)
 			queue = append(queue, f.partsOf(next)...)
 		}
@@ -49,10 +50,10 @@ func (f *finder) partsOf(expression code.Span) []code.Span {
 	var parts []code.Span
 	chain := expression.Chain()
 	for i, selector := range chain {
-		if selector.Name.String() == "Mount" {
+		if selector.Name.Is("Mount") {
 			break // it is a mount of its own
 		}
-		if selector.Name.String() == "require" || selector.Name.String() == "import" {
+		if selector.Name.Is("require", "import") {
 			parts = append(parts, f.DefaultExport(selector)...)
 		}
 		for _, d := range f.Resolve(chain[:i+1]) {
@@ -134,14 +135,15 @@ func (f *finder) passedAs(r router) []code.Chain {
 	if position < 0 {
 		return nil
 	}
-	if r.function.Parameters[0].String() == "self" {
+	if r.function.Parameters[0].Is("self") {
 		position = max(0, position-1)
 	}
 	var passed []code.Chain
 	callers := f.callersOf(r.function.Name.String())
 	// What cannot be resolved may be called through an interface.
 	for _, c := range slices.Concat(callers[r.function.Name], callers[code.Span{}]) {
-		if argument := c.argument(position).Chain(); len(argument) > 0 && !r.function.Span.Contains(c.Name) {
+		argument := c.Argument(position).Chain()
+		if len(argument) > 0 && !r.function.Span.Contains(c.Name) {
 			passed = append(passed, argument)
 		}
 	}
@@ -149,15 +151,15 @@ func (f *finder) passedAs(r router) []code.Chain {
 }
 
 // callersOf lists the first calls of each function that has a name, by where that name is declared.
-func (f *finder) callersOf(name string) map[code.Span][]call {
+func (f *finder) callersOf(name string) map[code.Span][]code.Call {
 	if callers, known := f.callers[name]; known {
 		return callers
 	}
-	callers := map[code.Span][]call{}
+	callers := map[code.Span][]code.Call{}
 	for _, file := range f.files {
-		for _, c := range callsOf(file, strings.Join(file.NamesFor(name), " ")) {
+		for _, c := range file.Calls(file.NamesFor(name)...) {
 			var callee code.Span
-			if found := f.Resolve(append(c.receiver, c.Selector)); len(found) > 0 {
+			if found := f.Resolve(c.Chain()); len(found) > 0 {
 				callee = found[0].Name
 			}
 			if len(callers[callee]) < maxPrefixes {

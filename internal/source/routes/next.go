@@ -9,26 +9,37 @@ import (
 	"github.com/rampart/rampart/internal/source/syntax"
 )
 
-func isNextRoute(name string) bool {
-	return strings.HasPrefix(path.Base(name), "route.") || strings.Contains("/"+name, "/pages/api/")
+func mayBeNextRoute(name string) bool {
+	return strings.HasPrefix(path.Base(name), "route.") || strings.Contains(name, "pages/api/")
 }
 
-// readNext reads a file whose own path is its route.
-func (f *finder) readNext(file *code.File, apps []string) {
-	if !isNextRoute(file.Path) {
-		return
+// A NextRoute is a file of a Next.js application whose own path is its route.
+type NextRoute struct {
+	// Root is the folder that holds app or pages.
+	Root string
+	path string
+}
+
+// NextRouteOf reads the name of a file, for the application in the folder app.
+func NextRouteOf(name, app string) (route NextRoute, isRoute bool) {
+	const appRouter, pagesRouter = `app((?:/.*)?)/route`, `pages(/api(?:/.*?)??)(?:/index)?`
+	name, inside := strings.CutPrefix(name, app+"/")
+	parts := syntax.Pattern(`^(src/)?(?:` + appRouter + `|` + pagesRouter + `)\.\w+$`).FindStringSubmatch(name)
+	if parts == nil || !inside && app != "." {
+		return NextRoute{}, false
 	}
+	const groups = `/\([^/]*\)|/@[^/]*`
+	return NextRoute{path.Join(app, parts[1]), syntax.Pattern(groups).ReplaceAllString(parts[2]+parts[3], "")}, true
+}
+
+func (f *finder) readNext(file *code.File, apps []string) {
 	for _, app := range apps {
-		name, inside := strings.CutPrefix(file.Path, app+"/")
-		const appRouter, pagesRouter = `app((?:/.*)?)/route`, `pages(/api(?:/.*?)??)(?:/index)?`
-		parts := syntax.Pattern(`^(?:src/)?(?:` + appRouter + `|` + pagesRouter + `)\.\w+$`).FindStringSubmatch(name)
-		if parts == nil || !inside && app != "." {
+		route, isRoute := NextRouteOf(file.Path, app)
+		if !isRoute {
 			continue
 		}
-		const groups = `/\([^/]*\)|/@[^/]*`
-		at := syntax.Pattern(groups).ReplaceAllString(parts[1]+parts[2], "")
-		paths := []string{at}
-		if base, ok := strings.CutSuffix(at, "[transport]"); ok { // mcp-handler's convention
+		paths := []string{route.path}
+		if base, ok := strings.CutSuffix(route.path, "[transport]"); ok { // mcp-handler's convention
 			paths = []string{base + "mcp", base + "sse"}
 		}
 		for _, at := range paths {

@@ -10,23 +10,25 @@ import (
 
 // readScript reads Express, Hono, Fastify and plain Node.
 func (f *finder) readScript(file *code.File) {
-	for _, c := range methodCallsOf(file, "get post put patch delete head options all ws") {
-		f.addScriptRoute(c, c.arguments, methodsIn(c.Name.String()))
+	for _, c := range file.MethodCalls("get", "post", "put", "patch", "delete", "head", "options", "all", "ws") {
+		f.addScriptRoute(c, c.Arguments, methodsIn(c.Name.String()))
 	}
-	for _, c := range methodCallsOf(file, "on") {
-		if methods := methodsIn(c.argument(0).String()); methods != nil && len(c.arguments) > 2 {
-			f.addScriptRoute(c, c.arguments[1:], methods)
+	for _, c := range file.MethodCalls("on") {
+		methods := methodsIn(c.Argument(0).String())
+		if methods != nil && len(c.Arguments) > 2 {
+			f.addScriptRoute(c, c.Arguments[1:], methods)
 		}
 	}
-	for _, c := range methodCallsOf(file, "route") {
-		if url := c.Option("url", "path"); !url.Empty() && len(c.arguments) == 1 {
-			f.addScriptRoute(c, []code.Span{url, c.Arguments}, methodsIn(c.Option("method").String()))
+	for _, c := range file.MethodCalls("route") {
+		url := c.Option("url", "path")
+		if !url.Empty() && len(c.Arguments) == 1 {
+			f.addScriptRoute(c, []code.Span{url, c.ArgumentList}, methodsIn(c.Option("method").String()))
 		}
 	}
-	for _, c := range methodCallsOf(file, "use route mount register") {
+	for _, c := range file.MethodCalls("use", "route", "mount", "register") {
 		f.addScriptMount(c)
 	}
-	for _, c := range callsOf(file, "WebSocketServer") {
+	for _, c := range file.Calls("WebSocketServer") {
 		if at := f.Constant(c.Option("path")); strings.HasPrefix(at, "/") {
 			f.register(registration{at: c.Name, router: router{origin: c.Name}, path: at, webSocket: true})
 		}
@@ -37,26 +39,26 @@ func (f *finder) readScript(file *code.File) {
 	}
 }
 
-func (f *finder) addScriptRoute(c call, arguments []code.Span, methods []string) {
+func (f *finder) addScriptRoute(c code.Call, arguments []code.Span, methods []string) {
 	if len(arguments) == 0 {
 		return
 	}
 	paths, handlers := f.Constants(arguments[0]), arguments[1:]
 	// In app.route("/a").get(handler), the path came before.
-	givesPath := func(s code.Selector) bool { return s.Name.String() == "route" && len(s.Positional()) == 1 }
-	if slices.ContainsFunc(c.receiver, givesPath) {
+	givesPath := func(s code.Selector) bool { return s.Name.Is("route") && len(s.Positional()) == 1 }
+	if slices.ContainsFunc(c.Receiver, givesPath) {
 		paths, handlers = []string{""}, arguments
 	}
 	if len(handlers) == 0 {
 		return
 	}
-	r, last := f.routerOf(c.receiver), handlers[len(handlers)-1]
+	r, last := f.routerOf(c.Receiver), handlers[len(handlers)-1]
 	looksLikeRoute := isFunction(last) && strings.HasPrefix(paths[0], "/")
 	if !r.evident && !looksLikeRoute {
 		return
 	}
 	upgrades := slices.ContainsFunc(handlers, func(h code.Span) bool { return h.HasPrefix("upgradeWebSocket") })
-	webSocket := upgrades || c.Name.String() == "ws" || c.Option("websocket").String() == "true"
+	webSocket := upgrades || c.Name.Is("ws") || c.Option("websocket").Is("true")
 	for _, at := range paths {
 		if isPath(at) {
 			f.register(registration{
@@ -66,17 +68,12 @@ func (f *finder) addScriptRoute(c call, arguments []code.Span, methods []string)
 	}
 }
 
-func (f *finder) addScriptMount(c call) {
-	name, parent := c.Name.String(), f.routerOf(c.receiver)
-	if len(c.arguments) == 0 || !parent.evident || name == "route" && len(c.arguments) == 1 {
+func (f *finder) addScriptMount(c code.Call) {
+	name, parent := c.Name.String(), f.routerOf(c.Receiver)
+	if len(c.Arguments) == 0 || !parent.evident || name == "route" && len(c.Arguments) == 1 {
 		return
 	}
-	prefixes, handlers := []string{""}, c.arguments
-	if prefix := c.Option("prefix"); name == "register" && !prefix.Empty() {
-		prefixes, handlers = f.Constants(prefix), c.arguments[:1]
-	} else if first := f.Constants(c.arguments[0]); len(c.arguments) > 1 && isPath(first[0]) && first[0] != code.Unknown {
-		prefixes, handlers = first, c.arguments[1:]
-	}
+	prefixes, handlers := f.mountedBy(c)
 	if name == "use" {
 		f.middleware[parent.origin] = append(f.middleware[parent.origin], handlers...)
 	}
@@ -86,4 +83,17 @@ func (f *finder) addScriptMount(c call) {
 			f.mount(mount{at: c.Name, parent: parent, prefix: prefix, handlers: handlers})
 		}
 	}
+}
+
+// mountedBy splits a call's arguments into where it mounts, and what.
+func (f *finder) mountedBy(c code.Call) (prefixes []string, handlers []code.Span) {
+	prefix := c.Option("prefix")
+	if c.Name.Is("register") && !prefix.Empty() {
+		return f.Constants(prefix), c.Arguments[:1]
+	}
+	first := f.Constants(c.Arguments[0])
+	if len(c.Arguments) > 1 && isPath(first[0]) && first[0] != code.Unknown {
+		return first, c.Arguments[1:]
+	}
+	return []string{""}, c.Arguments
 }

@@ -45,13 +45,15 @@ func (f *finder) follow(chain code.Chain, depth int) router {
 	last := chain.Last()
 	r := router{origin: last.Name}
 	if last.Called {
-		callee := code.Span{File: last.Name.File, Start: chain[0].Name.Start, End: last.Name.End}
+		callee := last.Name.File.Span(chain[0].Name.Start, last.Name.End)
 		r.evident = syntax.Pattern(routerType).MatchString(callee.String())
 		if own := last.Option("prefix", "url_prefix"); !own.Empty() {
 			r.ownPrefix = f.Constant(own)
 		}
-	} else if found := f.Resolve(chain); len(found) > 0 && depth > 0 {
-		r = f.declaredBy(found[0], depth-1)
+	} else if depth > 0 {
+		if found := f.Resolve(chain); len(found) > 0 {
+			r = f.declaredBy(found[0], depth-1)
+		}
 	}
 	r.prefix = join(r.prefix, prefix)
 	r.evident = r.evident || syntax.Pattern(routerName).MatchString(last.Name.String())
@@ -60,9 +62,11 @@ func (f *finder) follow(chain code.Chain, depth int) router {
 
 func (f *finder) declaredBy(d code.Declaration, depth int) router {
 	if d.Kind == code.Parameter {
-		return router{origin: d.Name, function: d.Function, evident: syntax.Pattern(routerType).MatchString(d.Value.String())}
+		hasRouterType := syntax.Pattern(routerType).Match(d.Value.Code())
+		return router{origin: d.Name, function: d.Function, evident: hasRouterType}
 	}
-	if chain := d.Value.Chain(); len(chain) > 0 && d.Kind != code.Callable {
+	chain := d.Value.Chain()
+	if len(chain) > 0 && d.Kind != code.Callable {
 		return f.follow(chain, depth)
 	}
 	return router{origin: d.Name}
@@ -70,14 +74,16 @@ func (f *finder) declaredBy(d code.Declaration, depth int) router {
 
 // derived reports whether a method returns its router or a group of it, and what prefix that adds.
 func (f *finder) derived(method code.Selector) (prefix string, derives bool) {
-	name, arguments := method.Name.String(), method.Positional()
+	name := method.Name.String()
 	switch name {
 	case "Group", "PathPrefix", "basePath":
+		arguments := method.Positional()
 		if len(arguments) > 0 && !isFunction(arguments[0]) {
 			return f.Constant(arguments[0]), true
 		}
 		return "", true
 	case "route":
+		arguments := method.Positional()
 		if len(arguments) == 1 && arguments[0].First() != '{' {
 			return f.Constant(arguments[0]), true
 		}
@@ -85,9 +91,10 @@ func (f *finder) derived(method code.Selector) (prefix string, derives bool) {
 	case "With", "Use", "Subrouter", "use", "all", "on", "register", "withTypeProvider":
 		return "", true
 	}
-	return "", slices.Contains(httpMethods, strings.ToUpper(name))
+	return "", slices.ContainsFunc(httpMethods, func(method string) bool { return strings.EqualFold(method, name) })
 }
 
 func isFunction(expression code.Span) bool {
-	return syntax.Pattern(`^(func|function|async|\(.*\).*=>|\w+\s*=>)`).Match(expression.File.At(expression.Start).Following())
+	const start = `^(func|function|async|\(.*\).*=>|\w+\s*=>)`
+	return syntax.Pattern(start).Match(expression.File.At(expression.Start).Following())
 }

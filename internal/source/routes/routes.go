@@ -4,9 +4,9 @@ package routes
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
-	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/syntax"
 )
@@ -45,22 +45,27 @@ type finder struct {
 	// middleware and prefixes are kept by a router's origin.
 	middleware map[code.Span][]code.Span
 	prefixes   map[code.Span][]string
-	callers    map[string]map[code.Span][]call
+	callers    map[string]map[code.Span][]code.Call
 }
 
-var frameworks = map[sdk.Language][]string{
-	sdk.Go:         {"Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path"},
-	sdk.TypeScript: {"express", "hono", "fastify", "pathname", "req.url", "WebSocketServer"},
-	sdk.Python:     {"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "http_app", "streamable_http_app", "sse_app"},
-}
+// frameworkWords holds, for each language whose routes are read, the words that show a router.
+var frameworkWords = sync.OnceValue(func() map[syntax.Language]*syntax.Keywords {
+	return map[syntax.Language]*syntax.Keywords{
+		syntax.Go:         syntax.NewKeywords("Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path"),
+		syntax.TypeScript: syntax.NewKeywords("express", "hono", "fastify", "pathname", "req.url", "WebSocketServer"),
+		syntax.Python: syntax.NewKeywords(
+			"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "http_app", "streamable_http_app", "sse_app",
+		),
+	}
+})
 
 // MayRegister is a quick test of a file's bytes. [Find] needs only the files that pass it.
 func MayRegister(name string, data []byte) bool {
-	words, supported := frameworks[syntax.LanguageOf(name)]
+	words, supported := frameworkWords()[syntax.LanguageOf(name)]
 	if !supported {
 		return false
 	}
-	return isNextRoute(name) || passesPath(data) || syntax.Mentions(data, words...)
+	return mayBeNextRoute(name) || passesPath(data) || len(words.In(data)) > 0
 }
 
 // passesPath reports whether some call's first argument is a string that starts with a slash.
@@ -77,19 +82,19 @@ func passesPath(data []byte) bool {
 func Find(index *code.Index, files, nextApps []string) []Route {
 	f := &finder{
 		Index: index, middleware: map[code.Span][]code.Span{},
-		prefixes: map[code.Span][]string{}, callers: map[string]map[code.Span][]call{},
+		prefixes: map[code.Span][]string{}, callers: map[string]map[code.Span][]code.Call{},
 	}
 	for _, name := range files {
 		f.files = append(f.files, index.File(name))
 	}
 	for _, file := range f.files {
 		switch file.Language {
-		case sdk.Go:
+		case syntax.Go:
 			f.readGo(file)
-		case sdk.TypeScript:
+		case syntax.TypeScript:
 			f.readScript(file)
 			f.readNext(file, nextApps)
-		case sdk.Python:
+		case syntax.Python:
 			f.readPython(file)
 		}
 	}
@@ -108,7 +113,7 @@ func Find(index *code.Index, files, nextApps []string) []Route {
 
 func (f *finder) routeOf(r registration, prefix string) Route {
 	whole := join(prefix, r.path)
-	if r.path == "/" && r.at.File.Language == sdk.TypeScript {
+	if r.path == "/" && r.at.File.Language == syntax.TypeScript {
 		whole = join(prefix, "") // Node's routers drop the slash
 	}
 	return Route{
@@ -123,39 +128,6 @@ func (f *finder) register(r registration) {
 	if len(f.registrations) < maxRoutes {
 		f.registrations = append(f.registrations, r)
 	}
-}
-
-// A call is a use of a function or method.
-type call struct {
-	code.Selector
-	receiver  code.Chain
-	arguments []code.Span
-}
-
-// argument is empty when the call has too few.
-func (c call) argument(position int) code.Span {
-	if position >= len(c.arguments) {
-		return code.Span{}
-	}
-	return c.arguments[position]
-}
-
-// callsOf lists a file's calls of each of the names, which are separated by spaces.
-func callsOf(file *code.File, names string) []call {
-	var calls []call
-	for name := range strings.FieldsSeq(names) {
-		for _, use := range file.Uses(name) {
-			if selector := use.Selector(); selector.Called && len(calls) < maxRoutes {
-				calls = append(calls, call{selector, use.Receiver(), selector.Positional()})
-			}
-		}
-	}
-	return calls
-}
-
-// methodCallsOf is [callsOf] for those that have a receiver.
-func methodCallsOf(file *code.File, names string) []call {
-	return slices.DeleteFunc(callsOf(file, names), func(c call) bool { return len(c.receiver) == 0 })
 }
 
 var httpMethods = []string{"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"}
@@ -184,7 +156,7 @@ func (f *finder) addComparisons(file *code.File, field, owner string) {
 			continue
 		}
 		start := use.End + len(operator)
-		path := f.Constant(code.Span{File: file, Start: start + operand[2], End: start + operand[3]})
+		path := f.Constant(file.Span(start+operand[2], start+operand[3]))
 		if strings.HasPrefix(path, "/") {
 			f.register(registration{at: use, router: router{origin: use}, path: path})
 		}

@@ -1,13 +1,9 @@
-// Package syntax reads source files just well enough to tell code from comments and strings, and to pair brackets.
+// Package syntax reads source files just well enough to tell code from comments and strings, and finds words in them.
 package syntax
 
 import (
 	"bytes"
-	"iter"
-	"path"
 	"strings"
-
-	"github.com/rampart/rampart/internal/sdk"
 )
 
 // A token is a kind of comment or string.
@@ -30,56 +26,48 @@ var (
 	textBlock    = token{open: `"""`, close: `"""`, raw: true}
 )
 
-// tokens lists each language's comments and strings, the longer opener first.
-var tokens = map[sdk.Language][]token{
-	sdk.Go: {lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`", raw: true}},
-	sdk.TypeScript: {
-		lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`"},
-		{open: "/", close: "/", oneLine: true, after: "(,=:[!&|?{;>"},
-	},
-	sdk.Python: {
-		{open: "#", close: "\n", comment: true, raw: true},
-		{open: `"""`, close: `"""`, comment: true}, {open: `'''`, close: `'''`, comment: true},
-		doubleQuoted, singleQuoted,
-	},
-	sdk.Rust: {
-		lineComment, blockComment, {open: `r#"`, close: `"#`, raw: true}, {open: `"`, close: `"`},
-		{open: `'`, close: `'`, oneLine: true, character: true},
-	},
-	sdk.Java:   {lineComment, blockComment, textBlock, doubleQuoted, singleQuoted},
-	sdk.CSharp: {lineComment, blockComment, textBlock, {open: `@"`, close: `"`, raw: true}, doubleQuoted, singleQuoted},
+// tokensOf lists a language's comments and strings, the longer opener first.
+func tokensOf(language Language) []token {
+	switch language {
+	case Go:
+		return []token{lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`", raw: true}}
+	case TypeScript:
+		regularExpression := token{open: "/", close: "/", oneLine: true, after: "(,=:[!&|?{;>"}
+		return []token{lineComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`"}, regularExpression}
+	case Python:
+		return []token{
+			{open: "#", close: "\n", comment: true, raw: true},
+			{open: `"""`, close: `"""`, comment: true}, {open: `'''`, close: `'''`, comment: true},
+			doubleQuoted, singleQuoted,
+		}
+	case Rust:
+		return []token{
+			lineComment, blockComment, {open: `r#"`, close: `"#`, raw: true}, {open: `"`, close: `"`},
+			{open: `'`, close: `'`, oneLine: true, character: true},
+		}
+	case Java:
+		return []token{lineComment, blockComment, textBlock, doubleQuoted, singleQuoted}
+	case CSharp:
+		verbatim := token{open: `@"`, close: `"`, raw: true}
+		return []token{lineComment, blockComment, textBlock, verbatim, doubleQuoted, singleQuoted}
+	}
+	return nil
 }
 
-// LanguageOf goes by a file's extension, and is empty for other files.
-func LanguageOf(name string) sdk.Language {
-	switch path.Ext(name) {
-	case ".go":
-		return sdk.Go
-	case ".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs":
-		return sdk.TypeScript
-	case ".py":
-		return sdk.Python
-	case ".rs":
-		return sdk.Rust
-	case ".java", ".kt":
-		return sdk.Java
-	case ".cs":
-		return sdk.CSharp
-	}
-	return ""
-}
+// ByteOrderMark is what some editors put before a file's text. Offsets do not count it.
+const ByteOrderMark = "\ufeff"
 
 // A Text is a source file in two views, which keep every offset.
 type Text struct {
-	Language sdk.Language
+	Language Language
 	// Code has its comments blanked, and Bare the insides of its strings too.
 	Code, Bare []byte
 }
 
 // Parse takes any bytes.
-func Parse(language sdk.Language, data []byte) Text {
+func Parse(language Language, data []byte) Text {
 	t := Text{language, bytes.Clone(data), bytes.Clone(data)}
-	kinds := tokens[language]
+	kinds := tokensOf(language)
 	var opens [256]bool
 	for _, kind := range kinds {
 		opens[kind.open[0]] = true
@@ -102,7 +90,7 @@ func Parse(language sdk.Language, data []byte) Text {
 			break
 		}
 	}
-	if language == sdk.Rust {
+	if language == Rust {
 		t.blankTestItems()
 	}
 	return t
@@ -142,7 +130,7 @@ func (t Text) blankTestItems() {
 		}
 		end := at + item
 		if t.Bare[end] == '{' {
-			end = Closing(t.Bare, end)
+			end = closingBrace(t.Bare, end)
 		}
 		t.blank(at, end)
 	}
@@ -161,55 +149,21 @@ func blank(data []byte) {
 	}
 }
 
-// Closing finds the bracket that closes the one at open, or else the end.
-func Closing(bare []byte, open int) int {
+// closingBrace finds the partner of the brace at open, or else the end.
+func closingBrace(bare []byte, open int) int {
 	depth := 0
 	for at := open; at < len(bare); at++ {
 		switch bare[at] {
-		case '(', '[', '{':
+		case '{':
 			depth++
-		case ')', ']', '}':
+		case '}':
 			depth--
-			if depth == 0 {
-				return at
-			}
+		}
+		if depth == 0 {
+			return at
 		}
 	}
 	return len(bare)
-}
-
-// Occurrences yields the offsets of word where it is not part of a longer name.
-func Occurrences(data []byte, word string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for at := 0; ; at++ {
-			next := bytes.Index(data[at:], []byte(word))
-			if next < 0 {
-				return
-			}
-			at += next
-			joins := func(inside byte, outside int) bool {
-				return InName(inside) && outside >= 0 && outside < len(data) && InName(data[outside])
-			}
-			if !joins(word[0], at-1) && !joins(word[len(word)-1], at+len(word)) && !yield(at) {
-				return
-			}
-		}
-	}
-}
-
-// Mentions reports whether any of the words occurs.
-func Mentions(data []byte, words ...string) bool {
-	for _, word := range words {
-		for range Occurrences(data, word) {
-			return true
-		}
-	}
-	return false
-}
-
-// InName reports whether an identifier can hold the byte.
-func InName(b byte) bool {
-	return b == '_' || b == '$' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
 
 // LastByte is the last that is not white space, or zero.
