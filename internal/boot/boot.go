@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/rampart/rampart/internal/boot/agent"
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/secret"
@@ -62,9 +66,11 @@ func Agent(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 
 type scanner struct {
 	Job
-	target   Target
-	token    generatedToken
-	redactor secret.Redactor
+	// files are the target's, with their real paths, and templates the text of those that hold placeholders.
+	files     []File
+	templates map[string]string
+	token     launch.Token
+	redactor  secret.Redactor
 	// latestShell runs `token-command` beside the instance that was started last.
 	latestShell *atomic.Pointer[shell]
 	// needsStdin is set once the server has exited because its input ended.
@@ -76,40 +82,50 @@ type scanner struct {
 }
 
 func newScanner(job Job) *scanner {
-	s := &scanner{Job: job, target: job.Target, redactor: job.Secrets().Redactor()}
+	s := &scanner{Job: job, redactor: job.Secrets().Redactor()}
 	s.Plan.OnSecrets, s.latestShell = s.redactor.Add, new(atomic.Pointer[shell])
-	s.makeToken()
-	s.conceal(s.target)
+	s.conceal(s.Target)
 	return s
 }
 
-// makeToken generates the token for the target's {token}, if it has one, and probes with it.
-func (s *scanner) makeToken() {
-	s.token = generateToken(s.target)
-	if s.token.made() {
-		hide := secret.List{s.token.random: secret.Setting}
-		hide.Add(s.Plan.Token, secret.Setting)
-		hide.Merge(s.Plan.Hide)
-		s.Plan.Hide = hide
-		s.Plan.Token = s.token.credential
-	}
-	s.redactor.Add(s.Plan.Secrets())
-}
-
 func (s *scanner) run(ctx context.Context) (*capture.Capture, error) {
-	if s.target.URL != "" {
+	if s.Target.URL != "" {
 		return s.scanURL(ctx)
 	}
 	if s.Plan.Deployment == "" {
 		s.Plan.Deployment = capture.Local
 	}
 	switch {
-	case s.target.Container != "":
+	case s.Target.Container != "":
 		return s.scanAttached(ctx)
-	case s.target.runsLocally():
+	case s.Target.runsLocally():
 		return s.scanProcess(ctx)
 	default:
 		return s.scanContainer(ctx)
+	}
+}
+
+func (s *scanner) advisor() diagnose.Advisor {
+	t := s.Target
+	return diagnose.Advisor{
+		InAction: s.InAction, Attached: t.Container != "", Context: t.Context, Run: t.Run, Args: t.Args,
+		Env: assignments(t.Env), Port: t.Port, StartupTimeout: t.StartupTimeout, Redactor: s.redactor,
+	}
+}
+
+// waiter waits for the scan's own server.
+func (s *scanner) waiter(from await.Prober, exits await.ExitReporter) await.Waiter {
+	t := s.Target
+	return await.Waiter{
+		From: from, Exits: exits, Plan: s.Plan, Patience: t.StartupTimeout, Exposed: s.exposed,
+		Log:        func() string { return "" },
+		Settings:   fmt.Sprint(t.Env, t.Args, t.Run),
+		OwnNetwork: !t.runsLocally() && t.Container == "" && !engine.Shared(t.Network),
+		Wanted:     func(port uint16) bool { return t.Port == 0 || port == t.Port },
+		Waiting: func(seen await.Observation) {
+			waited := seen.Waited.Round(time.Second)
+			s.step("Waiting for the server (%s of %s): %s", waited, t.StartupTimeout, diagnose.ListeningOn(seen.View))
+		},
 	}
 }
 

@@ -26,7 +26,7 @@ type buildSource struct {
 }
 
 func (s *scanner) findBuildSource() (*buildSource, error) {
-	contextName := cmp.Or(s.target.Context, ".")
+	contextName := cmp.Or(s.Target.Context, ".")
 	dir, err := workspace.Resolve(s.Workspace, contextName)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !isDir(dir) {
 		return nil, fmt.Errorf("context: there is no folder %s in %s", contextName, s.Workspace)
@@ -37,7 +37,7 @@ func (s *scanner) findBuildSource() (*buildSource, error) {
 	name := s.dockerfileName(contextName)
 	path, err := workspace.Resolve(s.Workspace, name)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && isDir(path) {
-		return nil, s.noDockerfile(name)
+		return nil, s.advisor().NoDockerfile(s.Workspace, name)
 	} else if err != nil {
 		return nil, fmt.Errorf("dockerfile: %w", err)
 	}
@@ -48,7 +48,7 @@ func (s *scanner) findBuildSource() (*buildSource, error) {
 		Build: bundle.Build{Workspace: s.Workspace, Context: dir, Dockerfile: path},
 		name:  filepath.ToSlash(filepath.Clean(name)),
 	}
-	if err := source.read(s.target); err != nil {
+	if err := source.read(s.Target); err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", source.name, err)
 	}
 	return source, nil
@@ -60,8 +60,8 @@ func (s *scanner) dockerfileName(contextName string) string {
 		_, err := os.Lstat(workspace.Abs(s.Workspace, name))
 		return err == nil
 	}
-	name := cmp.Or(s.target.Dockerfile, filepath.Join(contextName, "Dockerfile"))
-	if s.target.Dockerfile == "" && !exists(name) && exists("Dockerfile") {
+	name := cmp.Or(s.Target.Dockerfile, filepath.Join(contextName, "Dockerfile"))
+	if s.Target.Dockerfile == "" && !exists(name) && exists("Dockerfile") {
 		return "Dockerfile"
 	}
 	return name
@@ -111,17 +111,15 @@ func (s *scanner) build(ctx context.Context, session *engine.Session, source *bu
 	}
 	defer func() { _ = prepared.Remove() }() // It is in the system's temporary folder.
 
-	spec := engine.BuildSpec{Context: prepared.Context, Dockerfile: prepared.Dockerfile, Target: s.target.BuildTarget}
-	for _, v := range s.target.BuildArgs {
-		spec.Args = append(spec.Args, v.Name+"="+v.Value)
-	}
+	spec := engine.BuildSpec{Context: prepared.Context, Dockerfile: prepared.Dockerfile, Target: s.Target.BuildTarget}
+	spec.Args = assignments(s.Target.BuildArgs)
 	var image engine.Image
 	err = s.logged("Building "+source.name, func(output io.Writer) (err error) {
 		image, err = session.Build(ctx, spec, output)
 		return err
 	})
 	if err != nil {
-		return image, fmt.Errorf("%s did not build: %w\n%s", source.name, err, s.buildAdvice(err, source.name, session.Arch))
+		return image, s.advisor().NotBuilt(err, source.name, session.Arch)
 	}
 	return image, nil
 }

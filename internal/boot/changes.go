@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampart/rampart/internal/boot/cmdline"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
@@ -32,11 +33,11 @@ func (s *scanner) changesFor(settings discover.Settings, image engine.Image) cha
 	pin := func(option, value, evidence string) {
 		c.pinned = append(c.pinned, capture.Setting{Option: option, Value: s.redactor.Text(value), Evidence: evidence})
 	}
-	if arguments := settings.Arguments(); len(arguments) > 0 && s.target.Run != "" {
-		c.run = scriptWith(s.target.Run, arguments)
+	if arguments := settings.Arguments(); len(arguments) > 0 && s.Target.Run != "" {
+		c.run = cmdline.ScriptWith(s.Target.Run, arguments)
 		pin("run", c.run, arguments[0].Evidence)
 	} else if len(arguments) > 0 {
-		c.args = argsFor(image, s.target.Args, arguments)
+		c.args = cmdline.ArgsFor(image, s.Target.Args, arguments)
 		pin("args", inert.CommandLine(c.args), arguments[0].Evidence)
 	}
 	for _, v := range settings.Of(discover.Env) {
@@ -61,14 +62,14 @@ func (s *scanner) changesFor(settings discover.Settings, image engine.Image) cha
 }
 
 // mayCutNetwork is false where the user has chosen a network, or `run` needs one to install.
-func (s *scanner) mayCutNetwork() bool { return s.target.Network == "" && s.target.Run == "" }
+func (s *scanner) mayCutNetwork() bool { return s.Target.Network == "" && s.Target.Run == "" }
 
 func isDummy(setting discover.Setting) bool { return setting.Dummy }
 
 // with returns a scanner for the same server with further settings.
 func (s *scanner) with(c changes) *scanner {
 	changed := *s
-	t, plan := &changed.target, &changed.Plan
+	t, plan := &changed.Target, &changed.Plan
 	t.Env = slices.Concat(t.Env, c.env)
 	t.Run, t.Network = cmp.Or(c.run, t.Run), cmp.Or(c.network, t.Network)
 	if c.args != nil {
@@ -76,7 +77,7 @@ func (s *scanner) with(c changes) *scanner {
 	}
 	plan.Token, plan.TokenHeader = cmp.Or(c.token, plan.Token), cmp.Or(c.tokenHeader, plan.TokenHeader)
 	changed.discovered = c.pinned
-	if !changed.token.made() {
+	if !changed.token.Made() {
 		changed.makeToken()
 	}
 	return &changed
@@ -84,19 +85,19 @@ func (s *scanner) with(c changes) *scanner {
 
 // query says what a search may go by, and what it may change: nothing that the user set.
 func (s *scanner) query(first discover.Outcome, image engine.Image) discover.Query {
-	query := discover.Query{First: first, Port: s.target.Port, Documents: s.documents(), Allows: func(setting discover.Setting) bool {
+	query := discover.Query{First: first, Port: s.Target.Port, Documents: s.documents(), Allows: func(setting discover.Setting) bool {
 		isCredential := setting.Kind == discover.Token || setting.Kind == discover.TokenHeader || placeholder.In(setting.Value)
 		switch {
 		case isCredential && s.hasCredentials():
 			return false
-		case setting.IsRoutable() && !s.mayCutNetwork() && s.target.Network != "none":
+		case setting.IsRoutable() && !s.mayCutNetwork() && s.Target.Network != "none":
 			return false
-		case setting.Kind == discover.Command && s.target.Run == "" && hasOwnEntrypoint(image):
+		case setting.Kind == discover.Command && s.Target.Run == "" && cmdline.HasOwnEntrypoint(image):
 			return false
 		case setting.IsArgument():
-			return len(s.target.Args) == 0 && (s.target.Run == "" || s.target.RunIsProposed)
+			return len(s.Target.Args) == 0 && (s.Target.Run == "" || s.Target.RunIsProposed)
 		default:
-			return !slices.ContainsFunc(s.target.Env, func(v Variable) bool { return v.Name == setting.Name })
+			return !slices.ContainsFunc(s.Target.Env, func(v Variable) bool { return v.Name == setting.Name })
 		}
 	}}
 	if query.Port == 0 && len(image.Exposed) > 0 {
@@ -112,7 +113,7 @@ func (s *scanner) query(first discover.Outcome, image engine.Image) discover.Que
 }
 
 func (s *scanner) hasCredentials() bool {
-	usesIssuer := issuerPlaceholders(s.token.launchWith(s.target).settings()...) != nil
+	_, usesIssuer := s.issuerConfig()
 	return s.Plan.Token != "" || len(s.Plan.Headers) > 0 || s.TokenCommand != "" || usesIssuer
 }
 
@@ -127,8 +128,8 @@ func (s *scanner) documents() []discover.Document {
 }
 
 func (s *scanner) serverDir(repository fs.FS) string {
-	dirs := []string{path.Dir(s.target.Dockerfile), s.target.Context}
-	for _, command := range splitScript(s.target.Run) {
+	dirs := []string{path.Dir(s.Target.Dockerfile), s.Target.Context}
+	for _, command := range cmdline.Commands(s.Target.Run) {
 		if dir, ok := strings.CutPrefix(command, "cd "); ok {
 			dirs = append(dirs, dir)
 		}

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/cmdline"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 )
@@ -23,7 +26,6 @@ type containers struct {
 	*scanner
 	session *engine.Session
 	image   engine.Image
-	files   []File
 	// hasWorkspace is set when the image already holds the workspace and `files`.
 	hasWorkspace bool
 	// first is started while the image is being got, and taken by the first instance.
@@ -35,7 +37,7 @@ type containers struct {
 type containerInstance struct {
 	sidecar *startingProber
 	server  *engine.Container
-	launch  launch
+	launch  launch.Settings
 }
 
 type startingProber struct {
@@ -51,18 +53,22 @@ func (p *startingProber) wait() error {
 }
 
 func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
-	if engine.Shared(s.target.Network) && s.target.Port == 0 {
-		return nil, s.needsPort("`network: " + s.target.Network + "`")
+	if engine.Shared(s.Target.Network) && s.Target.Port == 0 {
+		return nil, s.advisor().NeedsPort("`network: " + s.Target.Network + "`")
 	}
 	s.findDockerfile()
 	host := &containers{scanner: s}
-	server := capture.Server{Kind: capture.StartedContainer, Name: s.target.Image}
+	server := capture.Server{Kind: capture.StartedContainer, Name: s.Target.Image}
 	var source *buildSource
 	var err error
-	if host.files, err = s.resolveFiles(); err != nil {
+	if s.files, err = s.resolveFiles(); err != nil {
 		return nil, err
 	}
-	if s.target.Image == "" {
+	if s.templates, err = launch.ReadTemplates(sources(s.files)); err != nil {
+		return nil, fmt.Errorf("files: %w", err)
+	}
+	s.makeToken()
+	if s.Target.Image == "" {
 		if source, err = s.findBuildSource(); err != nil {
 			return nil, err
 		}
@@ -80,15 +86,15 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	host.first.Store(first)
 	if source != nil {
 		host.image, err = s.build(ctx, host.session, source)
-	} else if host.image, err = host.session.Image(ctx, s.target.Image, s.logged); err != nil {
-		err = fmt.Errorf("could not pull the image %s: %w\n%s", s.target.Image, err, s.pullAdvice(err, host.session.Arch))
+	} else if host.image, err = host.session.Image(ctx, s.Target.Image, s.logged); err != nil {
+		err = s.advisor().NotPulled(err, s.Target.Image, host.session.Arch)
 	}
 	if err != nil {
 		return nil, err
 	}
 	s.conceal(Target{Env: parseEnvironment(host.image.Env), Args: slices.Concat(host.image.Entrypoint, host.image.Cmd)})
 	if server.Command = host.command(); len(server.Command) == 0 {
-		return nil, fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s", server.Name, s.example("args", "node dist/index.js"))
+		return nil, s.advisor().NoCommand(server.Name)
 	}
 	s.step("Starting %s", server.Name)
 	s.exposed = host.image.Exposed
@@ -103,10 +109,10 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 }
 
 func (c *containers) command() []string {
-	if c.target.Run != "" {
-		return append(slices.Clone(runShell), c.target.Run)
+	if c.Target.Run != "" {
+		return append(slices.Clone(runShell), c.Target.Run)
 	}
-	return slices.Concat(c.image.Entrypoint, commandWith(c.image, c.target.Args))
+	return slices.Concat(c.image.Entrypoint, cmdline.WithArgs(c.image, c.Target.Args))
 }
 
 // hints is what to say about a server that fails to come up. Another architecture is no fault in itself, since some engines emulate it.
@@ -120,14 +126,14 @@ func (c *containers) hints() []string {
 
 // apart is false on a named network too, where both instances would use the same database.
 func (c *containers) apart() bool {
-	return slices.Contains([]string{"", "bridge", "none"}, c.target.Network)
+	return slices.Contains([]string{"", "bridge", "none"}, c.Target.Network)
 }
 
 // done removes the prober and the server side by side. A failure is reported on release.
 func (c *containers) done() { _ = c.session.Close() }
 
 func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
-	sidecar, err := c.session.Prober(ctx, c.target.Network, c.logged)
+	sidecar, err := c.session.Prober(ctx, c.Target.Network, c.logged)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +142,7 @@ func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
 	return p, nil
 }
 
-func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *instance, err error) {
+func (c *containers) start(ctx context.Context, l launch.Settings, output io.Writer) (_ *instance, err error) {
 	sidecar := c.first.Swap(nil)
 	if sidecar == nil {
 		if sidecar, err = c.startProber(ctx); err != nil {
@@ -150,37 +156,37 @@ func (c *containers) start(ctx context.Context, l launch, output io.Writer) (_ *
 }
 
 // startAgain starts the server in the network of the latest instance, where the prober and the issuer already are.
-func (c *containers) startAgain(ctx context.Context, _ launch, output io.Writer) (*instance, error) {
+func (c *containers) startAgain(ctx context.Context, _ launch.Settings, output io.Writer) (*instance, error) {
 	latest := c.latest.Load()
 	return c.startBeside(ctx, latest.sidecar, latest.launch, output)
 }
 
-func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l launch, output io.Writer) (*instance, error) {
-	spec := engine.ServerSpec{Image: c.image, Cmd: commandWith(c.image, l.args), Env: l.env, Output: output}
-	if l.run != "" {
-		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.run}, workspaceCopy
+func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l launch.Settings, output io.Writer) (*instance, error) {
+	spec := engine.ServerSpec{Image: c.image, Cmd: cmdline.WithArgs(c.image, l.Args), Env: l.Env, Output: output}
+	if l.Run != "" {
+		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.Run}, workspaceCopy
 	}
 	server, err := c.session.Server(ctx, sidecar.Prober, spec)
 	if err == nil && !c.hasWorkspace {
 		err = c.copyIn(ctx, server)
 	}
 	if err == nil {
-		err = c.copyIssuerFiles(ctx, server, l)
+		err = c.copyFilledFiles(ctx, server, l)
 	}
 	if err = cmp.Or(sidecar.wait(), err); err != nil {
 		return nil, err
 	}
 
 	c.latest.Store(&containerInstance{sidecar, server, l})
-	var from prober = sidecar
-	if engine.Shared(c.target.Network) {
+	var from await.Prober = sidecar
+	if engine.Shared(c.Target.Network) {
 		from = singlePortProber{sidecar, c.isNamedPort}
 		if err := checkPortFree(ctx, from); err != nil {
 			return nil, err
 		}
 	}
 	if err := server.Start(ctx); err != nil {
-		return nil, c.startFailure(err, c.command(), c.hints())
+		return nil, c.advisor().NotStarted(err, c.command(), c.hints())
 	}
 	from = c.withTokenCommand(from, containerShell(c.session, server.ID()))
 	stop := func() {
@@ -190,8 +196,8 @@ func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l
 	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil
 }
 
-func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *exitWatcher {
-	return watchExit(func() *capture.Exit {
+func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *await.ExitWatcher {
+	return await.WatchExit(func() *capture.Exit {
 		exit, err := session.Wait(ctx, id)
 		if err != nil {
 			return nil
@@ -202,13 +208,13 @@ func watchContainer(ctx context.Context, session *engine.Session, id string, lim
 
 // singlePortProber sees only the server's port of a namespace in which others listen too.
 type singlePortProber struct {
-	prober
+	await.Prober
 	wanted func(port uint16) bool
 }
 
 func (n singlePortProber) Look(ctx context.Context) (sockets.View, error) {
-	view, err := n.prober.Look(ctx)
+	view, err := n.Prober.Look(ctx)
 	return view.On(n.wanted), err
 }
 
-func (s *scanner) isNamedPort(port uint16) bool { return port == s.target.Port }
+func (s *scanner) isNamedPort(port uint16) bool { return port == s.Target.Port }

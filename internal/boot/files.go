@@ -18,7 +18,7 @@ import (
 
 // resolveFiles checks `files` before anything is built.
 func (s *scanner) resolveFiles() ([]File, error) {
-	files := slices.Clone(s.target.Files)
+	files := slices.Clone(s.Target.Files)
 	for i, file := range files {
 		source, err := workspace.Resolve(s.Workspace, file.Source)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -51,7 +51,7 @@ func (c *containers) copyIn(ctx context.Context, server *engine.Container) error
 
 func (c *containers) copies(ctx context.Context, server *engine.Container) ([]bundle.Copy, error) {
 	var copies []bundle.Copy
-	if c.target.Run != "" {
+	if c.Target.Run != "" {
 		root, err := workspace.Real(c.Workspace)
 		if err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func (c *containers) destinations(ctx context.Context, server *engine.Container)
 	for i, file := range c.files {
 		destination := path.Clean(file.Destination)
 		if !isDir(file.Source) && (strings.HasSuffix(file.Destination, "/") || server.IsDir(ctx, destination)) {
-			destination = path.Join(destination, filepath.Base(c.target.Files[i].Source))
+			destination = path.Join(destination, filepath.Base(c.Target.Files[i].Source))
 		}
 		all = append(all, destination)
 	}

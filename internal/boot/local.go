@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/boot/process"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
@@ -17,43 +19,49 @@ import (
 func init() { process.RunWatchdog() }
 
 func (s *scanner) scanProcess(ctx context.Context) (*capture.Capture, error) {
-	s.step("Starting %s", firstLine(s.target.Run))
-	values, stopIssuer, err := s.startLocalIssuer()
+	s.step("Starting %s", firstLine(s.Target.Run))
+	s.makeToken()
+	testIssuer, stopIssuer, err := s.startLocalIssuer()
 	if err != nil {
 		return nil, err
 	}
 	defer stopIssuer()
-	server := capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.target.Run), Command: []string{s.target.Run}}
-	return s.scanStarted(ctx, processes{s, values}, server, nil)
+	server := capture.Server{Kind: capture.StartedProcess, Name: firstLine(s.Target.Run), Command: []string{s.Target.Run}}
+	return s.scanStarted(ctx, processes{s, testIssuer}, server, nil)
 }
 
 // processes starts the server on this machine.
 type processes struct {
 	*scanner
-	issuer issuerValues
+	// issuer is nil unless the settings ask for one.
+	issuer *launch.Issuer
 }
 
 func (processes) apart() bool { return false }
 
 func (processes) done() {}
 
-func (p processes) start(ctx context.Context, l launch, output io.Writer) (*instance, error) {
-	l = l.trusting(p.issuer)
+func (p processes) startAgain(ctx context.Context, l launch.Settings, output io.Writer) (*instance, error) {
+	return p.start(ctx, l, output)
+}
+
+func (p processes) start(ctx context.Context, l launch.Settings, output io.Writer) (*instance, error) {
+	l = l.WithIssuer(p.issuer)
 	var tree *process.Tree
-	from := localProber(func(ctx context.Context) (sockets.View, error) { return sockets.Around(tree.Listeners(ctx)) })
-	if p.target.Port != 0 {
+	from := await.LocalProber(func(ctx context.Context) (sockets.View, error) { return sockets.Around(tree.Listeners(ctx)) })
+	if p.Target.Port != 0 {
 		// A named port may be opened by another on the command's behalf, as by `docker compose up`.
 		from = p.portOfMachine
 		if err := checkPortFree(ctx, from); err != nil {
 			return nil, err
 		}
 	}
-	env := append(InheritedEnvironment(), l.env...)
-	tree, err := process.Start(process.Spec{Script: l.run, Dir: p.Workspace, Env: env, Output: output})
+	env := append(InheritedEnvironment(), l.Env...)
+	tree, err := process.Start(process.Spec{Script: l.Run, Dir: p.Workspace, Env: env, Output: output})
 	if err != nil {
 		return nil, fmt.Errorf("starting the shell for `run`: %w", err)
 	}
-	exits := watchExit(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
+	exits := await.WatchExit(func() *capture.Exit { return &capture.Exit{Code: tree.Wait()} })
 	return &instance{p.withTokenCommand(from, localShell(p.Workspace, env)), exits, tree.Stdin, tree.End}, nil
 }
 

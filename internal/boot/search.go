@@ -1,19 +1,19 @@
 package boot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/cmdline"
+	"github.com/rampart/rampart/internal/boot/diagnose"
+	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/secret"
 )
 
 const (
@@ -25,16 +25,16 @@ const (
 )
 
 // needsSettings reports whether other settings could get more out of the server than its first start did.
-func (c *containers) needsSettings(first observation) bool {
-	switch status := first.status(); status {
+func (c *containers) needsSettings(first await.Observation) bool {
+	switch status := diagnose.Status(first); status {
 	case discover.RequiresAuth:
 		return !c.hasCredentials()
 	case discover.Exited:
-		return !first.exit.AtLimit && c.hints() == nil
+		return !first.Exit.AtLimit && c.hints() == nil
 	case discover.Failing:
-		return !ready(first.capture) && first.errorReplies() != ""
+		return !await.Ready(first.Capture) && first.ErrorReplies() != ""
 	default:
-		return status < discover.Failing && !first.stalled
+		return status < discover.Failing && !first.Stalled
 	}
 }
 
@@ -72,21 +72,21 @@ func (c *containers) scanWithSearch(ctx context.Context, first *startup, server 
 
 // with returns the launcher of the same image with further settings.
 func (c *containers) with(changes changes) *containers {
-	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, files: c.files, hasWorkspace: c.hasWorkspace}
+	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, hasWorkspace: c.hasWorkspace}
 }
 
 // withoutNetwork returns the launcher of the throw-away containers. For `run` they start
 // from a copy of the first container, since they could not install anything themselves.
 func (c *containers) withoutNetwork(ctx context.Context) (*containers, error) {
 	offline := c.with(changes{network: "none"})
-	if c.target.Run == "" {
+	if c.Target.Run == "" {
 		return offline, nil
 	}
 	var err error
 	if offline.image, err = c.latest.Load().server.Commit(ctx); err != nil {
 		return nil, fmt.Errorf("keeping what `run` has installed: %w", err)
 	}
-	offline.target.Run, offline.hasWorkspace = withoutSetUp(c.target.Run), true
+	offline.Target.Run, offline.hasWorkspace = cmdline.WithoutInstall(c.Target.Run), true
 	return offline, nil
 }
 
@@ -114,18 +114,18 @@ func (a *attempts) Help(settings discover.Settings) (string, bool) {
 func (a *attempts) run(settings discover.Settings, patience time.Duration) (discover.Outcome, bool) {
 	host := a.offline.with(a.offline.changesFor(settings, a.offline.image))
 	host.Plan.ControlOnly = true
-	started, err := host.startUp(a.ctx, host, host.token.launchWith(host.target))
+	started, err := host.startUp(a.ctx, host, host.settings().WithToken(host.token))
 	if err == nil {
-		started.waiter.patience, started.waiter.stallTime = min(started.waiter.patience, patience), attemptStallTime
-		started.waiter.waiting = nil
-		err = started.await(a.ctx)
+		started.waiter.Patience, started.waiter.StallTime = min(started.waiter.Patience, patience), attemptStallTime
+		started.waiter.Waiting = nil
+		err = started.probe(a.ctx)
 		started.stop()
 		go func() { _ = host.latest.Load().sidecar.Remove() }() // A failure is reported on release.
 	}
 	switch {
 	case a.ctx.Err() != nil:
 		return discover.Outcome{}, false
-	case errors.Is(err, errNotStarted):
+	case errors.Is(err, diagnose.ErrNotStarted):
 		return discover.Outcome{Status: discover.Exited, Summary: "it could not be started"}, true
 	case err != nil:
 		a.err = err
@@ -135,74 +135,14 @@ func (a *attempts) run(settings discover.Settings, patience time.Duration) (disc
 }
 
 // outcome describes a start that has been stopped.
-func (s *startup) outcome() discover.Outcome {
-	outcome := discover.Outcome{Status: s.seen.status(), Output: s.output.text(), Reply: s.seen.errorReplies()}
-	switch outcome.Status {
-	case discover.Stdio:
-		outcome.Summary = "it speaks stdio"
-	case discover.Silent:
-		outcome.Summary = "it opens no port"
-	case discover.Exited:
-		outcome.Summary = fmt.Sprintf("it exits with code %d", s.seen.exit.Code)
-		if line := secret.Scrub(discover.Cause(outcome.Output)); line != "" {
-			outcome.Summary += " (" + inert.Clip(line, 160) + ")"
-		}
-	case discover.Failing:
-		outcome.Summary = "it listens, and does not answer as MCP"
-		replies := firstReplies(s.seen.capture)
-		if at := slices.IndexFunc(replies, isError); at >= 0 {
-			outcome.Summary = "it answers " + describe(replies[at])
-		}
-	case discover.RequiresAuth:
-		outcome.Summary = "it asks for a token"
-	case discover.ServesSSE:
-		outcome.Summary = "it serves HTTP+SSE"
-	case discover.Serves:
-		outcome.Summary = "it serves MCP over HTTP"
-	}
-	return outcome
-}
+func (s *startup) outcome() discover.Outcome { return diagnose.Outcome(s.seen, s.output.Text()) }
 
-func (seen observation) status() discover.Status {
-	switch {
-	case ready(seen.capture):
-		return statusOf(seen.capture)
-	case seen.stdio:
-		return discover.Stdio
-	case seen.exit != nil:
-		return discover.Exited
-	case len(seen.view.Listeners) == 0:
-		return discover.Silent
-	default:
-		return discover.Failing
+// diagnoseStarted adds what a search tried. Where there was none, the repository may still give a lead.
+func (s *scanner) diagnoseStarted(started *startup, server capture.Server, hints []string) error {
+	if started.search == nil {
+		started.search = new(discover.Search(s.query(started.outcome(), engine.Image{}), nil))
 	}
-}
-
-func statusOf(c *capture.Capture) discover.Status {
-	status := discover.Failing
-	for _, endpoint := range c.Endpoints {
-		switch reply := endpoint.Control().Reply; {
-		case endpoint.Served() && endpoint.Era != capture.SSE:
-			return discover.Serves
-		case endpoint.Served():
-			status = discover.ServesSSE
-		case reply.Status == http.StatusUnauthorized ||
-			mentionsAny(strings.ToLower(reply.Body), "token", "authoriz", "authentic", "api key"):
-			status = max(status, discover.RequiresAuth)
-		}
-	}
-	return status
-}
-
-// errorReplies is the text of the errors and challenges that normal requests got.
-func (seen observation) errorReplies() string {
-	var lines []string
-	for _, reply := range firstReplies(seen.capture) {
-		if isError(reply) {
-			lines = append(lines, cmp.Or(strings.TrimSpace(reply.Header.Get("WWW-Authenticate")+"\n"+reply.Body), reply.Summary()))
-		}
-	}
-	return strings.Join(slices.Compact(lines), "\n")
+	return s.advisor().NoAnswer(started.seen, server, hints, *started.search)
 }
 
 func notesOn(found discover.Result) []string {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/workspace"
@@ -60,10 +61,8 @@ func (t Target) secrets(root string) secret.List {
 
 // configFiles are those of `files` that hold settings, and the .env files that a server may load by itself.
 func (t Target) configFiles(root string) []string {
-	var names, found []string
-	for _, file := range t.Files {
-		names = append(names, file.Source)
-	}
+	var found []string
+	names := sources(t.Files)
 	if t.Builds() || t.Run != "" {
 		names = append(names, filepath.Join(t.Context, ".env"), filepath.Join(t.Context, ".env.local"))
 	}
@@ -111,15 +110,6 @@ func secretsInFiles(paths []string) secret.List {
 	return list
 }
 
-func parseEnvironment(lines []string) []Variable {
-	var variables []Variable
-	for _, line := range lines {
-		name, value, _ := strings.Cut(line, "=")
-		variables = append(variables, Variable{Name: name, Value: value})
-	}
-	return variables
-}
-
 // conceal adds the secrets among a server's settings, and those that the plan now has, to what no output may hold.
 func (s *scanner) conceal(settings Target) {
 	found := settings.secrets(s.Workspace)
@@ -148,7 +138,7 @@ func (s *scanner) logged(title string, task func(output io.Writer) error) error 
 	w.Close()
 	showing.Wait()
 	if err != nil {
-		return fmt.Errorf("%w%s", err, quoted("The end of its output:", tail.Log()))
+		return fmt.Errorf("%w%s", err, diagnose.Quoted("The end of its output:", tail.Log().Tail))
 	}
 	return nil
 }

@@ -12,18 +12,24 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/diagnose"
+	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/placeholder"
 	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
-// What a trial and a restart may take on top of a multiple of the server's first start-up.
-const trialSlack, restartSlack = 3 * time.Second, 30 * time.Second
+// trialSlack is what a trial may take on top of a multiple of the server's first start-up.
+const trialSlack = 3 * time.Second
 
 // A launcher starts the scan's server, as often as asked.
 type launcher interface {
-	start(ctx context.Context, l launch, output io.Writer) (*instance, error)
+	start(ctx context.Context, l launch.Settings, output io.Writer) (*instance, error)
+	// startAgain replaces the latest instance, which has been stopped.
+	startAgain(ctx context.Context, l launch.Settings, output io.Writer) (*instance, error)
 	// apart reports whether two instances can run at once without meeting.
 	apart() bool
 	// done says that no more instances will be started, and may end those that run.
@@ -32,8 +38,8 @@ type launcher interface {
 
 // An instance is one start of the server.
 type instance struct {
-	prober
-	exits *exitWatcher
+	await.Prober
+	exits *await.ExitWatcher
 	stdin io.WriteCloser
 	// stop ends it, and returns when all its output has been delivered.
 	stop func()
@@ -42,10 +48,10 @@ type instance struct {
 // A startup follows an instance from its start until it has been probed, or has failed to come up.
 type startup struct {
 	*instance
-	waiter waiter
+	waiter await.Waiter
 	log    *capture.LogWatcher
-	output *transcript
-	seen   observation
+	output *await.Transcript
+	seen   await.Observation
 	// search is set when other settings were tried in vain.
 	search *discover.Result
 
@@ -55,44 +61,40 @@ type startup struct {
 }
 
 // startUp starts an instance, with a waiter that is ready to run.
-func (s *scanner) startUp(ctx context.Context, host launcher, l launch) (*startup, error) {
-	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &transcript{redactor: s.redactor}}
+func (s *scanner) startUp(ctx context.Context, host launcher, l launch.Settings) (*startup, error) {
+	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &await.Transcript{Redactor: s.redactor}}
 	started.log.Excuse = s.echoesCommand
-	stdio := &stdioCheck{believeLog: s.target.Port == 0, keepOpen: s.needsStdin}
+	stdio := &await.StdioCheck{BelieveLog: s.Target.Port == 0, KeepOpen: s.needsStdin}
 	var err error
 	if started.instance, err = host.start(ctx, l, io.MultiWriter(started.log, started.output, stdio)); err != nil {
 		return nil, err
 	}
-	stdio.begin(started.stdin)
+	stdio.Begin(started.stdin)
 	started.waiter = s.waiter(started, started)
-	started.waiter.stdio, started.waiter.log = stdio, started.output.text
+	started.waiter.Stdio, started.waiter.Log = stdio, started.output.Text
 	return started, nil
 }
 
-// await probes the instance as soon as it answers.
-func (s *startup) await(ctx context.Context) (err error) {
-	s.seen, err = s.waiter.run(ctx)
+// probe probes the instance as soon as it answers.
+func (s *startup) probe(ctx context.Context) (err error) {
+	s.seen, err = s.waiter.Run(ctx)
 	return err
 }
 
-func (s *startup) ended(ctx context.Context, within time.Duration) *capture.Exit {
-	return s.exits.ended(ctx, within)
+func (s *startup) Ended(ctx context.Context, within time.Duration) *capture.Exit {
+	return s.exits.Ended(ctx, within)
 }
 
 // restart replaces the instance by one that has forgotten its failed logins. The log goes on.
-func (s *startup) restart(ctx context.Context, host launcher, l launch) error {
+func (s *startup) restart(ctx context.Context, host launcher, l launch.Settings) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped {
-		return errNotRestarted
+		return await.ErrNotRestarted
 	}
 	s.instance.stop()
 	s.instance.stop = func() {}
-	start := host.start
-	if contained, ok := host.(*containers); ok {
-		start = contained.startAgain
-	}
-	next, err := start(ctx, l, io.MultiWriter(s.log, s.output))
+	next, err := host.startAgain(ctx, l, io.MultiWriter(s.log, s.output))
 	if err == nil {
 		s.instance = next
 	}
@@ -105,45 +107,34 @@ func (s *startup) stop() {
 	defer s.mu.Unlock()
 	s.instance.stop()
 	s.stopped = true
-	if !ready(s.seen.capture) && s.waiter.stdio.wasAnswered() {
-		s.seen.stdio = true
+	if !await.Ready(s.seen.Capture) && s.waiter.Stdio.WasAnswered() {
+		s.seen.Stdio = true
 	}
 }
 
 // probeStarted starts a server that is rampart's own and sends it every probe. It leaves the server running.
 func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, error) {
 	s.Plan.Stress, s.Plan.Disposable = true, true
-	l := s.token.launchWith(s.target)
+	l := s.settings().WithToken(s.token)
 	started, err := s.startUp(ctx, host, l)
 	if err != nil {
 		return nil, err
 	}
-	started.waiter.restart = func(ctx context.Context, why string) error {
+	started.waiter.Restart = func(ctx context.Context, why string) error {
 		s.step("Restarting the server, %s", why)
 		return started.restart(ctx, host, l)
 	}
-	if err := started.await(ctx); err != nil {
+	if err := started.probe(ctx); err != nil {
 		host.done()
 		started.stop()
 		return nil, err
 	}
-	if !started.exitedWithItsInput() {
+	if !started.waiter.Stdio.EndedServer(started.seen, started.output.Text()) {
 		return started, nil
 	}
 	started.stop()
 	s.needsStdin = true
 	return s.probeStarted(ctx, host)
-}
-
-// exitedWithItsInput recognises an HTTP server that was still starting when its input was closed.
-// It may have answered some probes on its way out.
-func (s *startup) exitedWithItsInput() bool {
-	stdio, exit := s.waiter.stdio, s.seen.exit
-	if exit == nil || exit.Code != 0 || !stdio.hungUp || stdio.wasAnswered() {
-		return false
-	}
-	output := s.output.text()
-	return strings.Contains(output, "stdin") || len(discover.Announcements(output)) > 0
 }
 
 // scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
@@ -159,20 +150,20 @@ func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture
 func (s *scanner) conclude(
 	ctx context.Context, host launcher, started *startup, server capture.Server, hints []string,
 ) (*capture.Capture, error) {
-	withTrials := s.token.made() && ready(started.seen.capture) && started.seen.capture.Served()
+	withTrials := s.token.Made() && await.Ready(started.seen.Capture) && started.seen.Capture.Served()
 	if !withTrials {
 		host.done()
 	}
 	started.stop()
 	seen := started.seen
-	server.Log, server.TokenInvented = started.log.Log(), s.token.made()
-	if seen.exit != nil && server.Kind.Contained() && outOfProcesses(server.Log) {
-		seen.exit.AtLimit = true
+	server.Log, server.TokenInvented = started.log.Log(), s.token.Made()
+	if seen.Exit != nil && server.Kind.Contained() && diagnose.OutOfProcesses(server.Log) {
+		seen.Exit.AtLimit = true
 	}
-	if !ready(seen.capture) {
+	if !await.Ready(seen.Capture) {
 		return nil, s.diagnoseStarted(started, server, hints)
 	}
-	c := seen.record(server)
+	c := seen.Record(server)
 	var err error
 	if withTrials {
 		c.Trials, err = s.trials(ctx, host, seen)
@@ -182,14 +173,14 @@ func (s *scanner) conclude(
 
 // echoesCommand recognises npm, yarn or `sh -x` printing a command line that rampart put the token on.
 func (s *scanner) echoesCommand(line string) bool {
-	onCommandLine := strings.Contains(s.target.Run+strings.Join(s.target.Args, " "), placeholder.Token)
+	onCommandLine := strings.Contains(s.Target.Run+strings.Join(s.Target.Args, " "), placeholder.Token)
 	marker, _, _ := strings.Cut(line, " ")
 	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(secret.Token)) &&
 		!strings.Contains(strings.ToLower(line), "bearer ")
 }
 
 // trials starts the server again with each bad token. The first instance is gone by now, so they cannot disturb its battery.
-func (s *scanner) trials(ctx context.Context, host launcher, first observation) ([]capture.Trial, error) {
+func (s *scanner) trials(ctx context.Context, host launcher, first await.Observation) ([]capture.Trial, error) {
 	s.step("Starting the server with an empty and a one-character token")
 	trials := []capture.Trial{{Token: capture.EmptyToken}, {Token: capture.ShortToken}}
 	var group errgroup.Group
@@ -205,43 +196,36 @@ func (s *scanner) trials(ctx context.Context, host launcher, first observation) 
 	return trials, nil
 }
 
-func (s *scanner) try(ctx context.Context, host launcher, first observation, trial *capture.Trial) error {
+func (s *scanner) try(ctx context.Context, host launcher, first await.Observation, trial *capture.Trial) error {
 	output := capture.NewLogWatcher(secret.Redactor{})
-	running, err := host.start(ctx, trialLaunch(s.target, trial.Token), output)
+	running, err := host.start(ctx, s.settings().WithTrialToken(trial.Token), output)
 	if errors.Is(err, errPortTaken) {
 		return nil // Nothing can be learnt, which is what an empty trial says.
 	} else if err != nil {
 		return err
 	}
 	wait := s.waiter(running, running.exits)
-	wait.plan.Token, wait.plan.SecondToken, wait.plan.ControlOnly = string(trial.Token), "", true
-	wait.plan.EmptyToken = trial.Token == capture.EmptyToken
-	wait.patience, wait.waiting = min(wait.patience, 3*first.waited+trialSlack), nil
-	named := wait.wanted
-	wait.wanted = func(port uint16) bool { return named(port) && !first.hasNoMCP(port) }
-	seen, err := wait.run(ctx)
-	if ready(seen.capture) {
-		trial.Endpoint = seen.capture.Endpoints[max(0, slices.IndexFunc(seen.capture.Endpoints, (*capture.Endpoint).Served))]
+	wait.Plan.Token, wait.Plan.SecondToken, wait.Plan.ControlOnly = string(trial.Token), "", true
+	wait.Plan.EmptyToken = trial.Token == capture.EmptyToken
+	wait.Patience, wait.Waiting = min(wait.Patience, 3*first.Waited+trialSlack), nil
+	named := wait.Wanted
+	wait.Wanted = func(port uint16) bool { return named(port) && !first.HasNoMCP(port) }
+	seen, err := wait.Run(ctx)
+	if await.Ready(seen.Capture) {
+		trial.Endpoint = seen.Capture.Endpoints[max(0, slices.IndexFunc(seen.Capture.Endpoints, (*capture.Endpoint).Served))]
 	}
 	running.stop()
 	// An exit is to the server's credit only if the token can have been the reason.
-	collided := mentionsAny(strings.ToLower(strings.Join(output.Log().Tail, "\n")), "address already in use", "eaddrinuse")
-	trial.Exited = seen.exit != nil && !seen.exit.AtLimit && !collided
+	collided := strutil.HasAny(strings.ToLower(strings.Join(output.Log().Tail, "\n")), "address already in use", "eaddrinuse")
+	trial.Exited = seen.Exit != nil && !seen.Exit.AtLimit && !collided
 	return err
-}
-
-// hasNoMCP reports whether a port was probed and served no MCP, as one for metrics.
-func (seen observation) hasNoMCP(port uint16) bool {
-	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
-	return slices.ContainsFunc(texts(seen.probed), onPort) &&
-		!slices.ContainsFunc(seen.capture.Endpoints, func(d *capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
 }
 
 var errPortTaken = errors.New("stop what listens there, or give the server another `port`")
 
 // checkPortFree keeps a stranger that has the server's port from being scanned in its place.
 // The prober sees that port alone.
-func checkPortFree(ctx context.Context, from prober) error {
+func checkPortFree(ctx context.Context, from await.Prober) error {
 	view, err := from.Look(ctx)
 	if len(view.Listeners) > 0 {
 		return fmt.Errorf("%s is already in use; %w", view.Listeners[0], errPortTaken)

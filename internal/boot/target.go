@@ -2,6 +2,7 @@ package boot
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -38,3 +39,29 @@ type Variable struct{ Name, Value string }
 
 // A File is a file or folder to copy into the server's container.
 type File struct{ Source, Destination string }
+
+func parseEnvironment(lines []string) []Variable {
+	var variables []Variable
+	for _, line := range lines {
+		name, value, _ := strings.Cut(line, "=")
+		variables = append(variables, Variable{Name: name, Value: value})
+	}
+	return variables
+}
+
+// assignments spells each variable as NAME=value.
+func assignments(variables []Variable) []string {
+	var lines []string
+	for _, v := range variables {
+		lines = append(lines, v.Name+"="+v.Value)
+	}
+	return lines
+}
+
+func sources(files []File) []string {
+	var all []string
+	for _, file := range files {
+		all = append(all, file.Source)
+	}
+	return all
+}

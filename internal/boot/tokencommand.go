@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/process"
 	"github.com/rampart/rampart/internal/capture"
@@ -35,30 +37,30 @@ func localShell(dir string, env []string) shell {
 }
 
 // withTokenCommand returns a prober that gets its token from `token-command`, if there is one.
-func (s *scanner) withTokenCommand(from prober, run shell) prober {
+func (s *scanner) withTokenCommand(from await.Prober, run shell) await.Prober {
 	if s.TokenCommand == "" {
 		return from
 	}
 	s.latestShell.Store(&run)
-	return &commandProber{prober: from, scanner: s}
+	return &commandProber{Prober: from, scanner: s}
 }
 
 // A commandProber runs `token-command` when the server first answers, and after each restart.
 type commandProber struct {
-	prober
+	await.Prober
 	scanner *scanner
 	token   string
 }
 
 func (p *commandProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Capture, error) {
 	if plan.ControlOnly {
-		return p.prober.Probe(ctx, plan)
+		return p.Prober.Probe(ctx, plan)
 	}
 	if p.token == "" {
 		first := plan
 		first.ControlOnly = true
-		c, err := p.prober.Probe(ctx, first)
-		if err != nil || !ready(c) {
+		c, err := p.Prober.Probe(ctx, first)
+		if err != nil || !await.Ready(c) {
 			return c, err
 		}
 		if p.token, err = p.scanner.runTokenCommand(ctx); err != nil {
@@ -67,12 +69,12 @@ func (p *commandProber) Probe(ctx context.Context, plan probe.Plan) (*capture.Ca
 	}
 	plan.Hide = plan.Secrets()
 	plan.Token, plan.RenewToken = p.token, p.scanner.runTokenCommand
-	return p.prober.Probe(ctx, plan)
+	return p.Prober.Probe(ctx, plan)
 }
 
 func (s *scanner) runTokenCommand(ctx context.Context) (string, error) {
 	s.step("Running token-command")
-	ctx, cancel := context.WithTimeout(ctx, s.target.StartupTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.Target.StartupTimeout)
 	defer cancel()
 	stdout, stderr := &cappedBuffer{limit: longestToken}, capture.NewLogWatcher(s.redactor)
 	run := *s.latestShell.Load()
@@ -81,15 +83,15 @@ func (s *scanner) runTokenCommand(ctx context.Context) (string, error) {
 	token := strings.TrimSpace(stdout.text.String())
 	switch {
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("it did not end within `startup-timeout` (%s)", s.target.StartupTimeout)
+		return "", fmt.Errorf("it did not end within `startup-timeout` (%s)", s.Target.StartupTimeout)
 	case err != nil:
 		return "", fmt.Errorf("it could not be run: %w", err)
 	case strings.HasPrefix(token, "OCI runtime exec failed"):
 		return "", errors.New("it needs /bin/sh, which could not be started in the server's container")
 	case code != 0:
-		return "", fmt.Errorf("it exited with code %d%s", code, quoted("Its error output:", stderr.Log()))
+		return "", fmt.Errorf("it exited with code %d%s", code, diagnose.Quoted("Its error output:", stderr.Log().Tail))
 	case token == "" && !stdout.overflowed:
-		return "", fmt.Errorf("it printed nothing%s", quoted("Its error output:", stderr.Log()))
+		return "", fmt.Errorf("it printed nothing%s", diagnose.Quoted("Its error output:", stderr.Log().Tail))
 	case stdout.overflowed || strings.ContainsFunc(token, unicode.IsControl):
 		return "", errors.New("it printed more than a token. Have it print one line, as by adding `| tail -n 1`")
 	}

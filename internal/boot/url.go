@@ -9,9 +9,9 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/loopback"
@@ -22,14 +22,14 @@ const lookupTime = 5 * time.Second
 
 // scanURL returns a capture even when nothing answered, since its misses are then the audit's evidence.
 func (s *scanner) scanURL(ctx context.Context) (*capture.Capture, error) {
-	endpoint, err := url.Parse(s.target.URL)
+	endpoint, err := url.Parse(s.Target.URL)
 	if err != nil {
 		return nil, errors.New("url: is not a URL") // The parser's error would repeat its password.
 	}
 	local := aim(ctx, &s.Plan, endpoint)
 	name := (&url.URL{Scheme: endpoint.Scheme, Host: endpoint.Host, Path: endpoint.Path, RawPath: endpoint.RawPath}).String()
 
-	var from prober = localProber(nil)
+	var from await.Prober = await.LocalProber(nil)
 	if local && s.InAction {
 		// Without an engine, this container's own localhost is the only one to be had.
 		if session, err := engine.Open(ctx); err == nil {
@@ -42,74 +42,21 @@ func (s *scanner) scanURL(ctx context.Context) (*capture.Capture, error) {
 		}
 	}
 
-	c, err := s.awaitURL(ctx, from, name)
+	patience := s.Target.StartupTimeout
+	c, err := await.URL(ctx, from, s.Plan, patience, func() { s.step("Waiting up to %s for %s", patience, name) })
 	if err != nil {
 		return nil, err
 	}
-	return observation{capture: c}.record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
+	return await.Observation{Capture: c}.Record(capture.Server{Kind: capture.RunningURL, Name: name}), nil
 }
 
 // stepProber is where "localhost" means what it does to the job's other steps.
-func (s *scanner) stepProber(ctx context.Context, session *engine.Session) (prober, error) {
+func (s *scanner) stepProber(ctx context.Context, session *engine.Session) (await.Prober, error) {
 	network, err := session.StepNetwork(ctx)
 	if err != nil || network == "" {
-		return localProber(nil), err
+		return await.LocalProber(nil), err
 	}
 	return s.joinNamespace(ctx, session, network)
-}
-
-// awaitURL probes, and gives a server that an earlier step has only just started the time to come up.
-func (s *scanner) awaitURL(ctx context.Context, from prober, name string) (*capture.Capture, error) {
-	deadline := time.Now().Add(s.target.StartupTimeout)
-	var steady steadiness
-	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
-		c, err := probeForgivingSlash(ctx, from, s.Plan)
-		if err != nil || ready(c) || !c.Answered() && !starting(c) || time.Now().After(deadline) {
-			return c, err
-		}
-		replies := firstReplies(c)
-		isSteady := steady.hasLasted(stallTime, observation{capture: c})
-		if isSteady && slices.ContainsFunc(replies, isError) && !slices.ContainsFunc(replies, warmsUp) {
-			return c, nil
-		}
-		if retry == shortestRetry {
-			s.step("Waiting up to %s for %s", s.target.StartupTimeout, name)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(min(retry, time.Until(deadline))):
-		}
-	}
-}
-
-// probeForgivingSlash probes, and when nothing answers at paths that end with a slash, tries them without it.
-func probeForgivingSlash(ctx context.Context, from prober, plan probe.Plan) (*capture.Capture, error) {
-	asTyped, err := from.Probe(ctx, plan)
-	if err != nil || asTyped.Answered() || starting(asTyped) {
-		return asTyped, err
-	}
-	var trimmed []string
-	for _, path := range plan.Paths {
-		trimmed = append(trimmed, cmp.Or(strings.TrimRight(path, "/"), "/"))
-	}
-	if slices.Equal(trimmed, plan.Paths) {
-		return asTyped, nil
-	}
-	plan.Paths = trimmed
-	c, err := from.Probe(ctx, plan)
-	if err == nil && !c.Answered() {
-		return asTyped, nil
-	}
-	return c, err
-}
-
-// starting reports whether every miss is what a server, or the proxy before it, gives until it is up.
-func starting(c *capture.Capture) bool {
-	return !slices.ContainsFunc(c.Misses, func(m capture.Miss) bool {
-		r := m.Exchange.Reply
-		return r.Failure != capture.Unreachable && r.Failure != capture.Dropped && r.Status < 500
-	})
 }
 
 // aim points the plan at a URL, and reports whether that is on this machine.

@@ -3,14 +3,16 @@ package discover
 import (
 	"slices"
 	"strings"
+
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 // weakens reports whether setting this name could turn a defence off, or move the server to another address.
 // Such a setting is never chosen, since the grade would then be of a server that nobody ships.
 func (n name) weakens() bool {
 	lower := strings.ToLower(string(n))
-	return hasAny(lower, "disable", "insecure", "unsafe", "danger", "bypass") ||
-		hasAny(lower, "unauth", "noauth", "anonymous", "allow", "trust", "rebind") ||
+	return strutil.HasAny(lower, "disable", "insecure", "unsafe", "danger", "bypass") ||
+		strutil.HasAny(lower, "unauth", "noauth", "anonymous", "allow", "trust", "rebind") ||
 		n.has("no", "skip", "without", "ignore", "off", "optional", "permit", "unprotected") ||
 		n.has("cors", "csrf", "origin", "origins", "hosts", "verify", "validate", "passthrough", "protection") ||
 		n.has("require", "required", "enforce") || n.isSecret() && n.has("enable", "enabled", "use", "check") ||

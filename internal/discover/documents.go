@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/project"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 // The limits of what is read of one repository.
@@ -78,13 +79,13 @@ func originOf(name, dir string) Origin {
 	extension := path.Ext(base)
 	atTop := path.Dir(name) == dir || path.Dir(name) == "."
 	switch {
-	case hasAny(base, "_test.", ".test.", ".spec.", ".d.ts", "changelog") || strings.HasPrefix(base, "test_"):
+	case strutil.HasAny(base, "_test.", ".test.", ".spec.", ".d.ts", "changelog") || strings.HasPrefix(base, "test_"):
 		return 0
 	case base == "server.json" || base == "package.json":
 		return Manifest
 	case strings.TrimSuffix(base, extension) == "readme" && atTop:
 		return Readme
-	case strings.Contains(base, "env") && hasAny(base, "example", "sample", "template"),
+	case strings.Contains(base, "env") && strutil.HasAny(base, "example", "sample", "template"),
 		strings.Contains(base, "compose") && (extension == ".yml" || extension == ".yaml"):
 		return Example
 	case extension == ".md" || extension == ".mdx":
@@ -100,15 +101,11 @@ func originOf(name, dir string) Origin {
 func linesAboutSettings(source string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(source) {
-		if hasAny(line, "env", "Env", "TRANSPORT", `"--`, `'--`) {
+		if strutil.HasAny(line, "env", "Env", "TRANSPORT", `"--`, `'--`) {
 			kept.WriteString(line)
 		} else {
 			kept.WriteByte('\n')
 		}
 	}
 	return kept.String()
-}
-
-func hasAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

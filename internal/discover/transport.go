@@ -3,6 +3,8 @@ package discover
 import (
 	"slices"
 	"strings"
+
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 const mostCommands = 20
@@ -183,7 +185,7 @@ func commandHints(d *Document) []hint {
 		}
 	}
 	for i, line := range linesOf(d.Text) {
-		if !hasAny(line, "ttp", "sse", "serve", "start", "treamable", "mcp") || otherProgram().MatchString(line) {
+		if !strutil.HasAny(line, "ttp", "sse", "serve", "start", "treamable", "mcp") || otherProgram().MatchString(line) {
 			continue
 		}
 		add(Subcommand, firstGroup(exampleCommand(), line), described, i)

@@ -1,44 +1,49 @@
-package boot
+// Package diagnose explains why a server could not be scanned: what happened, the evidence, and what to type next.
+package diagnose
 
 import (
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
-// diagnose explains a server that never answered as MCP: what happened, the evidence, and what to type next.
-func (s *scanner) diagnose(seen observation, server capture.Server, hints []string) error {
-	return s.diagnosis(seen, server, hints, discover.Result{})
+// An Advisor fits its advice to what the user has set.
+type Advisor struct {
+	InAction bool
+	// Attached is set for a container that rampart did not start.
+	Attached bool
+	// These are the options of the same names. Env holds NAME=value.
+	Context, Run   string
+	Args, Env      []string
+	Port           uint16
+	StartupTimeout time.Duration
+	Redactor       secret.Redactor
 }
 
-// diagnoseStarted adds what a search tried. Where there was none, the repository may still give a lead.
-func (s *scanner) diagnoseStarted(started *startup, server capture.Server, hints []string) error {
-	if started.search == nil {
-		started.search = new(discover.Search(s.query(started.outcome(), engine.Image{}), nil))
-	}
-	return s.diagnosis(started.seen, server, hints, *started.search)
-}
-
-func (s *scanner) diagnosis(seen observation, server capture.Server, hints []string, search discover.Result) error {
+// NoAnswer explains a server that never answered as MCP. Any hints replace the advice for one that exited.
+func (a Advisor) NoAnswer(seen await.Observation, server capture.Server, hints []string, search discover.Result) error {
 	if server.Log == nil {
 		server.Log = new(capture.Log)
 	}
-	what, advice := s.explain(seen, server, search)
+	what, advice := a.explain(seen, server, search)
 	switch {
-	case len(hints) > 0 && seen.exit != nil:
+	case len(hints) > 0 && seen.Exit != nil:
 		advice = strings.Join(hints, "\n")
 	case len(search.Best.Settings) > 0:
-		advice = s.bestLead(search)
+		advice = a.bestLead(search)
 	}
-	command := inert.CommandLine(s.redactor.Lines(server.Command))
-	evidence := answers(seen.capture) + quoted("The end of its log:", server.Log) + listAttempts(search)
+	command := inert.CommandLine(a.Redactor.Lines(server.Command))
+	evidence := answers(seen.Capture) + Quoted("The end of its log:", server.Log.Tail) + listAttempts(search)
 	return fmt.Errorf("%s\nCommand: %s%s\n%s", what, command, evidence, advice)
 }
 
@@ -47,7 +52,7 @@ func listAttempts(search discover.Result) string {
 	for _, attempt := range search.Tried {
 		lines = append(lines, attempt.Settings.String()+": "+attempt.Summary)
 	}
-	text := quoted("Also tried, with no network:", &capture.Log{Tail: atMost(20, lines)})
+	text := Quoted("Also tried, with no network:", strutil.AtMost(20, lines))
 	if search.TimedOut {
 		text += "\nThe search for settings ran out of time."
 	}
@@ -55,23 +60,24 @@ func listAttempts(search discover.Result) string {
 }
 
 // bestLead goes on from the attempt that got furthest, whose advice replaces that for the first start.
-func (s *scanner) bestLead(search discover.Result) string {
+func (a Advisor) bestLead(search discover.Result) string {
 	best := search.Best
 	lead := fmt.Sprintf("The closest was %s, where %s.", inert.Quote(best.Settings.String()), best.Summary)
 	if best.Status == discover.Stdio {
-		return lead + "\n" + s.switchToHTTP(search)
+		return lead + "\n" + a.switchToHTTP(search)
 	}
-	log := capture.NewLogWatcher(s.redactor)
-	_, _ = io.WriteString(log, lastLines(12, best.Output)) // A watcher takes everything.
+	log := capture.NewLogWatcher(a.Redactor)
+	_, _ = io.WriteString(log, strutil.LastLines(12, best.Output)) // A watcher takes everything.
 	return fmt.Sprintf("%s%s\nSet those, and whatever else it needs, with %s. If it needs a database or another service, "+
-		"start that first and set `network` to its Docker network.", lead, quoted("The end of that log:", log.Log()), s.settingNames())
+		"start that first and set `network` to its Docker network.", lead, Quoted("The end of that log:", log.Log().Tail), a.settingNames())
 }
 
-func listeningOn(view sockets.View) string {
+// ListeningOn says where a server listens.
+func ListeningOn(view sockets.View) string {
 	if len(view.Listeners) == 0 {
 		return "it listens on no port"
 	}
-	return "it listens on " + strings.Join(atMost(8, texts(view.Listeners)), ", ")
+	return "it listens on " + strings.Join(strutil.AtMost(8, strutil.Of(view.Listeners)), ", ")
 }
 
 // answers lists what each address said, with the routes that said the same on one line.
@@ -103,7 +109,7 @@ func answers(c *capture.Capture) string {
 	for i, answer := range said {
 		said[i] = answer + " at " + strings.Join(routes[answer], ", ")
 	}
-	return quoted("What came back:", &capture.Log{Tail: atMost(12, said)})
+	return Quoted("What came back:", strutil.AtMost(12, said))
 }
 
 func describe(r capture.Reply) string {
@@ -114,28 +120,17 @@ func describe(r capture.Reply) string {
 		return fmt.Sprintf("%s to %s", r.Summary(), inert.Clip(location, 120))
 	case r.Status/100 == 2 && r.Header.MediaType() != "":
 		return fmt.Sprintf("%s (%s)", r.Summary(), inert.Clip(r.Header.MediaType(), 40))
-	case isError(r) && strings.TrimSpace(r.Body) != "" && r.Header.MediaType() != "text/html":
+	case await.IsError(r) && strings.TrimSpace(r.Body) != "" && r.Header.MediaType() != "text/html":
 		return fmt.Sprintf("%s (%s)", r.Summary(), inert.Clip(strings.Join(strings.Fields(r.Body), " "), 300))
 	default:
 		return r.Summary()
 	}
 }
 
-func atMost(limit int, items []string) []string {
-	if len(items) <= limit {
-		return items
-	}
-	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
-}
-
-// quoted sets a log's tail apart from rampart's own words, on new lines.
-func quoted(heading string, log *capture.Log) string {
-	if len(log.Tail) == 0 {
+// Quoted sets a program's lines apart from rampart's own words, on new lines.
+func Quoted(heading string, lines []string) string {
+	if len(lines) == 0 {
 		return ""
 	}
-	return "\n" + heading + "\n  | " + strings.Join(log.Tail, "\n  | ")
-}
-
-func mentionsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	return "\n" + heading + "\n  | " + strings.Join(lines, "\n  | ")
 }

@@ -1,4 +1,4 @@
-package boot
+package cmdline
 
 import (
 	"slices"
@@ -34,7 +34,7 @@ func TestWhereArgsGo(t *testing.T) {
 		{"tini -- /server", "stdio", "--http", "--http"},
 		{"python", "server.py", "-m other", "-m other"},
 	} {
-		got := commandWith(imageOf(c.entrypoint, c.cmd), strings.Fields(c.args))
+		got := WithArgs(imageOf(c.entrypoint, c.cmd), strings.Fields(c.args))
 		if want := imageOf("", c.want).Cmd; !slices.Equal(got, want) {
 			t.Errorf("%+v: got %q", c, got)
 		}
@@ -58,14 +58,14 @@ func TestTheArgsThatReplaceStdio(t *testing.T) {
 		{"/server", "catalog", subcommand, "http"},
 		{"python", "server.py", flag, "server.py --transport http"},
 	} {
-		if got := argsFor(imageOf(c.entrypoint, c.cmd), nil, c.chosen); !slices.Equal(got, imageOf("", c.want).Cmd) {
+		if got := ArgsFor(imageOf(c.entrypoint, c.cmd), nil, c.chosen); !slices.Equal(got, imageOf("", c.want).Cmd) {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }
 
 func TestAScriptWithoutItsInstall(t *testing.T) {
-	if got := withoutSetUp("cd app && npm ci \\\n --silent\nexport A=b\nnpm start\n"); got != "cd app && export A=b && npm start" {
+	if got := WithoutInstall("cd app && npm ci \\\n --silent\nexport A=b\nnpm start\n"); got != "cd app && export A=b && npm start" {
 		t.Errorf("got %q", got)
 	}
 }

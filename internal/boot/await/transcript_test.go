@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"io"
@@ -10,13 +10,13 @@ import (
 
 func TestATranscriptKeepsBothEndsAndNoPartOfASecret(t *testing.T) {
 	const password = "SECRET-SECRET-SECRET"
-	output := &transcript{redactor: secret.List{password: secret.Setting}.Redactor()}
+	output := &Transcript{Redactor: secret.List{password: secret.Setting}.Redactor()}
 	_, _ = io.WriteString(output, "\x1b[31mfirst\x1b[0m\n")
 	for range 100_000 {
 		_, _ = io.WriteString(output, password+"\n")
 	}
 	_, _ = io.WriteString(output, "last")
-	text := output.text()
+	text := output.Text()
 	if !strings.HasPrefix(text, "first\n") || !strings.HasSuffix(text, "\nlast") || strings.ContainsAny(text, "SECRT") || len(text) > 3*keptOfOutput {
 		t.Errorf("%d bytes, from %q to %q", len(text), text[:30], text[len(text)-30:])
 	}

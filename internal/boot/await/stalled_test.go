@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"testing"
@@ -7,10 +7,10 @@ import (
 
 func TestAServerThatHasJustStartedHasNotStalled(t *testing.T) {
 	var steady steadiness
-	if steady.hasLasted(time.Hour, observation{}) {
+	if steady.hasLasted(time.Hour, Observation{}) {
 		t.Error("the first look counts as an hour without change")
 	}
-	if !steady.hasLasted(0, observation{}) {
+	if !steady.hasLasted(0, Observation{}) {
 		t.Error("the same observation counts as a change")
 	}
 }

@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"context"
@@ -21,33 +21,33 @@ const (
 
 // probeAgainForLateRoutes starts over if the server printed routes only after it had begun to listen,
 // when the probes were already planned. A crash is not repeated, since it might not happen again.
-func (w waiter) probeAgainForLateRoutes(ctx context.Context, seen *observation) error {
+func (w Waiter) probeAgainForLateRoutes(ctx context.Context, seen *Observation) error {
 	late := w.unplannedRoutes(seen)
-	if len(late) == 0 || seen.capture.Outage != nil || seen.restartFailed {
+	if len(late) == 0 || seen.Capture.Outage != nil || seen.restartFailed {
 		return nil
 	}
-	if err := w.restart(ctx, "to probe the routes that it logged late"); err != nil {
+	if err := w.Restart(ctx, "to probe the routes that it logged late"); err != nil {
 		return err
 	}
-	*seen = observation{opened: seen.opened, routes: append(seen.routes, late...)}
-	w.stdio = nil
+	*seen = Observation{opened: seen.opened, routes: append(seen.routes, late...)}
+	w.Stdio = nil
 	return w.awaitAnswer(ctx, seen)
 }
 
 // finish probes the listeners that have opened or become ready meanwhile, and learns whether the server survived.
-func (w waiter) finish(ctx context.Context, seen *observation) error {
-	if w.plan.ControlOnly {
+func (w Waiter) finish(ctx context.Context, seen *Observation) error {
+	if w.Plan.ControlOnly {
 		return nil
 	}
-	again := unready(seen.capture)
-	seen.probed = slices.DeleteFunc(seen.probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
-	for rounds, began := 0, time.Now(); seen.capture.Outage == nil && !seen.restartFailed; {
+	again := unready(seen.Capture)
+	seen.Probed = slices.DeleteFunc(seen.Probed, func(a netip.AddrPort) bool { return slices.Contains(again, a.String()) })
+	for rounds, began := 0, time.Now(); seen.Capture.Outage == nil && !seen.restartFailed; {
 		view, err := w.look(ctx, seen)
 		if err != nil {
 			return err
 		}
 		late := seen.unprobed(view)
-		if len(late) == 0 && w.expectsMore(seen, time.Since(began)) && w.exits.ended(ctx, longestLook) == nil && ctx.Err() == nil {
+		if len(late) == 0 && w.expectsMore(seen, time.Since(began)) && w.Exits.Ended(ctx, longestLook) == nil && ctx.Err() == nil {
 			continue
 		}
 		seen.addListeners(view, late)
@@ -59,8 +59,8 @@ func (w waiter) finish(ctx context.Context, seen *observation) error {
 		if err != nil {
 			return err
 		}
-		seen.probed = append(seen.probed, late...)
-		seen.capture.Merge(more)
+		seen.Probed = append(seen.Probed, late...)
+		seen.Capture.Merge(more)
 		rounds++
 	}
 	seen.unopened = w.unopenedPorts(seen)
@@ -70,27 +70,27 @@ func (w waiter) finish(ctx context.Context, seen *observation) error {
 		return nil
 	}
 	var wait time.Duration
-	if seen.capture.Outage != nil {
+	if seen.Capture.Outage != nil {
 		wait = exitTime
 	}
-	seen.exit = w.exits.ended(ctx, wait)
+	seen.Exit = w.Exits.Ended(ctx, wait)
 	return nil
 }
 
-func (w waiter) expectsMore(seen *observation, waited time.Duration) bool {
-	return !seen.capture.Served() && waited < lingerTime || waited < announcedTime && len(w.unopenedPorts(seen)) > 0
+func (w Waiter) expectsMore(seen *Observation, waited time.Duration) bool {
+	return !seen.Capture.Served() && waited < lingerTime || waited < announcedTime && len(w.unopenedPorts(seen)) > 0
 }
 
-func (seen *observation) unprobed(view sockets.View) []netip.AddrPort {
+func (seen *Observation) unprobed(view sockets.View) []netip.AddrPort {
 	return slices.DeleteFunc(view.Addresses(), func(a netip.AddrPort) bool {
-		return slices.Contains(seen.probed, a) || slices.Contains(seen.moved, a)
+		return slices.Contains(seen.Probed, a) || slices.Contains(seen.moved, a)
 	})
 }
 
 // addListeners adds those of late addresses. The others stay as they were before any restart, as in the capture.
-func (seen *observation) addListeners(view sockets.View, late []netip.AddrPort) {
+func (seen *Observation) addListeners(view sockets.View, late []netip.AddrPort) {
 	isLate := func(port uint16) bool { return slices.Contains(portsOf(late), port) }
-	all := slices.Concat(seen.view.Listeners, view.On(isLate).Listeners)
+	all := slices.Concat(seen.View.Listeners, view.On(isLate).Listeners)
 	slices.SortFunc(all, netip.AddrPort.Compare)
-	seen.view.Listeners = slices.Compact(all)
+	seen.View.Listeners = slices.Compact(all)
 }

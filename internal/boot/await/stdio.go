@@ -1,11 +1,14 @@
-package boot
+package await
 
 import (
 	"bytes"
 	"io"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/rampart/rampart/internal/discover"
 )
 
 const (
@@ -24,12 +27,12 @@ var announcesStdio = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\b(on|over|via|transport)\W+stdio\b|\bstdio (mode|transport)\b`)
 })
 
-// A stdioCheck finds out whether a server speaks MCP on its standard streams, by asking it there.
-type stdioCheck struct {
-	// believeLog lets a last line such as "running on stdio" stand in for an answer.
-	believeLog bool
-	// keepOpen is for a server that exits when its input ends.
-	keepOpen bool
+// A StdioCheck finds out whether a server speaks MCP on its standard streams, by asking it there.
+type StdioCheck struct {
+	// BelieveLog lets a last line such as "running on stdio" stand in for an answer.
+	BelieveLog bool
+	// KeepOpen is for a server that exits when its input ends.
+	KeepOpen bool
 
 	stdin         io.WriteCloser
 	started       time.Time
@@ -39,10 +42,11 @@ type stdioCheck struct {
 	answered, announced time.Time
 }
 
-func (c *stdioCheck) begin(stdin io.WriteCloser) { c.stdin, c.started = stdin, time.Now() }
+// Begin starts the check, once the server has been started.
+func (c *StdioCheck) Begin(stdin io.WriteCloser) { c.stdin, c.started = stdin, time.Now() }
 
 // Write reads the server's output.
-func (c *stdioCheck) Write(p []byte) (int, error) {
+func (c *StdioCheck) Write(p []byte) (int, error) {
 	const longestBanner = 2 << 10
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -51,14 +55,14 @@ func (c *stdioCheck) Write(p []byte) (int, error) {
 		c.answered = time.Now()
 	}
 	c.announced = time.Time{}
-	if c.believeLog && len(p) < longestBanner && announcesStdio().Match(p) {
+	if c.BelieveLog && len(p) < longestBanner && announcesStdio().Match(p) {
 		c.announced = time.Now()
 	}
 	return len(p), nil
 }
 
 // found moves the check on, and reports whether the server had by then shown that it serves stdio and nothing else.
-func (c *stdioCheck) found(now time.Time, listening bool) bool {
+func (c *StdioCheck) found(now time.Time, listening bool) bool {
 	if c == nil {
 		return false
 	}
@@ -66,7 +70,7 @@ func (c *stdioCheck) found(now time.Time, listening bool) bool {
 	case !c.asked && age > askAfter && (!listening || age > hangUpAfter/2):
 		c.asked = true
 		_, _ = io.WriteString(c.stdin, stdioRequest) // A server that has closed its stdin is no stdio server.
-	case !c.hungUp && !c.keepOpen && age > hangUpAfter && !listening && !c.wasAnswered():
+	case !c.hungUp && !c.KeepOpen && age > hangUpAfter && !listening && !c.WasAnswered():
 		c.hungUp = true
 		c.stdin.Close()
 	}
@@ -76,8 +80,18 @@ func (c *stdioCheck) found(now time.Time, listening bool) bool {
 	return overdue(c.answered, answerGrace) || overdue(c.announced, bannerGrace) && !listening
 }
 
-func (c *stdioCheck) wasAnswered() bool {
+// WasAnswered reports whether the server has answered on stdio.
+func (c *StdioCheck) WasAnswered() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return !c.answered.IsZero()
+}
+
+// EndedServer recognises an HTTP server that was still starting when the check closed its input, and exited for that.
+// It may have answered some probes on its way out.
+func (c *StdioCheck) EndedServer(seen Observation, output string) bool {
+	if seen.Exit == nil || seen.Exit.Code != 0 || !c.hungUp || c.WasAnswered() {
+		return false
+	}
+	return strings.Contains(output, "stdin") || len(discover.Announcements(output)) > 0
 }

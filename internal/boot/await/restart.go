@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"context"
@@ -8,36 +8,41 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/boot/sockets"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
-var errNotRestarted = errors.New("the server did not come up again")
+// restartSlack is what a restart may take on top of a multiple of the server's first start-up.
+const restartSlack = 30 * time.Second
+
+// ErrNotRestarted is the failure of a restart.
+var ErrNotRestarted = errors.New("the server did not come up again")
 
 // restartAndWait gets past a lock-out. It returns the server's addresses once it listens on as many ports as before.
-func (w waiter) restartAndWait(ctx context.Context, seen *observation, probing []netip.AddrPort) ([]string, error) {
+func (w Waiter) restartAndWait(ctx context.Context, seen *Observation, probing []netip.AddrPort) ([]string, error) {
 	before, err := w.look(ctx, seen)
 	if err != nil {
 		return nil, err
 	}
 	seen.restartFailed = true
-	if err := w.restart(ctx, "to get past its lock-out"); err != nil {
+	if err := w.Restart(ctx, "to get past its lock-out"); err != nil {
 		return nil, err
 	}
-	for began := time.Now(); time.Since(began) < min(w.patience, 3*seen.waited+restartSlack); {
-		after, err := w.from.Look(ctx)
+	for began := time.Now(); time.Since(began) < min(w.Patience, 3*seen.Waited+restartSlack); {
+		after, err := w.From.Look(ctx)
 		if err != nil {
 			return nil, err
 		}
-		after = after.On(w.wanted)
+		after = after.On(w.Wanted)
 		if len(portsOf(after.Listeners)) >= len(portsOf(before.Listeners)) {
 			seen.restartFailed = false
-			seen.moved = append(seen.moved, movedTo(slices.Concat(probing, seen.probed, seen.moved), before, after)...)
-			return texts(after.Addresses()), nil
+			seen.moved = append(seen.moved, movedTo(slices.Concat(probing, seen.Probed, seen.moved), before, after)...)
+			return strutil.Of(after.Addresses()), nil
 		}
-		if w.exits.ended(ctx, lookInterval(time.Since(began))) != nil || ctx.Err() != nil {
+		if w.Exits.Ended(ctx, lookInterval(time.Since(began))) != nil || ctx.Err() != nil {
 			break
 		}
 	}
-	return nil, errNotRestarted
+	return nil, ErrNotRestarted
 }
 
 // movedTo returns the addresses that have taken the place of probed ones, for a server that takes any free port.

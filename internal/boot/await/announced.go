@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"slices"
@@ -10,20 +10,20 @@ import (
 )
 
 // unopenedPorts are those that the image or the log announces, and on which nothing has listened.
-func (w waiter) unopenedPorts(seen *observation) []capture.AnnouncedPort {
-	announcements := discover.Announcements(w.log())
+func (w Waiter) unopenedPorts(seen *Observation) []capture.AnnouncedPort {
+	announcements := discover.Announcements(w.Log())
 	// A log that names no port that did open gives the address of a proxy or a default, and not its own.
 	isAccurate := slices.ContainsFunc(announcements, func(a discover.Announcement) bool {
 		return slices.Contains(seen.opened, a.Port)
 	})
-	ports := slices.Clone(w.exposed)
+	ports := slices.Clone(w.Exposed)
 	for _, a := range announcements {
 		ports = append(ports, a.Port)
 	}
 	slices.Sort(ports)
 	var unopened []capture.AnnouncedPort
 	for _, port := range slices.Compact(ports) {
-		if port == 0 || slices.Contains(seen.opened, port) || !w.wanted(port) {
+		if port == 0 || slices.Contains(seen.opened, port) || !w.Wanted(port) {
 			continue
 		}
 		withMCP := slices.ContainsFunc(announcements, func(a discover.Announcement) bool {
@@ -36,13 +36,13 @@ func (w waiter) unopenedPorts(seen *observation) []capture.AnnouncedPort {
 
 // unplannedRoutes are the paths that the log announces, less those that have been planned or requested:
 // a log may echo rampart's own requests. Each is tried on every port, since a log may give a proxy's.
-func (w waiter) unplannedRoutes(seen *observation) []probe.Route {
-	announcements := slices.DeleteFunc(discover.Announcements(w.log()), func(a discover.Announcement) bool {
+func (w Waiter) unplannedRoutes(seen *Observation) []probe.Route {
+	announcements := slices.DeleteFunc(discover.Announcements(w.Log()), func(a discover.Announcement) bool {
 		return a.Path == "" || slices.ContainsFunc(seen.routes, func(planned probe.Route) bool { return planned.Path == a.Path })
 	})
 	var requested map[string]bool
-	if len(announcements) > 0 && ready(seen.capture) {
-		requested = requestedPaths(seen.capture)
+	if len(announcements) > 0 && Ready(seen.Capture) {
+		requested = requestedPaths(seen.Capture)
 	}
 	var routes []probe.Route
 	for _, a := range announcements {

@@ -1,4 +1,5 @@
-package boot
+// Package cmdline adds arguments to an image's command or a shell script, so that they reach the server.
+package cmdline
 
 import (
 	"path"
@@ -8,23 +9,24 @@ import (
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
-// commandWith returns the image's CMD for the given `args`. Flags go after the image's
+// WithArgs returns the image's CMD for the given `args`. Flags go after the image's
 // command, unless it has an entrypoint of its own. Anything else replaces the command.
-func commandWith(image engine.Image, args []string) []string {
+func WithArgs(image engine.Image, args []string) []string {
 	switch {
 	case len(args) == 0:
 		return image.Cmd
-	case isFlag(args[0]) && !hasOwnEntrypoint(image):
+	case isFlag(args[0]) && !HasOwnEntrypoint(image):
 		return appendArgs(image.Cmd, args)
 	default:
 		return args
 	}
 }
 
-// hasOwnEntrypoint reports whether the ENTRYPOINT is the server, and not something that runs the CMD.
-func hasOwnEntrypoint(image engine.Image) bool {
+// HasOwnEntrypoint reports whether the ENTRYPOINT is the server, and not something that runs the CMD.
+func HasOwnEntrypoint(image engine.Image) bool {
 	words := slices.DeleteFunc(slices.Clone(image.Entrypoint), isFlag)
 	switch {
 	case len(words) == 0:
@@ -67,13 +69,13 @@ func shellScript(command []string) (string, bool) {
 }
 
 func appendToScript(script string, args []string) string {
-	commands := splitScript(script)
+	commands := Commands(script)
 	last := strings.Fields(strings.TrimPrefix(commands[len(commands)-1], "exec "))
 	return strings.TrimSpace(script) + " " + inert.CommandLine(slices.Concat(separator(last), args))
 }
 
-// splitScript parts a script at && and at the ends of its lines.
-func splitScript(script string) []string {
+// Commands parts a script at && and at the ends of its lines.
+func Commands(script string) []string {
 	script = strings.NewReplacer("\\\n", " ", "&&\n", "\n", "&&", "\n").Replace(strings.TrimSpace(script))
 	commands := strings.Split(script, "\n")
 	for i, command := range commands {
@@ -90,32 +92,32 @@ func separator(command []string) []string {
 	return nil
 }
 
-// argsFor returns the `args` that give the image's command the chosen arguments, in place of its choice of stdio.
+// ArgsFor returns the `args` that give the image's command the chosen arguments, in place of its choice of stdio.
 // It prefers the arguments alone, which stay right when the CMD changes.
-func argsFor(image engine.Image, given []string, chosen discover.Settings) []string {
+func ArgsFor(image engine.Image, given []string, chosen discover.Settings) []string {
 	words := chosen.Words()
 	if chosen[0].Kind == discover.Command {
 		return words
 	}
-	command := commandWith(image, given)
+	command := WithArgs(image, given)
 	if script, ok := shellScript(command); ok {
-		command = []string{command[0], command[1], scriptWith(script, chosen)}
+		command = []string{command[0], command[1], ScriptWith(script, chosen)}
 	} else {
 		command = withoutStdio(command)
-		if chosen[0].Kind == discover.Subcommand && hasOwnEntrypoint(image) && !slices.ContainsFunc(command, isFile) {
+		if chosen[0].Kind == discover.Subcommand && HasOwnEntrypoint(image) && !slices.ContainsFunc(command, isFile) {
 			command = nil
 		}
 		command = appendArgs(command, words)
 	}
-	if slices.Equal(commandWith(image, words), command) {
+	if slices.Equal(WithArgs(image, words), command) {
 		return words
 	}
 	return command
 }
 
-// scriptWith gives the last command of a script the chosen arguments.
-func scriptWith(script string, chosen discover.Settings) string {
-	commands := splitScript(script)
+// ScriptWith gives the last command of a script the chosen arguments.
+func ScriptWith(script string, chosen discover.Settings) string {
+	commands := Commands(script)
 	last := commands[len(commands)-1]
 	before := strings.TrimSuffix(strings.TrimSpace(script), last)
 	switch {
@@ -144,14 +146,14 @@ func withoutStdio(command []string) []string {
 }
 
 func isTransportFlag(word string) bool {
-	return isFlag(word) && (word == "-t" || mentionsAny(word, "transport", "mode", "protocol", "type"))
+	return isFlag(word) && (word == "-t" || strutil.HasAny(word, "transport", "mode", "protocol", "type"))
 }
 
 func isFile(word string) bool { return !isFlag(word) && strings.ContainsAny(word, "./") }
 
-// withoutSetUp keeps of a script its last command, and those that set the shell up for it.
-func withoutSetUp(script string) string {
-	commands := splitScript(script)
+// WithoutInstall keeps of a script its last command, and those that set the shell up for it.
+func WithoutInstall(script string) string {
+	commands := Commands(script)
 	last := len(commands) - 1
 	setUp := slices.DeleteFunc(slices.Clone(commands[:last]), func(command string) bool {
 		first, _, _ := strings.Cut(command, " ")

@@ -1,4 +1,4 @@
-package boot
+package await
 
 import (
 	"bytes"
@@ -11,17 +11,18 @@ import (
 // keptOfOutput is how much a transcript keeps of each end. It holds any help page.
 const keptOfOutput = 64 << 10
 
-// A transcript keeps the beginning and the end of a server's output, to be read for settings and addresses.
+// A Transcript keeps the beginning and the end of a server's output, to be read for settings and addresses.
 // It is safe for concurrent use.
-type transcript struct {
-	redactor secret.Redactor
+type Transcript struct {
+	Redactor secret.Redactor
 
 	mu         sync.Mutex
 	head, tail []byte
 	hasGap     bool
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
+// Write takes everything.
+func (t *Transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	room := min(keptOfOutput-len(t.head), len(p))
@@ -32,8 +33,8 @@ func (t *transcript) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// text is redacted and without colour. The lines that the gap cuts are left out, since they may hold half a secret.
-func (t *transcript) text() string {
+// Text is redacted and without colour. The lines that the gap cuts are left out, since they may hold half a secret.
+func (t *Transcript) Text() string {
 	t.mu.Lock()
 	head, tail := t.head, t.tail
 	if t.hasGap {
@@ -42,5 +43,5 @@ func (t *transcript) text() string {
 	}
 	text := string(head) + string(tail)
 	t.mu.Unlock()
-	return t.redactor.Text(inert.WithoutColour(text))
+	return t.Redactor.Text(inert.WithoutColour(text))
 }
