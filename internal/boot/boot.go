@@ -75,6 +75,8 @@ type scanner struct {
 	latestShell *atomic.Pointer[shell]
 	// needsStdin is set once the server has exited because its input ended.
 	needsStdin bool
+	// searches is set while the verdict that the server speaks stdio only leads on to a search for settings.
+	searches bool
 	// exposed are the ports that the server's image announces.
 	exposed []uint16
 	// discovered are the settings that rampart has chosen, redacted.

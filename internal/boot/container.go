@@ -97,15 +97,12 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 		return nil, s.advisor().NoCommand(server.Name)
 	}
 	s.step("Starting %s", server.Name)
-	s.exposed = host.image.Exposed
+	s.exposed, s.searches = host.image.Exposed, true
 	started, err := s.probeStarted(ctx, host)
 	if err != nil {
 		return nil, err
 	}
-	if host.needsSettings(started.seen) {
-		return host.scanWithSearch(ctx, started, server)
-	}
-	return s.conclude(ctx, host, started, server, host.hints())
+	return host.concludeOrSearch(ctx, started, server)
 }
 
 func (c *containers) command() []string {
@@ -189,11 +186,17 @@ func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l
 		return nil, c.advisor().NotStarted(err, c.command(), c.hints())
 	}
 	from = c.withTokenCommand(from, containerShell(c.session, server.ID()))
+	exits := watchContainer(ctx, c.session, server.ID(), true)
 	stop := func() {
-		_ = server.Remove() // A failure is reported on release.
+		remove := func() { _ = server.Remove() } // A failure is reported on release.
+		if exits.Ended(ctx, 0) != nil {
+			go remove()
+		} else {
+			remove()
+		}
 		server.Drain()
 	}
-	return &instance{from, watchContainer(ctx, c.session, server.ID(), true), server.Stdin(), stop}, nil
+	return &instance{from, exits, server.Stdin(), stop}, nil
 }
 
 func watchContainer(ctx context.Context, session *engine.Session, id string, limited bool) *await.ExitWatcher {

@@ -2,9 +2,7 @@ package boot
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rampart/rampart/internal/boot/await"
@@ -16,13 +14,18 @@ import (
 	"github.com/rampart/rampart/internal/inert"
 )
 
-const (
-	// searchTime leaves a few seconds of the minute for removing containers.
-	searchTime = 55 * time.Second
-	// attemptTime is generous, since a wrong setting ends in an exit or an answer on stdio, and seldom in silence.
-	attemptTime, helpTime = 40 * time.Second, 10 * time.Second
-	attemptStallTime      = 2 * time.Second
-)
+// searchTime leaves a few seconds of the minute for removing containers.
+const searchTime = 55 * time.Second
+
+// concludeOrSearch returns the capture of the first start, unless other settings could do better.
+func (c *containers) concludeOrSearch(
+	ctx context.Context, first *startup, server capture.Server,
+) (*capture.Capture, error) {
+	if c.needsSettings(first.seen) {
+		return c.scanWithSearch(ctx, first, server)
+	}
+	return c.conclude(ctx, c, first, server, c.hints())
+}
 
 // needsSettings reports whether other settings could get more out of the server than its first start did.
 func (c *containers) needsSettings(first await.Observation) bool {
@@ -39,40 +42,77 @@ func (c *containers) needsSettings(first await.Observation) bool {
 }
 
 // scanWithSearch scans a server whose first start has failed, with the settings that a search finds.
-func (c *containers) scanWithSearch(ctx context.Context, first *startup, server capture.Server) (*capture.Capture, error) {
+func (c *containers) scanWithSearch(
+	ctx context.Context, first *startup, server capture.Server,
+) (*capture.Capture, error) {
 	offline, err := c.withoutNetwork(ctx)
-	first.stop()
+	// One that speaks stdio runs on during the search, since it may yet open a port as well.
+	runsOn := first.seen.Stdio
+	if !runsOn {
+		first.stop()
+	}
 	if err != nil {
 		return nil, err
 	}
-	outcome := first.outcome()
-	c.step("Looking for settings, since %s", outcome.Summary)
-	limited, cancel := context.WithTimeout(ctx, searchTime)
-	defer cancel()
-	attempts := &attempts{ctx: limited, user: c, offline: offline}
-	found := discover.Search(c.query(outcome, c.image), attempts)
-	if attempts.err != nil {
-		return nil, attempts.err
+	found, err := c.search(ctx, first.outcome(), offline)
+	if err != nil {
+		return nil, err
 	}
-	if found.Best.Status < discover.RequiresAuth || len(found.Best.Settings) == 0 {
+	hasChoice := found.Best.Status >= discover.RequiresAuth && len(found.Best.Settings) > 0
+	if runsOn {
+		if err := first.resume(ctx, hasChoice); err != nil {
+			return nil, err
+		}
+		if await.Ready(first.seen.Capture) {
+			return c.concludeOrSearch(ctx, first, server)
+		}
+	}
+	if !hasChoice {
 		first.search = &found
 		return c.conclude(ctx, c, first, server, nil)
 	}
+	first.stop()
 
 	chosen := c.with(c.changesFor(found.Best.Settings, c.image))
+	chosen.searches = false
+	if chosen.Target.Network == c.Target.Network {
+		chosen.first.Store(c.unusedProber(first))
+	}
 	c.discovered = append(c.discovered, chosen.discovered...)
 	server.Command, server.Notes = chosen.command(), append(server.Notes, notesOn(found)...)
 	c.step("Starting %s with %s", server.Name, found.Best.Settings)
 	result, err := chosen.scanStarted(ctx, chosen, server, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nrampart chose %s, which worked on an earlier try", err, inert.Quote(found.Best.Settings.String()))
+		choice := inert.Quote(found.Best.Settings.String())
+		return nil, fmt.Errorf("%w\nrampart chose %s, which worked on an earlier try", err, choice)
 	}
 	return result, nil
 }
 
-// with returns the launcher of the same image with further settings.
-func (c *containers) with(changes changes) *containers {
-	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, hasWorkspace: c.hasWorkspace}
+func (c *containers) search(ctx context.Context, first discover.Outcome, offline *containers) (discover.Result, error) {
+	c.step("Looking for settings, since %s", first.Summary)
+	ctx, cancel := context.WithTimeout(ctx, searchTime)
+	defer cancel()
+	server := &attempts{ctx: ctx, offline: offline}
+	found := discover.Search(c.query(first, c.image), server)
+	return found, server.err
+}
+
+// resume goes on waiting for a server that speaks stdio to open a port. With quick, it only looks once more.
+func (s *startup) resume(ctx context.Context, quick bool) error {
+	waited := s.seen.Waited
+	s.waiter.Stdio.Quick = quick
+	err := s.probe(ctx)
+	s.seen.Waited += waited
+	return err
+}
+
+// unusedProber returns the prober of the latest instance, which has been stopped, if that has left no trace in it.
+func (c *containers) unusedProber(latest *startup) *startingProber {
+	if _, hasIssuer := c.issuerConfig(); hasIssuer || latest.seen.Capture != nil {
+		return nil
+	}
+	return c.latest.Load().sidecar
 }
 
 // withoutNetwork returns the launcher of the throw-away containers. For `run` they start
@@ -90,48 +130,9 @@ func (c *containers) withoutNetwork(ctx context.Context) (*containers, error) {
 	return offline, nil
 }
 
-// attempts starts the server for a search, in throw-away containers that have no network.
-type attempts struct {
-	ctx           context.Context
-	user, offline *containers
-	// err is a failure of the engine, which ends the search.
-	err error
-}
-
-func (a *attempts) Start(settings discover.Settings) (discover.Outcome, bool) {
-	outcome, ok := a.run(settings, attemptTime)
-	if ok {
-		a.user.step("  %s: %s", settings, outcome.Summary)
-	}
-	return outcome, ok
-}
-
-func (a *attempts) Help(settings discover.Settings) (string, bool) {
-	outcome, ok := a.run(append(slices.Clone(settings), discover.Setting{Kind: discover.Flag, Name: "--help"}), helpTime)
-	return outcome.Output, ok
-}
-
-func (a *attempts) run(settings discover.Settings, patience time.Duration) (discover.Outcome, bool) {
-	host := a.offline.with(a.offline.changesFor(settings, a.offline.image))
-	host.Plan.ControlOnly = true
-	started, err := host.startUp(a.ctx, host, host.settings().WithToken(host.token))
-	if err == nil {
-		started.waiter.Patience, started.waiter.StallTime = min(started.waiter.Patience, patience), attemptStallTime
-		started.waiter.Waiting = nil
-		err = started.probe(a.ctx)
-		started.stop()
-		go func() { _ = host.latest.Load().sidecar.Remove() }() // A failure is reported on release.
-	}
-	switch {
-	case a.ctx.Err() != nil:
-		return discover.Outcome{}, false
-	case errors.Is(err, diagnose.ErrNotStarted):
-		return discover.Outcome{Status: discover.Exited, Summary: "it could not be started"}, true
-	case err != nil:
-		a.err = err
-		return discover.Outcome{}, false
-	}
-	return started.outcome(), true
+// with returns the launcher of the same image with further settings.
+func (c *containers) with(changes changes) *containers {
+	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, hasWorkspace: c.hasWorkspace}
 }
 
 // outcome describes a start that has been stopped.

@@ -64,7 +64,7 @@ type startup struct {
 func (s *scanner) startUp(ctx context.Context, host launcher, l launch.Settings) (*startup, error) {
 	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &await.Transcript{Redactor: s.redactor}}
 	started.log.Excuse = s.echoesCommand
-	stdio := &await.StdioCheck{BelieveLog: s.Target.Port == 0, KeepOpen: s.needsStdin}
+	stdio := &await.StdioCheck{BelieveLog: s.Target.Port == 0, KeepOpen: s.needsStdin, Quick: s.searches}
 	var err error
 	if started.instance, err = host.start(ctx, l, io.MultiWriter(started.log, started.output, stdio)); err != nil {
 		return nil, err

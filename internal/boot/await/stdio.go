@@ -13,7 +13,8 @@ import (
 
 const (
 	stdioID      = "rampart-stdio-check"
-	stdioRequest = `{"jsonrpc":"2.0","id":"` + stdioID + `","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"rampart","version":"1"}}}` + "\n"
+	stdioRequest = `{"jsonrpc":"2.0","id":"` + stdioID + `","method":"initialize","params":` +
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"rampart","version":"1"}}}` + "\n"
 
 	// A server that opens a port this quickly is never asked on stdin.
 	askAfter = 300 * time.Millisecond
@@ -33,6 +34,8 @@ type StdioCheck struct {
 	BelieveLog bool
 	// KeepOpen is for a server that exits when its input ends.
 	KeepOpen bool
+	// Quick shortens the wait for a port after an answer, to half the time that the answer took.
+	Quick bool
 
 	stdin         io.WriteCloser
 	started       time.Time
@@ -77,7 +80,11 @@ func (c *StdioCheck) found(now time.Time, listening bool) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	overdue := func(since time.Time, grace time.Duration) bool { return !since.IsZero() && now.Sub(since) > grace }
-	return overdue(c.answered, answerGrace) || overdue(c.announced, bannerGrace) && !listening
+	grace := answerGrace
+	if c.Quick {
+		grace = min(grace, c.answered.Sub(c.started)/2)
+	}
+	return overdue(c.answered, grace) || overdue(c.announced, bannerGrace) && !listening
 }
 
 // WasAnswered reports whether the server has answered on stdio.

@@ -51,6 +51,13 @@ func TestTheSettingsAreFound(t *testing.T) {
 	scan(t, dir).exits(0).chose("args: --transport http", "env: ACME_KEY=ak_"+dummyKey, "env: MCP_AUTH_TOKEN={token}", "network: none")
 }
 
+func TestAPortThatOpensDuringTheSearchIsScannedAsItIs(t *testing.T) {
+	t.Parallel()
+	script := `[ "$1" = --http ] && sleep 1 && exec /server; exec /server -stdio both -open /v2/mcp`
+	scan(t, scripted(t, script, map[string]string{"README.md": "start.sh --http"})).
+		exits(2).chose().served("127.0.0.1:8000/v2/mcp")
+}
+
 func TestAServerThatNeedsNoSearchIsStartedOnce(t *testing.T) {
 	t.Parallel()
 	dir := scripted(t, "exec /server", map[string]string{"README.md": "MCP_TRANSPORT=http MCP_AUTH_TOKEN=x"})

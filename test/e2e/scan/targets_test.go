@@ -119,6 +119,13 @@ func TestInventedTokens(t *testing.T) {
 	}
 }
 
+func TestATokenInAFile(t *testing.T) {
+	t.Parallel()
+	dir := scripted(t, `. /etc/server.env; exec /server -token "$KEY"`, map[string]string{"ci.env": "KEY={token}\n"})
+	scan(t, dir, "--files", "ci.env:/etc/server.env").exits(0).
+		judges("AUTH01", rules.Pass).judges("AUTH07", rules.Fail).judges("AUTH08", rules.Fail)
+}
+
 func TestATrialThatHangsIsGivenUp(t *testing.T) {
 	t.Parallel()
 	r := scanFake(t, "-weak hang -token {token}", forever).exits(0)
