@@ -37,9 +37,12 @@ func ParseChallenge(header string) Challenge {
 func (e *Endpoint) Challenge() Challenge {
 	for _, a := range e.Attempts {
 		x := a.Last()
-		c := ParseChallenge(x.Reply.Header.Get("WWW-Authenticate"))
+		header := x.Reply.Header.Get("WWW-Authenticate")
 		forged := slices.Contains(x.Request.Changed, "Host") || x.Request.Header.Has("X-Forwarded-Host")
-		if !forged && (c.MetadataURL != "" || len(c.Scopes) > 0) {
+		if header == "" || forged {
+			continue
+		}
+		if c := ParseChallenge(header); c.MetadataURL != "" || len(c.Scopes) > 0 {
 			return c
 		}
 	}

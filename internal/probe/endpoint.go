@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -127,6 +128,12 @@ func (e *Endpoint) Beside(era capture.Era) *Endpoint {
 	place := e.Place
 	place.Era = era
 	return firstOf(e.listener.endpoints, func(other *Endpoint) bool { return other.Place == place && other.served })
+}
+
+// isBelow reports whether the route is a longer path than another's, by more than a slash.
+func (e *Endpoint) isBelow(other *Endpoint) bool {
+	rest, ok := strings.CutPrefix(e.Route, other.Route+"/")
+	return ok && rest != ""
 }
 
 // Declaration is nil for a route that rampart only guessed.

@@ -151,6 +151,25 @@ func TestARouteThatIsMCPBecomesAnEndpoint(t *testing.T) {
 	}
 }
 
+func TestOtherPathsAreTriedOnOtherAddressesWhereEveryPathIsServed(t *testing.T) {
+	server, plan := serve(t, sound.With(refserver.AnyPath), plain)
+	_, port, _ := net.SplitHostPort(plan.Addresses[0])
+	second, err := net.Listen("tcp", "127.0.0.2:"+port)
+	if err != nil {
+		t.Skip(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", server.Config.Handler)
+	mux.Handle("/", refserver.New(unguarded.With(refserver.AnyPath)))
+	guardedOnOnePath := &http.Server{Handler: mux}
+	go func() { _ = guardedOnOnePath.Serve(second) }()
+	t.Cleanup(func() { _ = guardedOnOnePath.Close() })
+
+	plan.Addresses = append(plan.Addresses, second.Addr().String())
+	r, _ := judgeStarted(t, plan)
+	wantComplete(t, r, wideOpen+" XPORT06")
+}
+
 func TestWhatGivesNoAnswerIsNamed(t *testing.T) {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -50,20 +50,30 @@ type Results []Result
 // Results returns one result for each variant that applies to the endpoints, whether or not it was sent.
 // Of a variant's attempts that is the last, unless an earlier one was allowed.
 func (p *Probe) Results(endpoints ...*capture.Endpoint) Results {
-	var all Results
+	// A result is large and this is called often, so the attempts are picked before any is copied.
+	type attemptAt struct {
+		endpoint *capture.Endpoint
+		attempt  *capture.Attempt
+	}
+	picked := make([]attemptAt, 0, 16)
 	for _, e := range endpoints {
-		from := len(all)
-		for _, a := range e.Attempts {
+		from := len(picked)
+		for i := range e.Attempts {
+			a := &e.Attempts[i]
 			if a.Probe != p.Name || a.DoesNotApply != "" {
 				continue
 			}
-			at := slices.IndexFunc(all[from:], func(x Result) bool { return x.Attempt.Variant == a.Variant })
+			at := slices.IndexFunc(picked[from:], func(earlier attemptAt) bool { return earlier.attempt.Variant == a.Variant })
 			if at < 0 {
-				all = append(all, p.read(e, a))
-			} else if all[from+at].Decision != Allowed {
-				all[from+at] = p.read(e, a)
+				picked = append(picked, attemptAt{e, a})
+			} else if earlier := &picked[from+at]; p.read(e, *earlier.attempt).Decision != Allowed {
+				earlier.attempt = a
 			}
 		}
+	}
+	all := slices.Grow(Results(nil), len(picked))
+	for _, x := range picked {
+		all = append(all, p.read(x.endpoint, *x.attempt))
 	}
 	return all
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -157,7 +156,7 @@ func (l *listener) miss(c *candidate, e *Endpoint) {
 func (l *listener) add(e *Endpoint) {
 	isAlias := func(known *Endpoint) bool {
 		sameRoute := e.Route == known.Route || e.Route == otherSlash(known.Route)
-		inSubtree := l.servesEveryPath() || strings.HasPrefix(e.Route, known.Route+"/")
+		inSubtree := l.servesEveryPath() || e.isBelow(known)
 		return known.served && known.Era == e.Era && (sameRoute || e.guessed && inSubtree)
 	}
 	onlyBesideOthers := e.Evidence.Undeclared || !e.speaksMCP() || e.Route == capture.MadeUpRoute

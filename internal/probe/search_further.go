@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -62,12 +61,16 @@ func (l *listener) onOtherAddresses() []*candidate {
 }
 
 // mayBeItsOwnHandler is also true of a route below an endpoint, where a guard of that endpoint may be missing.
+// Where every path is served, the made-up one stands for all those.
 func (l *listener) mayBeItsOwnHandler(e *Endpoint) bool {
-	isBelow := func(known *Endpoint) bool {
-		return e.Route != known.Route+"/" && strings.HasPrefix(e.Route, known.Route+"/")
+	switch {
+	case !e.Evidence.Secondary:
+		return true
+	case l.servesEveryPath():
+		return e.Route == capture.MadeUpRoute
+	default:
+		return e.Evidence.Undeclared || e.served && slices.ContainsFunc(l.endpoints, e.isBelow)
 	}
-	servedBelow := e.served && slices.ContainsFunc(l.endpoints, isBelow)
-	return !e.Evidence.Secondary || !l.servesEveryPath() && (e.Evidence.Undeclared || servedBelow)
 }
 
 // findWarmedUp waits for the routes that are expected to be MCP, and have only said that they are not ready.

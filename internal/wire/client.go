@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	maxHead = 32 << 10
+	usualHead, maxHead = 1 << 10, 32 << 10
 	// MaxMessage is the most that is read of one body or one event.
 	MaxMessage = 8 << 20
 	// Only one message at a time may grow past largeMessage, which bounds memory.
@@ -135,7 +135,7 @@ func (r *Response) ReadHead() bool {
 		return false
 	}
 	head := &headReader{conn: r.conn, left: maxHead}
-	in := bufio.NewReader(head)
+	in := bufio.NewReaderSize(head, usualHead)
 	for r.Status < http.StatusOK && r.Status != http.StatusSwitchingProtocols {
 		reply, err := http.ReadResponse(in, &http.Request{Method: r.request.Method}) //nolint:bodyclose // Close ends the connection, without draining it.
 		if err != nil {
