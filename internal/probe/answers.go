@@ -3,6 +3,7 @@ package probe
 import (
 	"sync"
 
+	"github.com/rampart/rampart/internal/probe/pace"
 	"github.com/rampart/rampart/internal/wire"
 )
 
@@ -25,7 +26,7 @@ func (as *answers) expect(id int) chan answer {
 	if as.waiting == nil {
 		as.waiting = map[int]chan answer{}
 	}
-	as.waiting[id] = make(chan answer, mostAtOnce)
+	as.waiting[id] = make(chan answer, pace.MostAtOnce)
 	return as.waiting[id]
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 // A request may take a multiple of what the endpoint's opening took, within these bounds.
@@ -40,7 +41,20 @@ func (e *Endpoint) newAttempt(probe capture.Probe, variant string, as Edit) *Att
 }
 
 func (a *Attempt) record() capture.Attempt {
-	return capture.Attempt{Probe: a.probe, Variant: a.variant, NotSent: a.obstacle, Sent: len(a.exchanges), Exchanges: a.exchanges}
+	return capture.Attempt{
+		Probe: a.probe, Variant: a.variant, NotSent: a.obstacle, Sent: len(a.exchanges), Exchanges: a.exchanges,
+	}
+}
+
+// GiveUp records why the attempt could not be finished.
+func (a *Attempt) GiveUp(obstacle capture.Obstacle) { a.obstacle = obstacle }
+
+// Last returns the attempt's last exchange so far, or the zero one.
+func (a *Attempt) Last() capture.Exchange { return a.record().Last() }
+
+// noteInJournal returns the function that notes the reply.
+func (a *Attempt) noteInJournal(x capture.Exchange) func(capture.Reply) {
+	return a.Endpoint.run.journal.begin(capture.NamedExchange{Probe: a.probe, Variant: a.variant, Exchange: x})
 }
 
 // AlsoAs adds an edit to every later request of the attempt.
@@ -69,28 +83,41 @@ func (a *Attempt) sendPaced(ctx context.Context, r Request) capture.Exchange {
 	e := a.Endpoint
 	x := r.record()
 	send := func() capture.Reply {
-		finished := e.run.journal.begin(capture.NamedExchange{Probe: a.probe, Variant: a.variant, Exchange: x})
+		finished := a.noteInJournal(x)
 		reply := e.exchange(ctx, a, r)
 		finished(reply)
 		return reply
 	}
-	tooBusy := func(reply capture.Reply) bool {
-		// Only an endpoint that has served is expected to keep its connections.
-		dropped := e.served && reply.Failure == capture.Dropped && reply.Status == 0
-		// A plain route may be unavailable for good, as a health check is without its database.
-		unavailable := e.Evidence.Kind != capture.MCP && reply.Status == http.StatusServiceUnavailable && !e.listener.pacer.pushedBack.Load()
-		return !a.load && !unavailable && (busy(reply) || dropped)
-	}
-	x.Reply = e.listener.pacer.do(ctx, e.roundTrip, send, tooBusy)
+	x.Reply = e.listener.pacer.Do(ctx, pace.Request{Send: send, TooBusy: a.isTooBusy, RoundTrip: e.roundTrip})
 
 	if x.Answered() && x.Reply.Failure == "" {
-		e.run.deadline.allowFor(e.roundTrip)
+		e.run.deadline.AllowFor(e.roundTrip)
 	}
 	if x.Reply.Status == http.StatusUnauthorized || x.RequiresAuth() && !r.Credentialed && e.credentialed {
 		e.run.failedLogins.Add(1)
 	}
 	a.exchanges = append(a.exchanges, x)
 	return x
+}
+
+// isTooBusy reports whether a request is worth another try, alone.
+func (a *Attempt) isTooBusy(reply capture.Reply) bool {
+	e := a.Endpoint
+	switch {
+	case a.load:
+		return false
+	case e.Evidence.Kind != capture.MCP && reply.Status == http.StatusServiceUnavailable:
+		// A plain route may be unavailable for good, as a health check is without its database.
+		return e.listener.pacer.PushedBack()
+	case reply.Failure == capture.Dropped && reply.Status == 0:
+		return e.served // Only an endpoint that has served is expected to keep its connections.
+	default:
+		return busy(reply)
+	}
+}
+
+func busy(reply capture.Reply) bool {
+	return reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable
 }
 
 func (a *Attempt) timeout(r Request) time.Duration {
@@ -107,7 +134,7 @@ func (a *Attempt) timeout(r Request) time.Duration {
 
 func (a *Attempt) withTimeout(ctx context.Context, r Request) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := a.Endpoint.listener.pacer.afterSilence(a.timeout(r), cancel)
+	stop := a.Endpoint.listener.pacer.AfterSilence(a.timeout(r), cancel)
 	return ctx, func() {
 		stop()
 		cancel()

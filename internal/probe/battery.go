@@ -164,7 +164,7 @@ func (b *battery) newTask(e *Endpoint, p *Probe, v Variant) *task {
 		a.load, a.mayUseControlSession = p.Phase == Load, r.endingSessions
 		v.Send(ctx, a)
 		t.expectsBusy = a.load || a.obstacle != ""
-		return a.record().Last()
+		return a.Last()
 	}
 	t.record = func(after capture.After) {
 		recorded := a.record()

@@ -81,7 +81,7 @@ func (c *candidate) weighQuery(ctx context.Context) []capture.Attempt {
 			s.end(ctx) // the server may keep only one
 		}
 	}
-	if !a.record().Last().RequiresAuth() {
+	if !a.Last().RequiresAuth() {
 		c.query = c.listener.run.plan.Query
 		return nil
 	}
@@ -125,18 +125,14 @@ func (c *candidate) endpoint(era capture.Era) *Endpoint {
 	place.Era = era
 	e := c.listener.newEndpoint(place, c.query)
 	e.key, e.guessed = c.key, c.guessed
-	if known := c.listener.firstServed(); known != nil {
-		e.slowest, e.roundTrip = known.slowest, known.roundTrip
-	}
+	e.takePaceOf(c.listener.firstServed())
 	return e
 }
 
 // connect tries one era. before is the era that was tried first on this route, or nil.
 func (c *candidate) connect(ctx context.Context, era capture.Era, withCredentials bool, before *Endpoint) *Endpoint {
 	e := c.endpoint(era)
-	if before != nil {
-		e.slowest, e.roundTrip = before.slowest, before.roundTrip
-	}
+	e.takePaceOf(before)
 	e.streamUnlikely = before != nil && before.served || c.like != nil && c.like.Era != era
 
 	// A second session could end the only one, so that one is tried here first.
@@ -150,7 +146,8 @@ func (c *candidate) connect(ctx context.Context, era capture.Era, withCredential
 		borrower.version, borrower.method = primary.version, primary.method
 		borrower.connect(ctx, withCredentials)
 		x := borrower.Evidence.Control()
-		if hasOwnSessions := x.Outcome() == capture.Refused && x.Reply.Answer == capture.Error; !hasOwnSessions {
+		hasOwnSessions := x.Outcome() == capture.Refused && x.Reply.Answer == capture.Error
+		if !hasOwnSessions {
 			return borrower
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 const methodNotFound = -32601
@@ -126,13 +127,16 @@ func (e *Endpoint) recheck(ctx context.Context) check {
 	x := e.callOrReopen(ctx, a)
 	// A server that has just been under load may need a moment.
 	for pause := 50 * time.Millisecond; pause < time.Second && x.Reply.Status >= 500; pause *= 4 {
-		if wait(ctx, pause) {
+		if pace.Wait(ctx, pause) {
 			x = e.callOrReopen(ctx, a)
 		}
 	}
 	// One of our own that is merely slow, as under a compiler or on a busy runner, has not stopped.
-	for tries := 0; tries < 2 && x.Reply.Failure == capture.TimedOut && e.run.plan.Disposable && ctx.Err() == nil; tries++ {
-		e.run.deadline.extend(longestTimeout)
+	for range 2 {
+		if x.Reply.Failure != capture.TimedOut || !e.run.plan.Disposable || ctx.Err() != nil {
+			break
+		}
+		e.run.deadline.Extend(longestTimeout)
 		x = e.callOrReopen(ctx, a)
 	}
 	return check{attempt: a.record(), served: x.Served()}

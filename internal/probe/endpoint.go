@@ -68,6 +68,13 @@ func (l *listener) newEndpoint(place capture.Place, query string) *Endpoint {
 	return e
 }
 
+// takePaceOf expects the server to be as quick here as on another endpoint, which may be nil.
+func (e *Endpoint) takePaceOf(other *Endpoint) {
+	if other != nil {
+		e.slowest, e.roundTrip = other.slowest, other.roundTrip
+	}
+}
+
 // Session is the control's session. It has no id where the server issues none.
 func (e *Endpoint) Session() *Session {
 	switch {

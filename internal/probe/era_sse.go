@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 	"github.com/rampart/rampart/internal/wire"
 )
 
@@ -85,7 +86,7 @@ func (era *sseEra) openStream(ctx context.Context, a *Attempt, r Request) captur
 		// A Streamable HTTP server may answer a GET with a stream that stays silent.
 		headLimit, eventLimit = e.ShortWait(), grace+e.roundTrip
 	}
-	stopWaiting := e.listener.pacer.afterSilence(headLimit, hangUp)
+	stopWaiting := e.listener.pacer.AfterSilence(headLimit, hangUp)
 	defer stopWaiting()
 	response := e.run.client.Send(ctx, r.Request)
 	if !response.ReadHead() || response.Status != http.StatusOK || !response.IsStream() {
@@ -154,7 +155,9 @@ func messageTarget(route, data string) (target, id string) {
 }
 
 // await waits on the streams for the answer to a POST that was accepted.
-func (era *sseEra) await(ctx context.Context, a *Attempt, r Request, reply capture.Reply, awaited chan answer) capture.Reply {
+func (era *sseEra) await(
+	ctx context.Context, a *Attempt, r Request, reply capture.Reply, awaited chan answer,
+) capture.Reply {
 	ctx, cancel := a.withTimeout(ctx, r)
 	defer cancel()
 	var overtaken chan struct{}
@@ -199,7 +202,7 @@ func (era *sseEra) overtake(ctx context.Context, a *Attempt, overtaken chan stru
 	control := e.Call(e.Session())
 	e.asNormalClient(&control)
 	e.listener.redirectPort(&control)
-	if wait(ctx, pause) && era.exchange(ctx, a, control).Answer == capture.Result && wait(ctx, pause) {
+	if pace.Wait(ctx, pause) && era.exchange(ctx, a, control).Answer == capture.Result && pace.Wait(ctx, pause) {
 		close(overtaken)
 	}
 }

@@ -89,3 +89,15 @@ func wantIncomplete(t *testing.T, r *audit.Report, advice string) {
 		t.Errorf("passed = %v; want incomplete with %q, got %q", r.Passed, advice, r.Incomplete)
 	}
 }
+
+const wideOpen = "RBND01 RBND02 RBND03 RBND04"
+
+// bothWays checks that a quirk neither hides a flaw nor passes for one.
+func bothWays(t *testing.T, newQuirk func() quirk) {
+	t.Helper()
+	for fires, policy := range map[string]refserver.Policy{"": sound, wideOpen: unguarded} {
+		_, plan := serve(t, policy, newQuirk())
+		r, _ := judge(t, plan)
+		wantComplete(t, r, fires)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 // A journal lists the requests of one group in the order that they were sent, to name the one that a server died of.
@@ -57,7 +58,7 @@ func suspects(sent []capture.NamedExchange) []capture.NamedExchange {
 		turn--
 	}
 	// Requests overlap, so one that began a little before the turn may have ended after it.
-	from := max(0, turn-2*fewAtOnce)
+	from := max(0, turn-2*pace.FewAtOnce)
 	var unanswered, answered []capture.NamedExchange
 	for i, x := range sent[from:] {
 		known := slices.ContainsFunc(unanswered, func(y capture.NamedExchange) bool { return y.Name() == x.Name() })
@@ -65,11 +66,11 @@ func suspects(sent []capture.NamedExchange) []capture.NamedExchange {
 		case known, x.Probe == capture.Control, x.Reply.Failure == capture.Unreachable:
 		case failed(x):
 			unanswered = append(unanswered, x)
-		case from+i >= turn-fewAtOnce:
+		case from+i >= turn-pace.FewAtOnce:
 			answered = slices.Insert(answered, 0, x)
 		}
 	}
-	unanswered = unanswered[:min(len(unanswered), fewAtOnce+1)]
+	unanswered = unanswered[:min(len(unanswered), pace.FewAtOnce+1)]
 	if len(unanswered) > 0 && unanswered[0].Reply.Status == 0 {
 		return unanswered
 	}

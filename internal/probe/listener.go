@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 	"github.com/rampart/rampart/internal/wire"
 )
 
@@ -19,7 +20,7 @@ type listener struct {
 	// port is the one that is recorded. currentPort differs once a restart has moved the server.
 	port, currentPort string
 	addresses         []string
-	pacer             *pacer
+	pacer             *pace.Pacer
 	tickets           tls.ClientSessionCache
 
 	// base has the address, scheme and Host under which the port speaks HTTP. It is zero if it does not.
@@ -48,7 +49,7 @@ func (r *run) groupByPort(ctx context.Context, dial wire.Dialer) []*listener {
 		l := firstOf(listeners, func(l *listener) bool { return l.port == port })
 		if l == nil {
 			l = &listener{
-				run: r, port: port, currentPort: port, pacer: newPacer(),
+				run: r, port: port, currentPort: port, pacer: pace.NewPacer(),
 				tickets: tls.NewLRUClientSessionCache(4), tried: map[capture.Place]*candidate{},
 				declared: map[string]*capture.Declaration{}, hasOther: map[otherKey]bool{},
 			}

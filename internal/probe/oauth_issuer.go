@@ -107,18 +107,6 @@ func (r *run) requiredScopes() []string {
 	return distinct(r.plan.Issuer.Config.Scopes, r.oauth.challenge.Scopes)
 }
 
-// distinct joins lists in order, without repeats and empty strings.
-func distinct(lists ...[]string) []string {
-	var all []string
-	seen := map[string]bool{"": true}
-	for _, item := range slices.Concat(lists...) {
-		if !seen[item] {
-			all, seen[item] = append(all, item), true
-		}
-	}
-	return all
-}
-
 // The conditions of probes that send the test issuer's tokens.
 var (
 	TrustsIssuer = Condition{

@@ -183,12 +183,6 @@ func (a *Attempt) TryToken(ctx context.Context, token string) {
 	a.exchanges = append(a.exchanges, visit.exchanges...)
 }
 
-// GiveUp records why the attempt could not be finished.
-func (a *Attempt) GiveUp(obstacle capture.Obstacle) { a.obstacle = obstacle }
-
-// Last returns the attempt's last exchange so far, or the zero one.
-func (a *Attempt) Last() capture.Exchange { return a.record().Last() }
-
 // scriptedServer is the [signin.Server] of an attempt.
 type scriptedServer struct{ attempt *Attempt }
 

@@ -126,9 +126,7 @@ func (l *listener) addOther(kind capture.Kind, address, route string) {
 	l.hasOther[key] = true
 	e := l.newEndpoint(place, "")
 	e.Evidence.Kind = kind
-	if known := l.firstServed(); known != nil {
-		e.slowest, e.roundTrip = known.slowest, known.roundTrip
-	}
+	e.takePaceOf(l.firstServed())
 	declared := l.declared[route]
 	if declared != nil && nameSaysItActs(route, declared.Takes(http.MethodGet)) {
 		e.leftOut = capture.NameSaysItActs
@@ -182,6 +180,7 @@ func (l *listener) answersLikeMCP(route string, get capture.Exchange) bool {
 	case turnedDown && l.isInLog(route):
 		return true // what an MCP server prints at its start is mostly its endpoint
 	default:
-		return LooksLikeMCP(folder) && (get.Reply.Status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream)
+		wantsPOSTOrStream := get.Reply.Status == http.StatusMethodNotAllowed || get.Content() == shape.EventStream
+		return LooksLikeMCP(folder) && wantsPOSTOrStream
 	}
 }

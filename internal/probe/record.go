@@ -16,7 +16,8 @@ import (
 func (r *run) record(now time.Time) *capture.Capture {
 	credentials := r.credentials
 	c := &capture.Capture{
-		Format: capture.Format, Taken: now, Deployment: r.plan.Deployment, Restarts: r.restarts, RoutesLeftOut: len(r.routesLeftOut),
+		Format: capture.Format, Taken: now, Deployment: r.plan.Deployment,
+		Restarts: r.restarts, RoutesLeftOut: len(r.routesLeftOut),
 		Setup: capture.Setup{
 			TokenLength: len(credentials.Token), SecondToken: credentials.SecondToken != "",
 			Headers: len(credentials.Headers) > 0, HeaderCredential: credentials.credentialHeader() != "",

@@ -39,7 +39,7 @@ func (r redaction) attempts(raw []capture.Attempt) []capture.Attempt {
 func (r redaction) exchange(x capture.Exchange) capture.Exchange {
 	token := r.credentials.Token
 	if token != "" {
-		x.Reply.HoldsToken = r.Finds(x.Reply.Body, secret.Token) || r.Finds(strings.Join(x.Reply.Header, "\n"), secret.Token)
+		x.Reply.HoldsToken = r.Finds(strings.Join(x.Reply.Header, "\n")+"\n"+x.Reply.Body, secret.Token)
 	}
 	path, query, _ := strings.Cut(x.Request.Target, "?")
 	x.Request.Target = withQuery(inert.Clip(r.Long(path), keptHeader), r.Excerpt(query, keptHeader))
@@ -86,8 +86,8 @@ func (r redaction) header(raw capture.Header, spared func(name, value string) in
 
 // isJudged reports whether a reply header is kept however many others there are.
 func isJudged(name string) bool {
-	return strings.HasPrefix(name, "Access-Control-") ||
-		slices.Contains([]string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After", "Location"}, name)
+	judged := []string{"Content-Type", "Www-Authenticate", capture.SessionHeader, "Retry-After", "Location"}
+	return strings.HasPrefix(name, "Access-Control-") || slices.Contains(judged, name)
 }
 
 // ourOwn spares the request headers that hold nothing of the user's or the server's.

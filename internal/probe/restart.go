@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 const (
@@ -24,7 +26,7 @@ func (r *run) restart(ctx context.Context) bool {
 		return false
 	}
 	r.closeSessions(ctx)
-	resume := r.deadline.pause()
+	resume := r.deadline.Pause()
 	addresses, err := r.plan.Restart(ctx)
 	resume()
 	r.restarts++
@@ -50,12 +52,11 @@ func (e *Endpoint) forgetSession() {
 func (r *run) followPorts(addresses []string) {
 	var ports []string
 	for _, address := range addresses {
-		if _, port, _ := net.SplitHostPort(address); !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
+		_, port, _ := net.SplitHostPort(address)
+		ports = append(ports, port)
 	}
-	fresh := slices.DeleteFunc(slices.Clone(ports), func(port string) bool {
-		return slices.ContainsFunc(r.listeners, func(l *listener) bool { return l.currentPort == port })
+	fresh := filter(distinct(ports), func(port string) bool {
+		return !slices.ContainsFunc(r.listeners, func(l *listener) bool { return l.currentPort == port })
 	})
 	for _, l := range r.listeners {
 		if !slices.Contains(ports, l.currentPort) && len(fresh) > 0 {
@@ -81,10 +82,15 @@ func (l *listener) redirectPort(r *Request) {
 // reopen gives each endpoint that lost its session to a restart a new one. If it cannot, the run stops.
 func (r *run) reopen(ctx context.Context, endpoints []*Endpoint) bool {
 	for _, e := range endpoints {
-		for began := time.Now(); e.sessionLost; {
+		began := time.Now()
+		for e.sessionLost {
 			c := e.recheck(ctx)
 			e.add(c.attempt)
-			if !c.served && (c.lockedOut() || time.Since(began) > warmUp || !wait(ctx, 100*time.Millisecond)) {
+			if c.served {
+				break
+			}
+			mayBeWarmingUp := !c.lockedOut() && time.Since(began) <= warmUp
+			if !mayBeWarmingUp || !pace.Wait(ctx, 100*time.Millisecond) {
 				r.lockedOut = true
 				return false
 			}

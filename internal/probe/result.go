@@ -63,11 +63,12 @@ func (p *Probe) Results(endpoints ...*capture.Endpoint) Results {
 			if a.Probe != p.Name || a.DoesNotApply != "" {
 				continue
 			}
-			at := slices.IndexFunc(picked[from:], func(earlier attemptAt) bool { return earlier.attempt.Variant == a.Variant })
+			earlier := picked[from:]
+			at := slices.IndexFunc(earlier, func(x attemptAt) bool { return x.attempt.Variant == a.Variant })
 			if at < 0 {
 				picked = append(picked, attemptAt{e, a})
-			} else if earlier := &picked[from+at]; p.read(e, *earlier.attempt).Decision != Allowed {
-				earlier.attempt = a
+			} else if p.read(e, *earlier[at].attempt).Decision != Allowed {
+				earlier[at].attempt = a
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/loopback"
+	"github.com/rampart/rampart/internal/probe/pace"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/wire"
 )
@@ -22,7 +23,7 @@ type run struct {
 	credentials Credentials
 	client      *wire.Client
 	roots       func() *x509.CertPool
-	deadline    *deadline
+	deadline    *pace.Deadline
 	journal     journal
 	listeners   []*listener
 	oauth       oauth
@@ -52,7 +53,7 @@ func Run(ctx context.Context, plan Plan, probes []*Probe) *capture.Capture {
 	if plan.Repeatable != nil {
 		now, dial = plan.Repeatable.Now, plan.Repeatable.Dial
 	}
-	probing, deadline, cancel := withDeadline(ctx)
+	probing, deadline, cancel := pace.WithDeadline(ctx)
 	defer cancel()
 	r := &run{
 		plan: plan, credentials: plan.credentials(), client: wire.NewClient(dial),

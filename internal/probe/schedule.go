@@ -69,18 +69,25 @@ func (r *run) obstacleTo(ctx context.Context, t *task) capture.Obstacle {
 	}
 }
 
+// hasStopped reports whether nothing more can be sent.
+func (r *run) hasStopped(ctx context.Context) bool { return r.obstacleTo(ctx, &task{}) != "" }
+
 func (r *run) loginsLeft() int { return coreLogins - int(r.failedLogins.Load()) }
 
 // groupSize says how many of the first tasks can go together.
 func (r *run) groupSize(ctx context.Context, tasks []*task) int {
+	if tasks[0].alone {
+		return 1
+	}
+	lockOutIsCostly := r.restarts > 0 || !r.canRestart()
 	logins := 0
 	for size, t := range tasks {
 		if t.failedLogin {
 			logins++
 		}
-		tooManyLogins := logins > loginsInGroup && (r.restarts > 0 || !r.canRestart()) || t.rationed && logins > r.loginsLeft()
-		tooManyTasks := size >= tasksInGroup && r.restarts > 0
-		if size > 0 && (t.alone || tasks[0].alone || tooManyLogins || tooManyTasks || r.obstacleTo(ctx, t) != "") {
+		tooManyLogins := lockOutIsCostly && logins > loginsInGroup || t.rationed && logins > r.loginsLeft()
+		tooManyTasks := r.restarts > 0 && size >= tasksInGroup
+		if size > 0 && (t.alone || tooManyLogins || tooManyTasks || r.obstacleTo(ctx, t) != "") {
 			return size
 		}
 	}

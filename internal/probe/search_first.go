@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 // silentPortWait is how much longer a port may stay silent, once another has answered as MCP.
@@ -43,7 +44,7 @@ func (r *run) findFirst(ctx context.Context) {
 func (l *listener) unlessSilent(ctx, found context.Context) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(found, func() {
-		if wait(ctx, silentPortWait) && l.pacer.lastReply.Load() == nil {
+		if pace.Wait(ctx, silentPortWait) && !l.pacer.HasReplied() {
 			cancel()
 		}
 	})
@@ -160,6 +161,7 @@ func (l *listener) add(e *Endpoint) {
 		return known.served && known.Era == e.Era && (sameRoute || e.guessed && inSubtree)
 	}
 	onlyBesideOthers := e.Evidence.Undeclared || !e.speaksMCP() || e.Route == capture.MadeUpRoute
-	e.Evidence.Secondary = e.lender != nil || slices.ContainsFunc(l.endpoints, isAlias) || onlyBesideOthers && len(l.endpoints) > 0
+	repeatsAnother := e.lender != nil || slices.ContainsFunc(l.endpoints, isAlias)
+	e.Evidence.Secondary = repeatsAnother || onlyBesideOthers && len(l.endpoints) > 0
 	l.endpoints = append(l.endpoints, e)
 }

@@ -3,9 +3,7 @@ package probe
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
-	"time"
 
 	"github.com/rampart/rampart/internal/capture"
 )
@@ -73,48 +71,6 @@ func (l *listener) mayBeItsOwnHandler(e *Endpoint) bool {
 	}
 }
 
-// findWarmedUp waits for the routes that are expected to be MCP, and have only said that they are not ready.
-func (r *run) findWarmedUp(ctx context.Context) {
-	isWarmingUp := func(l *listener, m capture.Miss) bool {
-		return l.isPending(m) && m.Exchange.Reply.Status >= http.StatusInternalServerError
-	}
-	for began, pause := time.Now(), 50*time.Millisecond; time.Since(began) < warmUp; pause = min(2*pause, time.Second) {
-		waiting := slices.ContainsFunc(r.listeners, func(l *listener) bool {
-			return slices.ContainsFunc(l.misses, func(m capture.Miss) bool { return isWarmingUp(l, m) })
-		})
-		if !waiting || r.obstacleTo(ctx, &task{}) != "" || !wait(ctx, pause) {
-			break
-		}
-		r.search(ctx, func(l *listener) (again []*candidate) {
-			l.misses = slices.DeleteFunc(l.misses, func(m capture.Miss) bool {
-				if isWarmingUp(l, m) {
-					m.Era = ""
-					again = append(again, &candidate{listener: l, place: m.Place, named: m.Named})
-					return true
-				}
-				return false
-			})
-			return again
-		})
-	}
-	r.search(ctx, (*listener).onOtherAddresses)
-}
-
-// isPending reports whether MCP is to be expected on a route that has given no answer.
-func (l *listener) isPending(m capture.Miss) bool {
-	if m.NotSent != "" {
-		return l.run.plan.Disposable && m.NotSent != capture.NoSession && LooksLikeMCP(m.Route)
-	}
-	if l.base.Address == "" {
-		return l.announcesMCP() && m.Exchange.Reply.Failure == capture.TimedOut
-	}
-	if m.Exchange.Answered() || m.Address != l.base.Address || m.Scheme != l.base.Scheme {
-		return false
-	}
-	standsOut := l.madeUpPath != nil && l.madeUpPath.Answered()
-	return m.Named || LooksLikeMCP(m.Route) && (standsOut || l.announcesMCP() && l.declared[m.Route] != nil)
-}
-
 // search tries the candidates of every port, with the control after them as for probes.
 func (r *run) search(ctx context.Context, candidatesOf func(*listener) []*candidate) {
 	var tasks []*task
@@ -131,7 +87,7 @@ func (r *run) search(ctx context.Context, candidatesOf func(*listener) []*candid
 		keep()
 	}
 	found := filter(r.endpoints(), func(e *Endpoint) bool { return !slices.Contains(known, e) && !e.Evidence.Secondary })
-	if r.obstacleTo(ctx, &task{}) == "" && r.reopen(ctx, filter(found, (*Endpoint).Served)) {
+	if !r.hasStopped(ctx) && r.reopen(ctx, filter(found, (*Endpoint).Served)) {
 		forAll(r, found, func(e *Endpoint) { e.trySecondSession(ctx) })
 	}
 }

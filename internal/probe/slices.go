@@ -48,3 +48,15 @@ func lastIndex[T any](items []T, wanted func(T) bool) int {
 	}
 	return -1
 }
+
+// distinct joins lists in order, without repeats and empty strings.
+func distinct(lists ...[]string) []string {
+	var all []string
+	seen := map[string]bool{"": true}
+	for _, item := range slices.Concat(lists...) {
+		if !seen[item] {
+			all, seen[item] = append(all, item), true
+		}
+	}
+	return all
+}

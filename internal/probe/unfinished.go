@@ -19,7 +19,7 @@ func (a *Attempt) Abandon(ctx context.Context, r Request) {
 	r = a.Prepare(r)
 	x := r.record()
 	x.Reply.Failure = capture.Dropped
-	a.Endpoint.run.journal.begin(capture.NamedExchange{Probe: a.probe, Variant: a.variant, Exchange: x})
+	a.noteInJournal(x)
 	a.sendUnfinished(ctx, r).Close()
 	a.exchanges = append(a.exchanges, x)
 }

@@ -72,13 +72,15 @@ func exchangeOnSocket(ctx context.Context, a *Attempt, r Request) capture.Reply 
 
 func listOverSocket(ctx context.Context, socket *wire.Socket) (answer capture.Answer, closed bool) {
 	socket.Send(ctx, message(1, "initialize", handshakeParams))
-	if answer, closed = socket.Await(ctx, 1); answer != capture.Result {
+	answer, closed = socket.Await(ctx, 1)
+	if answer != capture.Result {
 		return answer, closed
 	}
 	socket.Send(ctx, InitializedMessage)
 	for i, method := range []string{"tools/list", "resources/list", "prompts/list"} {
 		socket.Send(ctx, message(2+i, method, ""))
-		if answer, closed = socket.Await(ctx, 2+i); answer != capture.Error {
+		answer, closed = socket.Await(ctx, 2+i)
+		if answer != capture.Error {
 			break
 		}
 	}

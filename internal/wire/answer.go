@@ -109,7 +109,8 @@ func (r *Response) ReadAnswer(id int) (resumeFrom string) {
 func (r *Response) take(data []byte, id int) bool {
 	r.Body = string(data[:min(len(data), KeptBody)])
 	for _, m := range Messages(data) {
-		if m.Answer == capture.Error && (m.ID == id || m.ID <= 0) || m.ID == id && id != 0 {
+		errorForNobody := m.Answer == capture.Error && m.ID <= 0
+		if errorForNobody || m.ID == id && id != 0 {
 			r.Answer, r.Code = m.Answer, m.Code
 			return true
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"github.com/rampart/rampart/internal/capture"
 )
 
 var errTooLarge = errors.New("too large")
@@ -27,6 +29,16 @@ func (h *headReader) Read(p []byte) (n int, err error) {
 	}
 	h.err = err
 	return n, err
+}
+
+// explain tells a connection that ended in the head from bytes that are not HTTP.
+func (h *headReader) explain(parseErr error) (capture.Failure, error) {
+	nothingCame := h.left == maxHead
+	endedOnAWholeLine := errors.Is(h.err, io.EOF) && !errors.Is(parseErr, io.ErrUnexpectedEOF)
+	if h.err == nil || endedOnAWholeLine && !nothingCame {
+		return capture.NotHTTP, parseErr
+	}
+	return capture.Dropped, h.err
 }
 
 // A meter reads one message of at most [MaxMessage] bytes, waiting its turn once the message is large.

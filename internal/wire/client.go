@@ -137,14 +137,11 @@ func (r *Response) ReadHead() bool {
 	head := &headReader{conn: r.conn, left: maxHead}
 	in := bufio.NewReaderSize(head, usualHead)
 	for r.Status < http.StatusOK && r.Status != http.StatusSwitchingProtocols {
-		reply, err := http.ReadResponse(in, &http.Request{Method: r.request.Method}) //nolint:bodyclose // Close ends the connection, without draining it.
+		//nolint:bodyclose // Close ends the connection, without draining it.
+		reply, err := http.ReadResponse(in, &http.Request{Method: r.request.Method})
 		if err != nil {
 			r.Status = 0
-			if head.err != nil && (head.left == maxHead || !errors.Is(head.err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
-				r.fail(capture.Dropped, head.err)
-			} else {
-				r.fail(capture.NotHTTP, err)
-			}
+			r.fail(head.explain(err))
 			return false
 		}
 		r.Status, r.Header = reply.StatusCode, linesOf(reply.Header)

@@ -22,7 +22,9 @@ type Socket struct{ conn *websocket.Conn }
 // Upgrade asks for a WebSocket, with the request's Host and Origin. The socket is nil unless it was granted.
 func (c *Client) Upgrade(ctx context.Context, request Request, subprotocol string) (*Socket, capture.Reply) {
 	transport := &http.Transport{
-		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return c.dial(ctx, request.Address) },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return c.dial(ctx, request.Address)
+		},
 		TLSClientConfig:        request.TLS,
 		MaxResponseHeaderBytes: maxHead,
 		DisableCompression:     true,
@@ -32,10 +34,11 @@ func (c *Client) Upgrade(ctx context.Context, request Request, subprotocol strin
 	if request.TLS != nil {
 		scheme = "wss://"
 	}
+	header := http.Header{"Origin": request.Header.Values("Origin"), "User-Agent": request.Header.Values("User-Agent")}
 	//nolint:bodyclose // The library closes it.
 	conn, response, err := websocket.Dial(ctx, scheme+request.Address+request.Target, &websocket.DialOptions{
 		HTTPClient:   &http.Client{Transport: headOnly{transport}, CheckRedirect: followNone},
-		HTTPHeader:   http.Header{"Origin": {request.Header.Get("Origin")}, "User-Agent": {request.Header.Get("User-Agent")}},
+		HTTPHeader:   header,
 		Host:         request.Header.Get("Host"),
 		Subprotocols: []string{subprotocol},
 	})

@@ -1,4 +1,5 @@
-package probe
+// Package pace decides when a request may go, and how long a reply and a whole run may take.
+package pace
 
 import (
 	"context"
@@ -12,10 +13,12 @@ import (
 )
 
 const (
-	// A quick server gains nothing from more than a few requests at once, and if it dies
-	// there are few suspects. A request that has taken longer than quickReply makes room for another.
-	fewAtOnce  = 3
-	mostAtOnce = 32
+	// FewAtOnce is how many requests a quick server gets at a time. It gains nothing from more,
+	// and if it dies there are few suspects.
+	FewAtOnce = 3
+	// MostAtOnce is how many a slow one gets.
+	MostAtOnce = 32
+	// A request that has taken longer than quickReply makes room for another.
 	quickReply = 10 * time.Millisecond
 
 	retries           = 2
@@ -24,8 +27,8 @@ const (
 	longestBackOff = 15 * time.Second
 )
 
-// A pacer bounds the requests in flight to one port, down to one at a time once the server has pushed back.
-type pacer struct {
+// A Pacer bounds the requests in flight to one port, down to one at a time once the server has pushed back.
+type Pacer struct {
 	few, most chan struct{}
 	// turn is held shared by each request, and exclusively by one that must go alone.
 	turn       sync.RWMutex
@@ -34,14 +37,30 @@ type pacer struct {
 	lastReply  atomic.Pointer[time.Time]
 }
 
-func newPacer() *pacer {
-	return &pacer{few: make(chan struct{}, fewAtOnce), most: make(chan struct{}, mostAtOnce)}
+// NewPacer returns the pacer of a port that has had no request yet.
+func NewPacer() *Pacer {
+	return &Pacer{few: make(chan struct{}, FewAtOnce), most: make(chan struct{}, MostAtOnce)}
 }
 
-// do sends a request when there is room, and again, alone, while the server is too busy for it.
-func (p *pacer) do(ctx context.Context, roundTrip time.Duration, send func() capture.Reply, tooBusy func(capture.Reply) bool) capture.Reply {
-	reply := p.once(roundTrip, send)
-	if !tooBusy(reply) || retryAfter(reply) > longestRetryAfter {
+// PushedBack reports whether the server has been too busy for a request that it then took alone.
+func (p *Pacer) PushedBack() bool { return p.pushedBack.Load() }
+
+// HasReplied reports whether the port has completed any reply.
+func (p *Pacer) HasReplied() bool { return p.lastReply.Load() != nil }
+
+// A Request can be sent more than once.
+type Request struct {
+	Send func() capture.Reply
+	// TooBusy reports whether a reply calls for another try.
+	TooBusy func(capture.Reply) bool
+	// RoundTrip is how long the server usually takes.
+	RoundTrip time.Duration
+}
+
+// Do sends a request when there is room, and again, alone, while the server is too busy for it.
+func (p *Pacer) Do(ctx context.Context, request Request) capture.Reply {
+	reply := p.once(request)
+	if !request.TooBusy(reply) || retryAfter(reply) > longestRetryAfter {
 		return reply
 	}
 	asked := time.Now()
@@ -49,16 +68,16 @@ func (p *pacer) do(ctx context.Context, roundTrip time.Duration, send func() cap
 	defer p.turn.Unlock()
 	for range retries {
 		pause := max(0, retryAfter(reply)-time.Since(asked))
-		if pause > longestRetryAfter || p.waited+pause > longestBackOff || !wait(ctx, pause) {
+		if pause > longestRetryAfter || p.waited+pause > longestBackOff || !Wait(ctx, pause) {
 			break
 		}
 		p.waited += pause
-		next := send()
+		next := request.Send()
 		if next.Failure == capture.Unreachable {
 			break // the first reply is the one that tells how the server died
 		}
 		reply, asked = next, time.Now()
-		if !tooBusy(reply) {
+		if !request.TooBusy(reply) {
 			p.pushedBack.Store(true)
 			break
 		}
@@ -66,11 +85,11 @@ func (p *pacer) do(ctx context.Context, roundTrip time.Duration, send func() cap
 	return reply
 }
 
-func (p *pacer) once(roundTrip time.Duration, send func() capture.Reply) capture.Reply {
+func (p *Pacer) once(request Request) capture.Reply {
 	p.most <- struct{}{}
 	defer func() { <-p.most }()
 	makeRoom := func() {}
-	if roundTrip <= 2*quickReply {
+	if request.RoundTrip <= 2*quickReply {
 		p.few <- struct{}{}
 		makeRoom = sync.OnceFunc(func() { <-p.few })
 	}
@@ -83,16 +102,16 @@ func (p *pacer) once(roundTrip time.Duration, send func() capture.Reply) capture
 		defer p.turn.RUnlock()
 	}
 	defer time.AfterFunc(quickReply, makeRoom).Stop()
-	reply := send()
+	reply := request.Send()
 	if reply.Status != 0 && reply.Failure == "" {
 		p.lastReply.Store(new(time.Now()))
 	}
 	return reply
 }
 
-// afterSilence calls giveUp once the port has completed no reply for so long.
+// AfterSilence calls giveUp once the port has completed no reply for so long.
 // A server that takes one request at a time is not silent while ours waits its turn.
-func (p *pacer) afterSilence(limit time.Duration, giveUp func()) (stop func()) {
+func (p *Pacer) AfterSilence(limit time.Duration, giveUp func()) (stop func()) {
 	var stopped atomic.Bool
 	var look func()
 	look = func() {
@@ -123,12 +142,8 @@ func retryAfter(reply capture.Reply) time.Duration {
 	return 0
 }
 
-func busy(reply capture.Reply) bool {
-	return reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable
-}
-
-// wait reports whether the pause passed before ctx ended.
-func wait(ctx context.Context, pause time.Duration) bool {
+// Wait reports whether the pause passed before ctx ended.
+func Wait(ctx context.Context, pause time.Duration) bool {
 	select {
 	case <-time.After(pause):
 		return true
