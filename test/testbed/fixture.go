@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -144,6 +143,5 @@ func (f Fixture) Expected() (Expectation, error) {
 }
 
 func inServers(path ...string) string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(thisFile), "servers", filepath.Join(path...))
+	return filepath.Join(root, "test", "testbed", "servers", filepath.Join(path...))
 }

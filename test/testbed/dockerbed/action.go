@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"sync"
 	"testing"
+
+	"github.com/rampart/rampart/test/testbed"
 )
 
 const actionImage = "rampart-testbed-action"
@@ -42,7 +44,7 @@ func exportAction(dir string) error {
 	const script = `tar -c --exclude='*_test.go' --exclude=testdata \
 		action.yml Dockerfile go.mod go.sum cmd internal sarif | tar -x -C "$0"`
 	command := exec.Command("sh", "-ec", script, dir)
-	command.Dir = Root()
+	command.Dir = testbed.Root()
 	_, err := output(command)
 	return err
 }

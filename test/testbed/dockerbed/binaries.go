@@ -6,19 +6,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rampart/rampart/test/testbed"
 )
 
 // Root is the top of rampart's checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
-}
+func Root() string { return testbed.Root() }
+
+// staticBuild is the environment of the action's build. Programs that are built alike share their compiled packages.
+var staticBuild = []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"}
 
 var binaries sync.Map
 
@@ -31,16 +32,16 @@ func Binary(t testing.TB) string {
 // Program builds one of the checkout's main packages, such as "./cmd/rampart", as a static binary, once in a run.
 func Program(t testing.TB, pkg string) string {
 	t.Helper()
-	return must[string](t)(goBuild(pkg, "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"))
+	return must[string](t)(goBuild(pkg, staticBuild...))
 }
 
 func goBuild(pkg string, env ...string) (string, error) {
-	key := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, Root(), pkg, env)))
+	key := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, testbed.Root(), pkg, env)))
 	build, _ := binaries.LoadOrStore(key, sync.OnceValues(func() (string, error) {
 		return exclusively(key, func(dir string) (string, error) {
 			binary := filepath.Join(dir, filepath.Base(pkg))
 			command := exec.Command("go", "build", "-o", binary, pkg)
-			command.Dir, command.Env = Root(), append(os.Environ(), env...)
+			command.Dir, command.Env = testbed.Root(), append(os.Environ(), env...)
 			_, err := output(command)
 			return binary, err
 		})

@@ -105,7 +105,7 @@ func pullOrMake(name string) error {
 func editionOf(name string) (string, error) {
 	switch name {
 	case Golang: // It holds the modules of go.sum.
-		sums, err := os.ReadFile(filepath.Join(Root(), "go.sum"))
+		sums, err := os.ReadFile(filepath.Join(testbed.Root(), "go.sum"))
 		return fmt.Sprintf("%.6x", sha256.Sum256(sums)), err
 	case Node:
 		return "2", nil

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rampart/rampart/test/testbed"
 )
 
 // Uses is how a workflow given to [Act] names the action. It is served from the checkout.
@@ -106,7 +108,7 @@ func RunAction(t testing.TB, step Step) Result {
 			Entrypoint string
 		}
 	}
-	check(t, yaml.Unmarshal(must[[]byte](t)(os.ReadFile(filepath.Join(Root(), "action.yml"))), &action))
+	check(t, yaml.Unmarshal(must[[]byte](t)(os.ReadFile(filepath.Join(testbed.Root(), "action.yml"))), &action))
 	Write(t, temp, map[string]string{"home/.keep": "", "workflow/event.json": cmp.Or(step.Payload, "{}"), "commands/output": "", "commands/summary": ""})
 
 	env := map[string]string{

@@ -1,6 +1,7 @@
 package dockerbed
 
 import (
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/mod/module"
 
 	"github.com/rampart/rampart/test/testbed"
 )
@@ -43,6 +42,8 @@ func (r *rootfs) do(step func() error) {
 		r.err = step()
 	}
 }
+
+func (r *rootfs) note(err error) { r.err = cmp.Or(r.err, err) }
 
 func (r *rootfs) run(command *exec.Cmd) (printed string) {
 	r.do(func() (err error) { printed, err = output(command); return err })
@@ -136,36 +137,6 @@ func (r *rootfs) addDocker(pluginName string) {
 	r.addProgram(path, "/usr/local/libexec/docker/cli-plugins/docker-"+pluginName)
 }
 
-// addGo adds the toolchain, and the modules of go.sum as a proxy.
-func (r *rootfs) addGo() {
-	goCommand := func(args ...string) string {
-		command := exec.Command("go", args...)
-		command.Dir = Root()
-		return r.run(command)
-	}
-	root := goCommand("env", "GOROOT")
-	for _, part := range []string{"bin/go", "pkg", "src", "lib", "go.env", "VERSION"} {
-		r.add(filepath.Join(root, part), "/usr/local/go/"+part)
-	}
-	goCommand("mod", "download")
-	downloads := filepath.Join(goCommand("env", "GOMODCACHE"), "cache", "download")
-	var sums []byte
-	r.do(func() (err error) { sums, err = os.ReadFile(filepath.Join(Root(), "go.sum")); return err })
-	for sum := range strings.Lines(string(sums)) {
-		fields := strings.Fields(sum)
-		path, _ := module.EscapePath(fields[0])
-		file := filepath.Join(path, "@v", strings.Replace(fields[1]+".zip", "/go.mod.zip", ".mod", 1))
-		if _, err := os.Stat(filepath.Join(downloads, file)); err == nil {
-			r.add(filepath.Join(downloads, file), "/proxy/"+file)
-		}
-	}
-	// A warm build cache, so that a change to rampart does not compile all its libraries again.
-	warm := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", os.DevNull, "./cmd/rampart")
-	warm.Dir, warm.Env = Root(), append(os.Environ(), "CGO_ENABLED=0", "GOCACHE="+filepath.Join(r.dir, "cache"))
-	r.run(warm)
-	r.change("ENV GOPROXY=file:///proxy GOSUMDB=off GOTOOLCHAIN=local GOCACHE=/cache")
-}
-
 // addNode adds Node, and npm with a cache from which to install one fixture.
 func (r *rootfs) addNode() {
 	r.addProgram(r.find("node"), "/usr/local/bin/node")
@@ -181,7 +152,7 @@ func (r *rootfs) addNode() {
 	r.run(install)
 	// The cache is keyed by the registry's address.
 	registry, err := url.Parse(r.run(exec.Command("npm", "config", "get", "registry")))
-	r.do(func() error { return err })
+	r.note(err)
 	if err == nil {
 		registry.User = nil
 		r.change("ENV npm_config_offline=true npm_config_audit=false npm_config_update_notifier=false npm_config_registry=%s", registry)
