@@ -26,6 +26,9 @@ type Page struct {
 	Credentials bool
 }
 
+// PageOf returns the page that sent a request, as one that asks for no credentials.
+func PageOf(request capture.Request) Page { return Page{Origin: request.Header.Get("Origin")} }
+
 // CanRead reports whether the page may read a reply with these headers.
 func (p Page) CanRead(reply capture.Header) bool {
 	allowed := reply.Get(AllowOrigin)

@@ -117,6 +117,15 @@ func FailIfAllowed(p *probe.Probe, expected string, describe Description) func(*
 	return func(c *capture.Capture) Verdict { return FailOn(p.Results(c.All()...).Allowed(), expected, describe) }
 }
 
+// ResultsOf joins the results of several probes.
+func ResultsOf(probes []*probe.Probe, endpoints ...*capture.Endpoint) probe.Results {
+	var all probe.Results
+	for _, p := range probes {
+		all = append(all, p.Results(endpoints...)...)
+	}
+	return all
+}
+
 // Collect joins what find returns for each endpoint.
 func Collect(endpoints []*capture.Endpoint, find func(*capture.Endpoint) probe.Results) probe.Results {
 	var all probe.Results

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -85,14 +86,15 @@ func isMadeUpCall(x capture.Exchange) bool {
 	return x.Step == capture.Call && strings.Contains(x.Request.Body, madeUpName)
 }
 
-// unknownName and loginWords are matched in lower case.
+// These are matched in lower case.
 var (
+	loginWords = []string{
+		"authoriz", "authoris", "authentic", "credential", "token", "api key", "api_key", "api-key",
+		"login", "log in", "log-in", "signin", "sign in", "sign-in", "permission", "scope", "denied",
+	}
 	unknownName = sync.OnceValue(func() *regexp.Regexp {
 		const thing = `(tool|resource|prompt)`
 		return regexp.MustCompile(`(unknown|no such|invalid) ` + thing + `|` + thing + `\b[^"]{0,40}not found`)
-	})
-	loginWords = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`authori[sz]|authentic|credential|token|api.key|(sign|log).?in\b|permission|scope|denied`)
 	})
 )
 
@@ -114,7 +116,10 @@ func byDispatcher(x probe.Result) probe.Result {
 func gotIn(r capture.Reply) bool {
 	// The names that a server suggests instead, such as get_token, say nothing of a login.
 	said, _, _ := strings.Cut(strings.ToLower(r.Body), "available tools")
-	succeeded := r.Answer == capture.Result && !strings.Contains(said, `"iserror"`) && !rules.IsClipped(r)
-	lookedUp := succeeded || strings.Contains(said, madeUpName) || unknownName().MatchString(said)
-	return lookedUp && !loginWords().MatchString(said)
+	says := func(words string) bool { return strings.Contains(said, words) }
+	if slices.ContainsFunc(loginWords, says) {
+		return false
+	}
+	succeeded := r.Answer == capture.Result && !says(`"iserror":true`) && !says(`"iserror": true`) && !rules.IsClipped(r)
+	return succeeded || says(madeUpName) || says("unknown tool") || unknownName().MatchString(said)
 }

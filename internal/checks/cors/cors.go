@@ -125,7 +125,7 @@ func judgeGains(kind func(probe.Result) bool) func(*capture.Capture) rules.Verdi
 // grants returns the replies that admit a foreign origin, leaving out challenges, which are public by design.
 func grants(c *capture.Capture) probe.Results {
 	return rules.Replies(c.Endpoints, func(x capture.Exchange) bool {
-		page := browser.Page{Origin: x.Request.Header.Get("Origin")}
+		page := browser.PageOf(x.Request)
 		return page.Origin != "" && x.Outcome() == capture.Succeeded && page.CanRead(x.Reply.Header)
 	})
 }

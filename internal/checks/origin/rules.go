@@ -54,20 +54,22 @@ func withPages(p *probe.Probe) []*probe.Probe {
 
 func judgeOriginAndPage(probes ...*probe.Probe) func(*capture.Capture) rules.Verdict {
 	return func(c *capture.Capture) rules.Verdict {
-		hits := served(c, probes...).Where(func(x probe.Result) bool { return openWays(c, x.Endpoint) != nil })
-		return rules.FailOn(hits, rules.Forbidden, func(x probe.Result, where string) string {
+		return rules.FailOn(servedWithPage(c, probes...), rules.Forbidden, func(x probe.Result, where string) string {
 			return fmt.Sprintf("A %s with %s was accepted at %s, and a web page gets through by %s.",
 				rules.RequestKind(x), rules.Sent(x, "Origin"), where, rules.And(openWays(c, x.Endpoint)))
 		})
 	}
 }
 
-func served(c *capture.Capture, probes ...*probe.Probe) probe.Results {
-	var all probe.Results
-	for _, p := range probes {
-		all = append(all, p.Results(c.Endpoints...).Allowed()...)
-	}
-	return all
+// servedWithPage returns the probes that were served at endpoints where a page gets through.
+func servedWithPage(c *capture.Capture, probes ...*probe.Probe) probe.Results {
+	return rules.Collect(c.Endpoints, func(e *capture.Endpoint) probe.Results {
+		hits := rules.ResultsOf(probes, e).Allowed()
+		if hits.Any() && openWays(c, e) != nil {
+			return hits
+		}
+		return nil
+	})
 }
 
 func openWays(c *capture.Capture, e *capture.Endpoint) []string {
@@ -141,10 +143,10 @@ var originUnchecked = rules.Rule{
 	Fix:   fixOrigin,
 	Needs: everyOriginProbe, Reads: reach.Needs(reach.Ways...),
 	Judge: func(c *capture.Capture) rules.Verdict {
-		hits := served(c, everyOriginProbe...)
-		if hits.Where(func(x probe.Result) bool { return openWays(c, x.Endpoint) != nil }).Any() {
+		if servedWithPage(c, everyOriginProbe...).Any() {
 			return rules.Skip("a page gets through, which RBND01, RBND03 or RBND04 reports")
 		}
+		hits := rules.ResultsOf(everyOriginProbe, c.Endpoints...).Allowed()
 		return rules.FailOn(hits, rules.Forbidden, func(x probe.Result, where string) string {
 			return fmt.Sprintf("A %s with %s was accepted at %s. No web page was seen to get through there, but the protocol requires the check.",
 				rules.RequestKind(x), rules.Sent(x, "Origin"), where)
@@ -152,18 +154,21 @@ var originUnchecked = rules.Rule{
 	},
 }
 
+var hostProbes = []*probe.Probe{reach.ForeignHost, hostElsewhere}
+
 var hostUnchecked = rules.Rule{
 	ID: "RBND07", Severity: rules.Low, CWE: 350, Topic: sdk.Host, FixedByGuard: true,
 	Title: "Host is not validated",
 	Why:   "A foreign `Host` is served, though something else stops a rebound page: an Origin allowlist, a token or HTTPS. A page's GET carries no `Origin`, so only a Host check keeps it off the event stream.",
 	Fix:   fixHost,
-	Needs: []*probe.Probe{reach.ForeignHost, hostElsewhere}, Reads: []*probe.Probe{reach.Rebinding},
+	Needs: hostProbes, Reads: []*probe.Probe{reach.Rebinding},
 	Unless: []rules.Exemption{rules.NotLocal},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		if reach.ByRebinding.Pages(c).Any() {
 			return rules.Skip("a page gets through by rebinding, which RBND02 reports")
 		}
-		return rules.FailOn(served(c, reach.ForeignHost, hostElsewhere), rules.Forbidden, func(x probe.Result, where string) string {
+		hits := rules.ResultsOf(hostProbes, c.Endpoints...).Allowed()
+		return rules.FailOn(hits, rules.Forbidden, func(x probe.Result, where string) string {
 			return fmt.Sprintf("A %s with %s was accepted at %s. No page was seen to get through by rebinding.",
 				rules.RequestKind(x), rules.Sent(x, "Host"), where)
 		})

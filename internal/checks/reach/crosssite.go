@@ -3,6 +3,7 @@ package reach
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rampart/rampart/internal/browser"
 	"github.com/rampart/rampart/internal/capture"
@@ -56,11 +57,12 @@ var CORS = &probe.Probe{
 	Variants: func(e *probe.Endpoint) []probe.Variant {
 		who, _ := visitorOf(e)
 		var variants []probe.Variant
-		visited := map[string]bool{}
+		visited, tried := map[string]bool{}, OriginResults(e.Evidence)
 		for i, o := range allOrigins(e) {
 			// Origins that are granted alike need only one visit between them.
-			grant := grantTo(e, o)
-			if i > 0 && (refusesOrigin(e, o) || grant != "" && visited[grant]) {
+			results := tried.Named(o.name)
+			grant := grantIn(results)
+			if i > 0 && (results.Refused().Any() || grant != "" && visited[grant]) {
 				continue
 			}
 			visited[grant] = true
@@ -80,14 +82,11 @@ var CORS = &probe.Probe{
 	},
 }
 
-func refusesOrigin(e *probe.Endpoint, o origin) bool {
-	return OriginResults(e.Evidence).Named(o.name).Refused().Any()
-}
-
-// grantTo sums up how the reply to the control admitted an origin, and is empty if it did not.
-func grantTo(e *probe.Endpoint, o origin) string {
-	for _, x := range OriginResults(e.Evidence).Named(o.name).Allowed() {
-		if h := x.Reply.Header; (browser.Page{Origin: x.Request.Header.Get("Origin")}).CanRead(h) {
+// grantIn sums up how the reply to the control admitted an origin, and is empty if it did not.
+func grantIn(results probe.Results) string {
+	for _, x := range results.Allowed() {
+		h := x.Reply.Header
+		if browser.PageOf(x.Request).CanRead(h) {
 			return fmt.Sprint(h.Get(browser.AllowOrigin) == "*", browser.AllowsCredentials(h), h.Get(browser.ExposeHeaders))
 		}
 	}
@@ -97,32 +96,38 @@ func grantTo(e *probe.Endpoint, o origin) string {
 // BlindPOST is a request that a page on another origin can send without asking first.
 var BlindPOST = &probe.Probe{
 	Name: "page/blind-post", Phase: probe.Clients,
-	Only: []probe.Condition{pageCanEnter},
-	Variants: func(e *probe.Endpoint) []probe.Variant {
-		who, _ := visitorOf(e)
-		if who.Header != "" || session.Missing.Results(e.Evidence).Refused().Any() {
-			return nil
+	Only:     []probe.Condition{pageCanEnter},
+	Variants: blindPOSTs,
+}
+
+func blindPOSTs(e *probe.Endpoint) []probe.Variant {
+	who, _ := visitorOf(e)
+	if who.Header != "" || session.Missing.Results(e.Evidence).Refused().Any() {
+		return nil
+	}
+	refusedTypes := NotJSON.Results(e.Evidence).Refused()
+	mediaTypes := slices.DeleteFunc(slices.Clone(simpleTypes), func(mediaType string) bool {
+		return refusedTypes.Named(labelName(mediaType)).Any()
+	})
+	var variants []probe.Variant
+	tried := OriginResults(e.Evidence)
+	for _, o := range allOrigins(e) {
+		results := tried.Named(o.name)
+		if results.Refused().Any() {
+			continue
 		}
-		var variants []probe.Variant
-		for _, o := range allOrigins(e) {
-			if refusesOrigin(e, o) {
-				continue
-			}
-			for _, mediaType := range simpleTypes {
-				if !NotJSON.Results(e.Evidence).Named(labelName(mediaType)).Refused().Any() {
-					variants = append(variants, blindPOST(e, who, o, mediaType))
-				}
-			}
-			// One origin that is known to be served will do.
-			if OriginResults(e.Evidence).Named(o.name).Allowed().Any() {
-				break
-			}
+		for _, mediaType := range mediaTypes {
+			variants = append(variants, blindPOST(e, who, o, mediaType))
 		}
-		return variants
-	},
+		if results.Allowed().Any() {
+			break // One origin that is known to be served will do.
+		}
+	}
+	return variants
 }
 
 func blindPOST(e *probe.Endpoint, who visitor, o origin, mediaType string) probe.Variant {
-	simple := probe.All(labelled(mediaType), e.WithSessionID(""), probe.Drop(capture.VersionHeader), probe.Drop(capture.MethodHeader))
-	return probe.Change(labelName(mediaType)+" from "+o.name, simple).By(probe.All(CrossSite(e, o.value), who.As))
+	noMCPHeaders := probe.All(e.WithSessionID(""), probe.Drop(capture.VersionHeader), probe.Drop(capture.MethodHeader))
+	request := probe.Change(labelName(mediaType)+" from "+o.name, labelled(mediaType), noMCPHeaders)
+	return request.By(probe.All(CrossSite(e, o.value), who.As))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/rules"
 )
 
 // Probes are the package's.
@@ -73,11 +74,7 @@ func lookalikes(e *probe.Endpoint) []string {
 
 // OriginResults returns what became of each foreign Origin.
 func OriginResults(endpoints ...*capture.Endpoint) probe.Results {
-	var all probe.Results
-	for _, p := range OriginProbes {
-		all = append(all, p.Results(endpoints...)...)
-	}
-	return all
+	return rules.ResultsOf(OriginProbes, endpoints...)
 }
 
 // ForeignHost is the control under a stranger's name.

@@ -136,9 +136,7 @@ var pageUsesAPI = rules.Rule{
 	},
 }
 
-func pageOf(x probe.Result) browser.Page { return browser.Page{Origin: x.Request.Header.Get("Origin")} }
-
-func isReadable(x probe.Result) bool { return pageOf(x).CanRead(x.Reply.Header) }
+func isReadable(x probe.Result) bool { return browser.PageOf(x.Request).CanRead(x.Reply.Header) }
 
 // openWrites returns the preflights that let a page write. Whether a route asks for a token shows only
 // on the write itself, so a port on which anything asks for one is given the benefit of the doubt.
@@ -160,7 +158,7 @@ func openWrites(c *capture.Capture, l Listener) probe.Results {
 func allowsWrite(x probe.Result) bool {
 	method, methods := x.Request.Header.Get(browser.RequestMethod), x.Reply.Header.Get(browser.AllowMethods)
 	allowsMethod := method == http.MethodPost || browser.Lists(methods, method) || browser.Lists(methods, "*")
-	return allowsMethod && pageOf(x).CanPOST(x.Reply, headersOfWrite)
+	return allowsMethod && browser.PageOf(x.Request).CanPOST(x.Reply, headersOfWrite)
 }
 
 func describePage(x probe.Result, where string) string {
