@@ -55,7 +55,7 @@ type Rule struct {
 // A Result becomes one alert.
 type Result struct {
 	RuleID string
-	// Message is plain text: nothing in it becomes a link or a placeholder.
+	// Message is written so that SARIF finds no link or placeholder in it. Code scanning also reads it as Markdown.
 	Message string
 	// Path is relative to the repository's root, with forward slashes.
 	Path string
@@ -153,7 +153,8 @@ func (r Rule) descriptor() (*gosarif.ReportingDescriptor, error) {
 		tags = append(tags, fmt.Sprintf("external/cwe/cwe-%03d", cwe))
 	}
 	slices.Sort(tags)
-	if tags = slices.Compact(tags); len(tags) > maxTags {
+	tags = slices.Compact(tags)
+	if len(tags) > maxTags {
 		return nil, fmt.Errorf("more than %d tags", maxTags)
 	}
 	descriptor := gosarif.NewRule(r.ID).
@@ -187,7 +188,8 @@ func (r Result) encode(rule Rule, occurrences map[string]int) (*gosarif.Result, 
 		WithMessage(gosarif.NewTextMessage(literal(r.Message))).
 		WithLocations([]*gosarif.Location{gosarif.NewLocationWithPhysicalLocation(place)})
 	// Code scanning reads no other key.
-	result.PartialFingerprints = map[string]any{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, occurrences[hash+uri])}
+	fingerprint := fmt.Sprintf("%s:%d", hash, occurrences[hash+uri])
+	result.PartialFingerprints = map[string]any{"primaryLocationLineHash": fingerprint}
 	return result, nil
 }
 

@@ -1,4 +1,4 @@
-// Package action is the front that a GitHub runner starts: it reads the inputs, scans, and publishes.
+// Package action is what a GitHub runner starts: it reads the inputs, scans, and publishes.
 package action
 
 import (
@@ -32,10 +32,10 @@ type step struct {
 
 // Run does the whole step and returns its exit code. Everything is written and published first, whatever that is.
 func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int {
-	s := step{runner: newRunner(getenv, stdout)}
-	var eventErr error
-	if s.run, eventErr = github.ReadRun(getenv); eventErr != nil {
-		s.runner.warn("There will be no comment, because " + eventErr.Error())
+	run, err := github.ReadRun(getenv)
+	s := step{runner: newRunner(getenv, stdout), run: run}
+	if err != nil {
+		s.runner.warn("There will be no comment, because " + err.Error())
 	}
 
 	folder, err := filepath.Abs(cmp.Or(getenv("GITHUB_WORKSPACE"), "."))
@@ -44,7 +44,8 @@ func Run(ctx context.Context, getenv func(string) string, stdout io.Writer) int 
 	}
 	s.runner.mask(credentialsOf(s.options))
 	s.client, s.clientErr = github.NewClient(s.run, s.options.Output.GitHubToken)
-	if err = cmp.Or(err, s.refuseStrangersCode()); err != nil {
+	err = cmp.Or(err, s.refuseStrangersCode())
+	if err != nil {
 		return s.abandon(ctx, errors.Join(err, scan.RemoveOldResults(s.options)))
 	}
 	result, err := scan.Run(ctx, s.options, s.runner)
@@ -64,7 +65,7 @@ func credentialsOf(o options.Options) []string {
 
 // refuseStrangersCode covers an image too, which an earlier step may have built from the pull request.
 func (s step) refuseStrangersCode() error {
-	if t := s.options.Target; s.run.Privileged == "" || t.URL != "" || t.Container != "" {
+	if s.run.Privileged == "" || s.options.Target.URL != "" || s.options.Target.Container != "" {
 		return nil
 	}
 	return errors.New("rampart does not build or start a server under " + s.run.Privileged + "\n" +
@@ -78,8 +79,7 @@ func (s step) abandon(ctx context.Context, cause error) int {
 	s.runner.setOutputs([]stepOutput{{"passed", "false"}})
 	page := s.page()
 	s.runner.addSummary(report.Unfinished(cause.Error(), page))
-	// The cause may quote a build's log, and GitHub masks no secret in a comment.
-	s.publish(ctx, page, nil, nil, func(page report.Context) string { return report.Unfinished("", page) })
+	s.publish(ctx, page, nil)
 	return audit.ExitError
 }
 
@@ -90,7 +90,7 @@ func (s step) finish(ctx context.Context, result *scan.Result) int {
 	page := s.page()
 	page.Base = s.base(ctx, result.Baseline)
 	s.runner.addSummary(report.Summary(r, page))
-	s.publish(ctx, page, result.SARIF, report.Alerts(r), func(page report.Context) string { return report.Comment(r, page) })
+	s.publish(ctx, page, result)
 	return r.ExitCode()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/rampart/rampart/internal/github"
 	"github.com/rampart/rampart/internal/report"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/scan"
 )
 
 func (s step) scannedCommit() (github.Commit, error) {
@@ -53,37 +54,27 @@ func (s step) base(ctx context.Context, baseline *audit.Report) *report.Base {
 	return &report.Base{Branch: pr.BaseBranch, Alerts: alerts}
 }
 
-// publish uploads the SARIF, if there is any, and then comments. What GitHub refuses becomes one warning.
-func (s step) publish(ctx context.Context, page report.Context, sarif []byte, reported []rules.ID, comment func(report.Context) string) {
-	out, pr := s.options.Output, s.run.PullRequest
-	upload, post := out.UploadSARIF && sarif != nil, out.Comment && pr != nil
-	if upload && s.run.InMergeQueue() {
-		s.runner.Step("No upload from a merge queue: GitHub shows no alerts for its branches")
-		upload = false
-	}
+// publish uploads the SARIF, and then comments. What GitHub refuses becomes one warning.
+// result is nil for a run that could not finish.
+func (s step) publish(ctx context.Context, page report.Context, result *scan.Result) {
 	// A run is cancelled when a newer one takes over, whose results must stand.
-	if ctx.Err() != nil || !upload && !post {
+	if ctx.Err() != nil {
 		return
 	}
+	out, pr := s.options.Output, s.run.PullRequest
 	var uploadErr, commentErr error
-	if upload {
-		if uploadErr = s.clientErr; s.clientErr == nil {
-			uploadErr = s.upload(ctx, sarif)
-		}
+	switch {
+	case !out.UploadSARIF, result == nil, result.SARIF == nil:
+	case s.run.InMergeQueue():
+		s.runner.Step("No upload from a merge queue: GitHub shows no alerts for its branches")
+	default:
+		uploadErr = s.upload(ctx, result.SARIF)
 		if uploadErr == nil && pr != nil {
 			page.AlertsURL = s.run.AlertsURL(*pr)
 		}
 	}
-	if post {
-		if commentErr = s.clientErr; s.clientErr == nil {
-			commentErr = s.client.Comment(ctx, report.Category(out.Category), reported, func(earlier []rules.ID) string {
-				page.Earlier = earlier
-				return comment(page)
-			})
-		}
-		if commentErr == nil {
-			s.runner.Step("The comment on the pull request is up to date")
-		}
+	if out.Comment && pr != nil {
+		commentErr = s.comment(ctx, page, result)
 	}
 	if warning := s.run.Warning(uploadErr, commentErr); warning != "" {
 		s.runner.warn(warning)
@@ -91,7 +82,32 @@ func (s step) publish(ctx context.Context, page report.Context, sarif []byte, re
 	}
 }
 
+func (s step) comment(ctx context.Context, page report.Context, result *scan.Result) error {
+	if s.clientErr != nil {
+		return s.clientErr
+	}
+	var reported []rules.ID
+	if result != nil {
+		reported = report.Alerts(result.Report)
+	}
+	err := s.client.Comment(ctx, report.Category(page.Category), reported, func(earlier []rules.ID) string {
+		page.Earlier = earlier
+		if result == nil {
+			// The cause may quote a build's log, and GitHub masks no secret in a comment.
+			return report.Unfinished("", page)
+		}
+		return report.Comment(result.Report, page)
+	})
+	if err == nil {
+		s.runner.Step("The comment on the pull request is up to date")
+	}
+	return err
+}
+
 func (s step) upload(ctx context.Context, sarif []byte) error {
+	if s.clientErr != nil {
+		return s.clientErr
+	}
 	commit, err := s.scannedCommit()
 	if err != nil {
 		return err

@@ -24,13 +24,13 @@ const mostAnnotations = 8
 // A runner is the job's log and files. It makes inert all the text that it is given.
 type runner struct {
 	toolkit *githubactions.Action
-	getenv  func(string) string
 	log     io.Writer
 }
 
 func newRunner(getenv func(string) string, stdout io.Writer) *runner {
 	log := &sharedWriter{w: stdout}
-	return &runner{githubactions.New(githubactions.WithGetenv(getenv), githubactions.WithWriter(log)), getenv, log}
+	toolkit := githubactions.New(githubactions.WithGetenv(getenv), githubactions.WithWriter(log))
+	return &runner{toolkit: toolkit, log: log}
 }
 
 // sharedWriter keeps lines whole across goroutines, and hides write errors, on which the toolkit panics.
@@ -100,29 +100,21 @@ func (r *runner) fail(err error) {
 // show prints the report, and annotates what it found.
 func (r *runner) show(result *audit.Report) {
 	_ = report.Text(r.log, result, true) // the log never fails
-	var failing, others []audit.Finding
-	for _, f := range result.Findings {
-		switch {
-		case !report.CallsForChange(result, f):
-		case result.Gate.FailsOn(f):
-			failing = append(failing, f)
-		default:
-			others = append(others, f)
-		}
-	}
+	failing, others := report.Failing(result), report.Tolerated(result)
 	for _, f := range failing[:min(len(failing), mostAnnotations)] {
 		r.at(f).Errorf("%s", report.AlertText(result, f))
 	}
 	for _, f := range others[:min(len(others), mostAnnotations)] {
 		r.at(f).Warningf("%s", report.AlertText(result, f))
 	}
-	if len(result.Gate.Failures) > 0 && failing == nil {
+	if len(result.Gate.Failures) > 0 && len(failing) == 0 {
 		r.titled("rampart").Errorf("%s", inert.Line(report.GateText(result)))
 	}
 	if len(result.Incomplete) > 0 {
-		annotate := r.titled("rampart: the audit is incomplete").Errorf
+		titled := r.titled("rampart: the audit is incomplete")
+		annotate := titled.Errorf
 		if result.Passed {
-			annotate = r.titled("rampart: the audit is incomplete").Warningf
+			annotate = titled.Warningf
 		}
 		annotate("%s", inert.Lines(strings.Join(result.Incomplete, "\n")))
 		r.Step("An incomplete audit has no SARIF, so the alerts in code scanning stay as they were")
@@ -146,7 +138,7 @@ func (r *runner) addSummary(markdown string) {
 
 // canAppend tries one of the runner's files, since the toolkit panics when it cannot.
 func (r *runner) canAppend(variable string) bool {
-	name := r.getenv(variable)
+	name := r.toolkit.Getenv(variable)
 	if name == "" {
 		return false
 	}

@@ -12,12 +12,14 @@ import (
 func (r *Report) accept(policy Policy) {
 	reasons := map[rules.ID]string{}
 	for _, ignore := range policy.Ignores {
+		outcome := r.Rules[ignore.Rule]
 		switch {
-		case ignore.Expired(policy.Today):
-			r.Notes = append(r.Notes, fmt.Sprintf("The ignore for %s ended on %s, and no longer applies.", ignore.Rule, ignore.Until.Format(time.DateOnly)))
-		case r.Rules[ignore.Rule].Status == rules.Fail:
+		case ignore.expired(policy.Today):
+			lastDay := ignore.Until.Format(time.DateOnly)
+			r.Notes = append(r.Notes, fmt.Sprintf("The ignore for %s ended on %s, and no longer applies.", ignore.Rule, lastDay))
+		case outcome.Status == rules.Fail:
 			reasons[ignore.Rule] = ignore.Reason
-		case r.Rules[ignore.Rule].Status != rules.Inconclusive && r.Rules[ignore.Rule].Needs == "":
+		case outcome.Status != rules.Inconclusive && outcome.Needs == "":
 			r.Notes = append(r.Notes, fmt.Sprintf("The ignore for %s matches nothing, and can be removed.", ignore.Rule))
 		}
 	}
@@ -40,11 +42,11 @@ func (r *Report) accept(policy Policy) {
 	r.Findings = kept
 }
 
-// Expired reports whether the ignore's last day is over.
-func (i Ignore) Expired(now time.Time) bool {
+// expired reports whether the ignore's last day is over.
+func (i Ignore) expired(now time.Time) bool {
 	return !i.Until.IsZero() && !now.Before(i.Until.AddDate(0, 0, 1))
 }
 
 func (p Policy) ignores(rule rules.ID) bool {
-	return slices.ContainsFunc(p.Ignores, func(i Ignore) bool { return i.Rule == rule && !i.Expired(p.Today) })
+	return slices.ContainsFunc(p.Ignores, func(i Ignore) bool { return i.Rule == rule && !i.expired(p.Today) })
 }

@@ -44,22 +44,33 @@ func unreached(c *capture.Capture) []string {
 func unanswered(c *capture.Capture) []capture.Miss {
 	var misses []capture.Miss
 	for _, miss := range c.Misses {
-		expected := miss.Named || miss.Pending
-		sameRoute := func(p capture.Place) bool {
-			return strings.TrimSuffix(p.Route, "/") == strings.TrimSuffix(miss.Route, "/")
-		}
-		told := slices.ContainsFunc(misses, func(m capture.Miss) bool { return sameRoute(m.Place) || !expected && m.Address == miss.Address })
-		found := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
-			if miss.Named || !miss.Pending {
-				return !expected || sameRoute(e.Place)
-			}
-			return e.Route == miss.Route && e.Port() == miss.Port()
+		reported := slices.ContainsFunc(misses, func(earlier capture.Miss) bool {
+			return sameRoute(earlier.Place, miss.Place) || !isExpected(miss) && earlier.Address == miss.Address
 		})
-		if !told && !found {
+		found := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool { return makesUpFor(e, miss) })
+		if !reported && !found {
 			misses = append(misses, miss)
 		}
 	}
 	return misses
+}
+
+func isExpected(miss capture.Miss) bool { return miss.Named || miss.Pending }
+
+// makesUpFor reports whether the endpoint is what was sought at the miss.
+func makesUpFor(e *capture.Endpoint, miss capture.Miss) bool {
+	switch {
+	case miss.Named:
+		return sameRoute(e.Place, miss.Place)
+	case miss.Pending:
+		return e.Route == miss.Route && e.Port() == miss.Port()
+	default:
+		return true
+	}
+}
+
+func sameRoute(a, b capture.Place) bool {
+	return strings.TrimSuffix(a.Route, "/") == strings.TrimSuffix(b.Route, "/")
 }
 
 func diagnoseMiss(miss capture.Miss) string {
@@ -96,7 +107,7 @@ func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
 	x := e.Control()
 	reply := x.Reply
 	refusal := fmt.Sprintf("A normal request to %s got %s.", address(e.Place), observed(reply))
-	aboutHost := reply.Status == http.StatusMisdirectedRequest || reply.Status != http.StatusUnauthorized && strings.Contains(strings.ToLower(reply.Body), "host")
+	mentionsHost := reply.Status != http.StatusUnauthorized && strings.Contains(strings.ToLower(reply.Body), "host")
 	switch {
 	case reply.Failure == capture.Untrusted:
 		return fmt.Sprintf("The certificate at %s does not verify (%s), so nothing was sent. Give its issuer in `ca-file`, or the name that it is for in `host`.", address(e.Place), excerpt(reply.Detail))
@@ -104,7 +115,7 @@ func diagnoseEndpoint(c *capture.Capture, e *capture.Endpoint) string {
 		return refusal + " Raise the server's rate limit for the scan, or wait for it to pass."
 	case reply.Failure == capture.Encoded:
 		return refusal + " rampart asks for `Accept-Encoding: identity`, and cannot read that encoding."
-	case aboutHost:
+	case reply.Status == http.StatusMisdirectedRequest, mentionsHost:
 		return fmt.Sprintf("%s The server does not accept %s; set `host` to a name that it does.", refusal, inert.Quote("Host: "+e.Host))
 	case x.RequiresAuth() && c.OAuth.TriedForToken():
 		return refusal + " " + whyNoToken(c)

@@ -41,6 +41,10 @@ func (g Gate) FailsOn(f Finding) bool {
 	return g.FailOn != rules.None && f.Severity >= g.FailOn && !f.Baselined
 }
 
+func (g *Gate) fail(format string, args ...any) {
+	g.Failures = append(g.Failures, fmt.Sprintf(format, args...))
+}
+
 // decide scores the report and applies the gate.
 func (r *Report) decide(c *capture.Capture, policy Policy) {
 	complete := len(r.Incomplete) == 0
@@ -48,7 +52,9 @@ func (r *Report) decide(c *capture.Capture, policy Policy) {
 		return e.Control().Reply.Status == http.StatusUnauthorized
 	})
 	// A token that was given and refused is a mistake in the set-up, and no limit of the scan.
-	refused := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool { return checks.RefusedCredentials(e) != "" })
+	refused := slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
+		return checks.RefusedCredentials(e) != ""
+	})
 	r.Gate = Gate{
 		FailOn: policy.FailOn, MinScore: policy.MinScore, AllowIncomplete: policy.AllowIncomplete,
 		Passthrough: c.Setup.Passthrough, Baseline: policy.Baseline != nil, Ignores: policy.Ignores,
@@ -62,12 +68,12 @@ func (r *Report) decide(c *capture.Capture, policy Policy) {
 		}
 	}
 	if failing != nil {
-		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("at or above `fail-on: %s`: %s", policy.FailOn, strings.Join(failing, ", ")))
+		r.Gate.fail("at or above `fail-on: %s`: %s", policy.FailOn, strings.Join(failing, ", "))
 	}
 	// What was not seen could only lower the score, so an incomplete audit can fail on it too.
 	total := score(r.Findings)
 	if total < policy.MinScore {
-		r.Gate.Failures = append(r.Gate.Failures, fmt.Sprintf("the score is %d, below `min-score: %d`", total, policy.MinScore))
+		r.Gate.fail("the score is %d, below `min-score: %d`", total, policy.MinScore)
 	}
 	if complete {
 		r.Score, r.Grade = &total, new(grade(total))

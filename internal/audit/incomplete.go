@@ -54,6 +54,7 @@ func (r *Report) decisive(policy Policy) []rules.Rule {
 
 func remedy(c *capture.Capture) string {
 	const allow = " Or set `allow-incomplete`, to pass or fail on the checks that did run."
+	isUnclear := func(x capture.Exchange) bool { return x.Outcome() == capture.Unclear }
 	switch {
 	case c.Outage != nil:
 		return "Fix what stopped the server, and scan again."
@@ -63,7 +64,7 @@ func remedy(c *capture.Capture) string {
 		return "The server is too slow for the whole scan. Give it more CPU, or a quicker stand-in for what it waits for." + allow
 	case met(c, capture.LoginLimit):
 		return "Set `stress` if a lock-out would harm nobody." + allow
-	case !rules.Replies(c.Endpoints, func(x capture.Exchange) bool { return x.Outcome() == capture.Unclear }).Any():
+	case !rules.Replies(c.Endpoints, isUnclear).Any():
 		return "Fix that, and scan again." + allow
 	default:
 		return "Have the server refuse such requests with a 4xx status; an error or silence proves nothing." + allow

@@ -101,8 +101,11 @@ func finding(c *capture.Capture, rule rules.Rule, v rules.Verdict) Finding {
 	advice := sdk.Advise(c, sdk.Finding{Topic: rule.Topic, Places: v.Places, At: v.Location})
 	f := Finding{
 		Rule: rule.ID, Severity: rule.Severity, Title: rule.Title, Message: v.Message,
-		Location: advice.Location, Places: v.Places, Ways: waysOf(rule, v), Proof: v.Proof, Explanation: advice.Explanation,
-		Fix: Fix{Advice: cmp.Or(advice.Fix, rule.Fix), Code: advice.Code, Language: advice.Language, Automatic: rule.FixedByGuard},
+		Location: advice.Location, Places: v.Places, Ways: waysOf(rule, v), Proof: v.Proof,
+		Explanation: advice.Explanation,
+		Fix: Fix{
+			Advice: cmp.Or(advice.Fix, rule.Fix), Code: advice.Code, Language: advice.Language, Automatic: rule.FixedByGuard,
+		},
 	}
 	if v.Proof != nil {
 		f.Reproduce = reproduce(v.Proof)
@@ -114,7 +117,8 @@ func finding(c *capture.Capture, rule rules.Rule, v rules.Verdict) Finding {
 func (r *Report) folded(findings []Finding) []Finding {
 	for i, f := range findings {
 		rule, _ := checks.Lookup(string(f.Rule))
-		if at := slices.IndexFunc(rule.FoldsInto, func(id rules.ID) bool { return r.Rules[id].Status == rules.Fail }); at >= 0 {
+		at := slices.IndexFunc(rule.FoldsInto, func(id rules.ID) bool { return r.Rules[id].Status == rules.Fail })
+		if at >= 0 {
 			findings[i].FoldedInto = rule.FoldsInto[at]
 		}
 	}

@@ -98,7 +98,8 @@ func listenerOf(c *capture.Capture) []Route {
 			first.Origin = first.Origin.and(row.Origin)
 			first.Token = first.Token.and(row.Token)
 		} else if row.Kind != routes.Absent && row.Path != capture.MadeUpRoute {
-			index[key], rows = len(rows), append(rows, row)
+			index[key] = len(rows)
+			rows = append(rows, row)
 		}
 	}
 	for _, e := range c.Endpoints {

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -50,7 +49,6 @@ func lockOutNotes(c *capture.Capture) []string {
 
 // untriedNotes names, for each obstacle, the probes and routes that a verdict did without.
 func untriedNotes(c *capture.Capture) []string {
-	const unanswered capture.Obstacle = ""
 	untried := map[capture.Obstacle][]string{}
 	add := func(obstacle capture.Obstacle, name string) {
 		if !slices.Contains(untried[obstacle], name) {
@@ -72,17 +70,27 @@ func untriedNotes(c *capture.Capture) []string {
 		}
 	}
 	var all []string
-	for _, obstacle := range []capture.Obstacle{capture.LockedOut, capture.LoginLimit, capture.Deadline, capture.NoSession, unanswered} {
-		if untried[obstacle] == nil {
-			continue
+	obstacles := []capture.Obstacle{capture.LockedOut, capture.LoginLimit, capture.Deadline, capture.NoSession, noObstacle}
+	for _, obstacle := range obstacles {
+		if names := untried[obstacle]; names != nil {
+			all = append(all, fmt.Sprintf("%s %s.", whyUntried(obstacle), someOf(names)))
 		}
-		lead := map[capture.Obstacle]string{
-			capture.LoginLimit: "Not tried: more failed logins could lock you out. `stress` would add",
-			unanswered:         "These got no clear answer, and the result does not cover them:",
-		}[obstacle]
-		all = append(all, fmt.Sprintf("%s %s.", cmp.Or(lead, "Not tried, as "+obstacle.Reason()+":"), someOf(untried[obstacle])))
 	}
 	return all
+}
+
+// noObstacle is that of a probe that was sent, and got no clear answer.
+const noObstacle capture.Obstacle = ""
+
+func whyUntried(obstacle capture.Obstacle) string {
+	switch obstacle {
+	case capture.LoginLimit:
+		return "Not tried: more failed logins could lock you out. `stress` would add"
+	case noObstacle:
+		return "These got no clear answer, and the result does not cover them:"
+	default:
+		return "Not tried, as " + obstacle.Reason() + ":"
+	}
 }
 
 func someOf(names []string) string {

@@ -54,12 +54,12 @@ func providerNamedIn(c *capture.Capture) string {
 func pointAtIssuer(c *capture.Capture) string {
 	names := c.Source.OAuth
 	var settings []string
-	for _, setting := range [][2]string{
+	for _, setting := range []struct{ variable, placeholder string }{
 		{names.Issuer, placeholder.Issuer}, {names.JWKS, placeholder.JWKS},
 		{names.Introspection, placeholder.Introspection}, {names.Audience, placeholder.Audience},
 	} {
-		if setting[0] != "" {
-			settings = append(settings, inert.Quote(setting[0]+"="+setting[1]))
+		if setting.variable != "" {
+			settings = append(settings, inert.Quote(setting.variable+"="+setting.placeholder))
 		}
 	}
 	if settings == nil {

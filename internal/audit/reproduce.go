@@ -16,12 +16,15 @@ import (
 )
 
 // variables are the placeholders that the command takes from its shell.
-var variables = map[string]string{
-	string(secret.Token):       "RAMPART_TOKEN",
-	string(secret.SecondToken): "RAMPART_SECOND_TOKEN",
-	sessionMark:                "sid",
-	endpointMark:               "query",
+var variables = []struct{ mark, name string }{
+	{string(secret.Token), "RAMPART_TOKEN"},
+	{string(secret.SecondToken), "RAMPART_SECOND_TOKEN"},
+	{sessionMark, "sid"},
+	{endpointMark, "query"},
 }
+
+// routineHeaders make no difference to what the command shows.
+var routineHeaders = []string{"User-Agent: rampart", "Accept-Encoding: identity", "Sec-Fetch-Site: cross-site"}
 
 // Marks stand where the command puts what it has read from the server. No recorded header or target can hold them.
 const (
@@ -36,7 +39,8 @@ func reproduce(proof *rules.Proof) string {
 		return ""
 	}
 	first, last := steps[0], steps[len(steps)-1]
-	if cutShort := last.Request.Size > 0 && !json.Valid([]byte(last.Request.Body)); cutShort {
+	cutShort := last.Request.Size > 0 && !json.Valid([]byte(last.Request.Body))
+	if cutShort {
 		return ""
 	}
 	if len(steps) == 1 {
@@ -53,7 +57,8 @@ func reproduce(proof *rules.Proof) string {
 	rest := strings.Join(commands, "; ")
 	if proof.Place.Era.AnswersOnStream() {
 		// The answers come on the stream, after the endpoint event.
-		return curl(proof, first, "-s") + ` | { query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r'); ` + rest + "; cat; }"
+		const readQuery = `query=$(sed -n '/^data:/{s/^[^?]*?//p;q;}' | tr -d '\r')`
+		return curl(proof, first, "-s") + " | { " + readQuery + "; " + rest + "; cat; }"
 	}
 	readID := ` | tr -d '\r' | awk 'tolower($1) == "mcp-session-id:" {print $2}'`
 	if proof.OwnSessionID {
@@ -86,7 +91,7 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 	case proof.OldTLS:
 		words = append(words, "--tlsv1.0 --tls-max 1.1 --ciphers DEFAULT@SECLEVEL=0")
 	}
-	if usual := r.Method == http.MethodGet || r.Method == http.MethodPost; !usual {
+	if r.Method != http.MethodGet && r.Method != http.MethodPost {
 		words = append(words, "-X", inert.Shell(r.Method))
 	}
 	if strings.ContainsAny(place.Host+r.Target, "[]{}") {
@@ -101,7 +106,7 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 	}
 	words = append(words, word(place.Scheme+"://"+place.Host+r.Target))
 	for _, line := range r.Header {
-		if line != "Host: "+place.Host && !slices.Contains([]string{"User-Agent: rampart", "Accept-Encoding: identity", "Sec-Fetch-Site: cross-site"}, line) {
+		if line != "Host: "+place.Host && !slices.Contains(routineHeaders, line) {
 			words = append(words, "-H", word(line))
 		}
 	}
@@ -110,7 +115,8 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 	}
 	switch {
 	case r.Size > 0:
-		return fmt.Sprintf(`{ printf %%s %s; head -c %d /dev/zero | tr '\0' ' '; } | %s --data-binary @-`, inert.Shell(r.Body), r.Size-len(r.Body), strings.Join(words, " "))
+		padding := fmt.Sprintf(`head -c %d /dev/zero | tr '\0' ' '`, r.Size-len(r.Body))
+		return fmt.Sprintf("{ printf %%s %s; %s; } | %s --data-binary @-", inert.Shell(r.Body), padding, strings.Join(words, " "))
 	case r.Body != "":
 		words = append(words, "--data-raw", inert.Shell(r.Body))
 	}
@@ -119,9 +125,9 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 
 // word quotes text for the shell, with variables in the place of their marks.
 func word(text string) string {
-	for mark, variable := range variables {
-		if before, after, ok := strings.Cut(text, mark); ok {
-			return strings.TrimSuffix(word(before)+`"$`+variable+`"`+word(after), "''")
+	for _, variable := range variables {
+		if before, after, ok := strings.Cut(text, variable.mark); ok {
+			return strings.TrimSuffix(word(before)+`"$`+variable.name+`"`+word(after), "''")
 		}
 	}
 	return inert.Shell(text)

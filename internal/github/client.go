@@ -16,9 +16,9 @@ import (
 const (
 	requestTimeout = 30 * time.Second
 	attempts       = 3
-	// patience is all the time that one client spends on failed calls and on waiting to try again.
-	patience = 90 * time.Second
-	perPage  = 100
+	// mostWaiting is all the time that one client spends on failed calls and on waiting to try again.
+	mostWaiting = 90 * time.Second
+	perPage     = 100
 )
 
 // A Client makes the calls of one run. It is not safe for concurrent use.
@@ -65,8 +65,11 @@ const (
 	onlyOnce   repeatability = false
 )
 
+// An apiCall is one request through go-github.
+type apiCall[T any] func() (T, *api.Response, error)
+
 // call makes one API call, again if GitHub allows it, and returns the number of the next page.
-func call[T any](ctx context.Context, c *Client, repeat repeatability, do func() (T, *api.Response, error)) (T, int, error) {
+func call[T any](ctx context.Context, c *Client, repeat repeatability, do apiCall[T]) (T, int, error) {
 	for attempt := 1; ; attempt++ {
 		began := time.Now()
 		value, response, err := do()
@@ -81,7 +84,7 @@ func call[T any](ctx context.Context, c *Client, repeat repeatability, do func()
 		}
 		transient := failure.Status == 0 || failure.Status >= http.StatusInternalServerError
 		mayRetry := failure.Limited || transient && repeat == repeatable
-		if !mayRetry || attempt == attempts || c.waited+wait > patience {
+		if !mayRetry || attempt == attempts || c.waited+wait > mostWaiting {
 			return value, 0, failure
 		}
 		c.waited += wait
@@ -95,7 +98,8 @@ func waitAskedBy(header http.Header) time.Duration {
 	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}
-	if reset, err := strconv.ParseUint(header.Get(api.HeaderRateReset), 10, 32); err == nil && header.Get(api.HeaderRateRemaining) == "0" {
+	reset, err := strconv.ParseUint(header.Get(api.HeaderRateReset), 10, 32)
+	if err == nil && header.Get(api.HeaderRateRemaining) == "0" {
 		return max(0, time.Until(time.Unix(int64(reset), 0))) + time.Second
 	}
 	return time.Minute
@@ -136,8 +140,9 @@ func callErrorOf(response *api.Response, err error) *callError {
 	}
 	_, primary := errors.AsType[*api.RateLimitError](err)
 	_, secondary := errors.AsType[*api.AbuseRateLimitError](err)
+	asksToWait := response.Header.Get("Retry-After") != "" || strings.Contains(f.Message, "rate limit")
 	f.Limited = primary || secondary || f.Status == http.StatusTooManyRequests ||
-		f.Status == http.StatusForbidden && (response.Header.Get("Retry-After") != "" || strings.Contains(f.Message, "rate limit"))
+		f.Status == http.StatusForbidden && asksToWait
 	return f
 }
 

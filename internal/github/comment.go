@@ -19,20 +19,20 @@ const (
 	reportedMark = "<!-- reported:"
 )
 
+// A Renderer gives a comment's Markdown, from the rules that fired in earlier runs.
+type Renderer func(earlier []rules.ID) string
+
 // Comment posts the category's comment on the run's pull request, or edits it if it is there.
-// reported are the rules that fire now. render is given those that fired in earlier runs.
-func (c *Client) Comment(ctx context.Context, category string, reported []rules.ID, render func(earlier []rules.ID) string) error {
+// reported are the rules that fire now.
+func (c *Client) Comment(ctx context.Context, category string, reported []rules.ID, render Renderer) error {
 	marker := fmt.Sprintf("<!-- %s -->", category)
 	existing, err := c.ownComment(ctx, marker)
 	if err != nil {
 		return err
 	}
 	earlier := reportedIn(existing.GetBody())
-	var memory strings.Builder
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(earlier, reported)))) {
-		memory.WriteString(" " + string(id))
-	}
-	request := api.IssueCommentRequest{Body: fmt.Sprintf("%s\n%s%s -->\n\n%s", marker, reportedMark, memory.String(), render(earlier))}
+	body := marker + "\n" + reportedLine(slices.Concat(earlier, reported)) + "\n\n" + render(earlier)
+	request := api.IssueCommentRequest{Body: body}
 
 	if existing != nil {
 		if existing.GetBody() == request.Body {
@@ -47,6 +47,14 @@ func (c *Client) Comment(ctx context.Context, category string, reported []rules.
 		return c.api.Issues.CreateComment(ctx, c.run.Owner, c.run.Repo, c.run.PullRequest.Number, request)
 	})
 	return err
+}
+
+func reportedLine(ids []rules.ID) string {
+	words := []string{reportedMark}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		words = append(words, string(id))
+	}
+	return strings.Join(words, " ") + " -->"
 }
 
 func reportedIn(body string) []rules.ID {
@@ -79,16 +87,19 @@ func (c *Client) ownComment(ctx context.Context, marker string) (*api.IssueComme
 				return comment, nil
 			}
 		}
-		if options.Page = next; next == 0 {
+		if next == 0 {
 			return nil, nil
 		}
+		options.Page = next
 	}
 	return nil, fmt.Errorf("the pull request has more than %d comments", commentPages*perPage)
 }
 
 // login returns the name that the token posts under.
 func (c *Client) login(ctx context.Context) (string, error) {
-	user, _, err := call(ctx, c, repeatable, func() (*api.User, *api.Response, error) { return c.api.Users.Get(ctx, "") })
+	user, _, err := call(ctx, c, repeatable, func() (*api.User, *api.Response, error) {
+		return c.api.Users.Get(ctx, "")
+	})
 	if !forbidden(err) {
 		return user.GetLogin(), err
 	}
@@ -101,7 +112,8 @@ func (c *Client) login(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := c.api.Do(request, &reply); err != nil || reply.Data.Viewer.Login == "" {
+	_, err = c.api.Do(request, &reply)
+	if err != nil || reply.Data.Viewer.Login == "" {
 		return defaultLogin, nil
 	}
 	return strings.TrimSuffix(reply.Data.Viewer.Login, "[bot]") + "[bot]", nil

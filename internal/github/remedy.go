@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/rampart/rampart/internal/inert"
@@ -17,8 +18,8 @@ func (r Run) Warning(uploadErr, commentErr error) string {
 		err                     error
 		lost, input, permission string
 	}{
-		{uploadErr, "the results were not uploaded to code scanning", "upload-sarif", "`security-events: write`"},
-		{commentErr, "the comment was not posted", "comment", "`pull-requests: write`"},
+		{uploadErr, "results were not uploaded to code scanning", "upload-sarif", "`security-events: write`"},
+		{commentErr, "comment was not posted", "comment", "`pull-requests: write`"},
 	} {
 		if part.err == nil {
 			continue
@@ -28,7 +29,7 @@ func (r Run) Warning(uploadErr, commentErr error) string {
 		switch {
 		case remedy == "":
 			permissions = append(permissions, part.permission)
-		case len(remedies) == 0 || remedies[0] != remedy:
+		case !slices.Contains(remedies, remedy):
 			remedies = append(remedies, remedy)
 		}
 	}
@@ -38,8 +39,8 @@ func (r Run) Warning(uploadErr, commentErr error) string {
 	if permissions != nil {
 		remedies = append(remedies, r.permissionRemedy(permissions))
 	}
-	what := strings.Join(lost, ", and ")
-	return fmt.Sprintf("T%s: %s. The summary, the files and the gate are not affected.", what[1:], strings.Join(remedies, ". Also, "))
+	return fmt.Sprintf("The %s: %s. The summary, the files and the gate are not affected.",
+		strings.Join(lost, ", and the "), strings.Join(remedies, ". Also, "))
 }
 
 func (r Run) permissionRemedy(permissions []string) string {

@@ -92,11 +92,18 @@ func ReadRun(getenv func(string) string) (Run, error) {
 	if err != nil {
 		return run, fmt.Errorf("the event cannot be read: %w", err)
 	}
-	if pr := e.PullRequest; pr != nil && cmp.Or(pr.Number, e.Number) > 0 {
-		run.PullRequest = &PullRequest{cmp.Or(pr.Number, e.Number), cmp.Or(pr.Base.Ref, getenv("GITHUB_BASE_REF")), pr.Head.SHA}
-		if head := pr.Head.Repo.FullName; head != "" && !strings.EqualFold(head, repository) && run.Privileged == "" {
-			run.ReadOnly = byFork
-		}
+	pr := e.PullRequest
+	if pr == nil || cmp.Or(pr.Number, e.Number) <= 0 {
+		return run, nil
+	}
+	run.PullRequest = &PullRequest{
+		Number:     cmp.Or(pr.Number, e.Number),
+		BaseBranch: cmp.Or(pr.Base.Ref, getenv("GITHUB_BASE_REF")),
+		HeadSHA:    pr.Head.SHA,
+	}
+	fromFork := pr.Head.Repo.FullName != "" && !strings.EqualFold(pr.Head.Repo.FullName, repository)
+	if fromFork && run.Privileged == "" {
+		run.ReadOnly = byFork
 	}
 	return run, nil
 }

@@ -45,7 +45,8 @@ func (c *Client) Upload(ctx context.Context, commit Commit, log []byte) error {
 	if err := zipper.Close(); err != nil {
 		return err
 	}
-	analysis := api.SarifAnalysis{CommitSHA: commit.SHA, Ref: commit.Ref, Sarif: base64.StdEncoding.EncodeToString(packed.Bytes())}
+	encoded := base64.StdEncoding.EncodeToString(packed.Bytes())
+	analysis := api.SarifAnalysis{CommitSHA: commit.SHA, Ref: commit.Ref, Sarif: encoded}
 	receipt, _, err := call(ctx, c, repeatable, func() (*api.SarifID, *api.Response, error) {
 		return c.api.CodeScanning.UploadSarif(ctx, c.run.Owner, c.run.Repo, analysis)
 	})
@@ -80,12 +81,13 @@ func (c *Client) awaitProcessing(ctx context.Context, id string) error {
 // BaseAlerts returns the rules that had alerts in a branch's latest analysis of the category, and whether there is one.
 func (c *Client) BaseAlerts(ctx context.Context, branch, tool, category string) ([]rules.ID, bool, error) {
 	query := url.Values{"ref": {"refs/heads/" + branch}, "tool_name": {tool}, "per_page": {fmt.Sprint(perPage)}}
-	for page := 1; page > 0 && page <= analysisPages; {
+	for page := 1; page <= analysisPages; {
 		query.Set("page", fmt.Sprint(page))
 		analyses, next, err := get[[]*api.ScanningAnalysis](ctx, c, "code-scanning/analyses?"+query.Encode(), acceptJSON)
 		if forbidden(err) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, false, err
 		}
 		for _, analysis := range analyses {

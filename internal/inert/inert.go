@@ -56,10 +56,10 @@ func Quote(text string) string {
 // Shell returns text as one word of a POSIX shell command. Line breaks and
 // control characters are spelled out as by [Line], not reproduced.
 func Shell(text string) string {
-	plain := func(r rune) bool {
-		return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=@,+", r))
+	needsQuotes := func(r rune) bool {
+		return r >= unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@,+", r)
 	}
-	if text != "" && !strings.HasPrefix(text, "::") && !strings.ContainsFunc(text, func(r rune) bool { return !plain(r) }) {
+	if text != "" && !strings.HasPrefix(text, "::") && !strings.ContainsFunc(text, needsQuotes) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"

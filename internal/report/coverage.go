@@ -56,7 +56,8 @@ func (o outcome) why() string {
 func outcomesIn(r *audit.Report, wanted result) []outcome {
 	var outcomes []outcome
 	for id, ended := range r.Rules {
-		if o := (outcome{ended, id}); o.result() == wanted {
+		o := outcome{ended, id}
+		if o.result() == wanted {
 			outcomes = append(outcomes, o)
 		}
 	}

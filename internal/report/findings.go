@@ -10,29 +10,31 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 )
 
-// CallsForChange reports whether a finding is neither a consequence of another nor mere information.
+// callsForChange reports whether a finding is neither a consequence of another nor mere information.
 // One that fails the gate calls for change in any case, unless its cause fails the gate too.
-func CallsForChange(r *audit.Report, f audit.Finding) bool {
+func callsForChange(r *audit.Report, f audit.Finding) bool {
 	causeFails := slices.ContainsFunc(r.Findings, func(cause audit.Finding) bool {
 		return cause.Rule == f.FoldedInto && r.Gate.FailsOn(cause)
 	})
 	return f.OpensAlert() || r.Gate.FailsOn(f) && !causeFails
 }
 
-// failing are the findings that fail the gate, each cause once.
-func failing(r *audit.Report) []audit.Finding {
-	return filter(r.Findings, func(f audit.Finding) bool { return CallsForChange(r, f) && r.Gate.FailsOn(f) })
+// Failing are the findings that fail the gate, each cause once.
+func Failing(r *audit.Report) []audit.Finding {
+	return filter(r.Findings, func(f audit.Finding) bool { return callsForChange(r, f) && r.Gate.FailsOn(f) })
+}
+
+// Tolerated are the findings that call for change, but do not fail the gate.
+func Tolerated(r *audit.Report) []audit.Finding {
+	return filter(r.Findings, func(f audit.Finding) bool { return callsForChange(r, f) && !r.Gate.FailsOn(f) })
 }
 
 // toChange are the findings that call for change, those that fail the gate first.
-func toChange(r *audit.Report) []audit.Finding {
-	others := filter(r.Findings, func(f audit.Finding) bool { return CallsForChange(r, f) && !r.Gate.FailsOn(f) })
-	return append(failing(r), others...)
-}
+func toChange(r *audit.Report) []audit.Finding { return append(Failing(r), Tolerated(r)...) }
 
 // informational are the findings that ask for nothing.
 func informational(r *audit.Report) []audit.Finding {
-	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == "" && !CallsForChange(r, f) })
+	return filter(r.Findings, func(f audit.Finding) bool { return f.FoldedInto == "" && !callsForChange(r, f) })
 }
 
 func foldedUnder(r *audit.Report, cause audit.Finding) []audit.Finding {

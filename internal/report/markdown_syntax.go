@@ -110,8 +110,7 @@ var escaper = strings.NewReplacer(
 // prose renders a report's text, in which backticks enclose code and whatever a stranger wrote.
 func prose(text string) string {
 	var out strings.Builder
-	// Two spans side by side would run together into one delimiter.
-	for i, part := range strings.Split(strings.ReplaceAll(inert.Line(clipProse(text)), "``", "` `"), "`") {
+	for i, part := range strings.Split(proseLine(text), "`") {
 		switch {
 		case i%2 == 0:
 			out.WriteString(escaper.Replace(part))
@@ -124,20 +123,21 @@ func prose(text string) string {
 
 // proseHTML is [prose] for where Markdown is not read.
 func proseHTML(text string) string {
-	parts := strings.Split(html.EscapeString(inert.Line(clipProse(text))), "`")
+	parts := strings.Split(html.EscapeString(proseLine(text)), "`")
 	for i := 1; i < len(parts); i += 2 {
 		parts[i] = "<code>" + parts[i] + "</code>"
 	}
 	return strings.Join(parts, "")
 }
 
-// clipProse shortens text, and closes a code span that the cut left open.
-func clipProse(text string) string {
+// proseLine makes one inert line of prose, of bounded length, in which every code span is closed.
+func proseLine(text string) string {
 	text = inert.Clip(text, longestProse)
 	if strings.Count(text, "`")%2 == 1 {
 		text += "`"
 	}
-	return text
+	// Two spans side by side would run together into one delimiter.
+	return strings.ReplaceAll(inert.Line(text), "``", "` `")
 }
 
 func link(markdown, url string) string {

@@ -10,7 +10,7 @@ import (
 // nextSteps says what to do about what fails the gate or, if nothing does, about the worst finding.
 func nextSteps(r *audit.Report) []string {
 	const mostByHand = 2
-	urgent := failing(r)
+	urgent := Failing(r)
 	if len(urgent) == 0 {
 		all := toChange(r)
 		urgent = all[:min(1, len(all))]
@@ -36,7 +36,7 @@ func fixCommand(r *audit.Report) string {
 	switch {
 	case len(closed) == 0:
 		return ""
-	case r.Tested.Kind == capture.StartedContainer || r.Tested.Kind == capture.StartedProcess:
+	case r.Tested.Kind == capture.StartedContainer, r.Tested.Kind == capture.StartedProcess:
 		return "Run `rampart fix` to close " + series(closed, "and") + "."
 	default:
 		return "Run `rampart fix` in the server's repository to close " + series(closed, "and") + "."

@@ -9,7 +9,6 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
-	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/internal/version"
 	"github.com/rampart/rampart/sarif"
@@ -42,7 +41,7 @@ func SARIF(r *audit.Report, category string) ([]byte, error) {
 		at := cmp.Or(f.Location, capture.Location{Path: ".rampart.yml"})
 		// A rule fires once, so it is the alert's whole identity: ports, routes and lines may all change.
 		log.Results = append(log.Results, sarif.Result{
-			RuleID: string(f.Rule), Message: AlertText(r, f), Path: at.Path, Line: max(1, at.Line),
+			RuleID: string(f.Rule), Message: alertMessage(r, f), Path: at.Path, Line: max(1, at.Line),
 		})
 	}
 	for _, rule := range checks.Catalog() {
@@ -53,21 +52,31 @@ func SARIF(r *audit.Report, category string) ([]byte, error) {
 	return log.Encode()
 }
 
-// AlertText is all that an alert or an annotation says of a finding, as plain text.
+// AlertText is all that an annotation says of a finding, as plain text.
 func AlertText(r *audit.Report, f audit.Finding) string {
-	paragraphs := []string{f.Message, f.Explanation}
+	return whatWasFound(r, f) + "\n" + howToFix(f)
+}
+
+// alertMessage is [AlertText] for code scanning, which reads it as Markdown and then drops the backticks.
+// So code alone does not protect a server's text. The advice quotes none, and stays fit to copy.
+func alertMessage(r *audit.Report, f audit.Finding) string {
+	return unlinker.Replace(whatWasFound(r, f)) + "\n" + howToFix(f)
+}
+
+// unlinker puts a zero-width space into all that could become a tag, a link or a notification.
+var unlinker = strings.NewReplacer(
+	"<", "<\u200b", "&", "&\u200b", "@", "@\u200b", "#", "#\u200b", "://", ":\u200b//", "www.", "www\u200b.",
+)
+
+func whatWasFound(r *audit.Report, f audit.Finding) string {
+	paragraphs := nonEmpty(f.Message, f.Explanation)
 	for _, folded := range foldedUnder(r, f) {
 		paragraphs = append(paragraphs, fmt.Sprintf("It also causes %s (%s): %s.", folded.Rule, folded.Severity, folded.Title))
 	}
-	paragraphs = append(paragraphs, "Fix: "+f.Fix.Advice)
-	var lines []string
-	for _, paragraph := range paragraphs {
-		if paragraph != "" {
-			lines = append(lines, inert.Line(clipProse(paragraph)))
-		}
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(mapped(paragraphs, proseLine), "\n")
 }
+
+func howToFix(f audit.Finding) string { return proseLine("Fix: " + f.Fix.Advice) }
 
 func ruleURL(id rules.ID) string {
 	ref := cmp.Or(version.Release(), "main")

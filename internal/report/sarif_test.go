@@ -71,6 +71,23 @@ func TestAnUndecidedAuditHasNoSARIF(t *testing.T) {
 	}
 }
 
+func TestAnAlertsMessageLinksAndNotifiesNobody(t *testing.T) {
+	notifies := regexp.MustCompile(`@\w|#\d`)
+	for _, text := range append(githubtest.Mischief(), "www.pwned.example", "&#64;pwned") {
+		r := reportQuoting(text, "RBND01")
+		r.Findings[0].Fix.Advice = "Upgrade."
+		message := *checkedSARIF(t, r).Results[0].Message.Text
+		if err := githubtest.CheckMarkdown(message); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+		shown := githubtest.Render(strings.ReplaceAll(message, "`", ""))
+		isOneParagraph := strings.Count(shown.HTML, "<") == 2
+		if !isOneParagraph || notifies.MatchString(shown.Text) {
+			t.Errorf("without its backticks, %q gives %s", text, shown.HTML)
+		}
+	}
+}
+
 func TestSARIFKeepsTextAsText(t *testing.T) {
 	linkOrPlaceholder := regexp.MustCompile(`\]\(|[{}\x1b\r]`)
 	run := checkedSARIF(t, reportQuoting(strings.Join(githubtest.Mischief(), " "), "RBND01", "RBND04", "VER01"))

@@ -43,7 +43,7 @@ func GateText(r *audit.Report) string {
 }
 
 func whyFailed(r *audit.Report) string {
-	findings := failing(r)
+	findings := Failing(r)
 	if len(findings) == 0 {
 		return "Failed: " + strings.Join(r.Gate.Failures, "; ") + "."
 	}

@@ -21,8 +21,12 @@ var (
 	valueAfterName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:\\?"([^"\n]*?)\\?"|'([^'\n]*)'|((?:(?i:bearer|basic|token) +)?[^\s"']+))`)
 	})
-	urlLogin  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s:@"']*)(?::([^/\s"']*))?@`) })
-	curlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']{8,})`) })
+	urlLogin = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`://([^/\s:@"']*)(?::([^/\s"']*))?@`)
+	})
+	curlLogin = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\B(?:-u|--user)[ =]["']?[^\s:]+:([^\s"']{8,})`)
+	})
 	// valueSeparator parts a list of keys, a login, and the lines of a key in PEM.
 	valueSeparator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\s,;&:@|]+|\\n`) })
 	longWord       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+/~-]{16,}`) })
@@ -65,8 +69,11 @@ func Scrub(line string) string {
 }
 
 func (l List) addClaimed(name claim, text string) {
+	if text == "" {
+		return // Most settings are unset, and the patterns then need not be compiled.
+	}
 	var document any
-	if err := json.Unmarshal([]byte(text), &document); err == nil && strings.ContainsAny(text, `{["`) {
+	if strings.ContainsAny(text, `{["`) && json.Unmarshal([]byte(text), &document) == nil {
 		l.addJSON(name, document)
 		return
 	}
@@ -111,7 +118,8 @@ func (l List) addNamed(name claim, value string) {
 		return
 	}
 	l.addJudged(saysSecret, basicPassword(value))
-	if scheme, rest, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
+	scheme, rest, _ := strings.Cut(value, " ")
+	if strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
 		value = rest
 	}
 	l.addJudged(name, value)

@@ -31,13 +31,15 @@ const (
 // masks is in order of precedence, for a value that is a secret of two kinds.
 var masks = []Mask{Token, SecondToken, AlteredToken, Password, Header, Query, SessionID, PathKey, Setting, Possible}
 
+func (m Mask) rank() int { return slices.Index(masks, m) }
+
 // A List maps each secret to what replaces it.
 type List map[string]Mask
 
 // Add lists one secret. The empty string is none.
 func (l List) Add(value string, mask Mask) {
 	known, listed := l[value]
-	if value != "" && (!listed || slices.Index(masks, mask) < slices.Index(masks, known)) {
+	if value != "" && (!listed || mask.rank() < known.rank()) {
 		l[value] = mask
 	}
 }

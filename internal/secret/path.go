@@ -48,7 +48,8 @@ func isKey(segments []string, i int) bool {
 	if len(segment) < shortSecret || holdsMask(segment) {
 		return false
 	}
-	announced := i > 0 && slices.Contains([]string{"s", "k", "key", "keys", "apikey", "api-key", "token", "secret"}, segments[i-1])
+	keyPrefixes := []string{"s", "k", "key", "keys", "apikey", "api-key", "token", "secret"}
+	announced := i > 0 && slices.Contains(keyPrefixes, segments[i-1])
 	return announced || len(segment) > longestRouteName || looksRandom(segment) || !routeName().MatchString(segment)
 }
 
