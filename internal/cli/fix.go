@@ -12,7 +12,7 @@ import (
 
 	"github.com/rampart/rampart/internal/fix"
 	"github.com/rampart/rampart/internal/fix/patch"
-	"github.com/rampart/rampart/internal/fix/rewrite"
+	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
 )
@@ -61,7 +61,7 @@ func (a *app) printPatch(result *fix.Result) error {
 func (a *app) printFix(result *fix.Result) error {
 	var text strings.Builder
 	for _, file := range result.Patch {
-		if rewrite.IsGuard(file.Path) {
+		if guard.IsFile(file.Path) {
 			fmt.Fprintf(&text, "\nAdded %s (%d lines)\n", inert.Line(file.Path), strings.Count(file.After, "\n"))
 		} else {
 			text.WriteString("\n" + a.paintDiff(patch.Patch{file}.Diff()))
