@@ -33,6 +33,10 @@ func unreached(c *capture.Capture) []string {
 	if late := c.Server.Unprobed; len(late) > 0 {
 		reasons = append(reasons, fmt.Sprintf("The server kept opening ports, and %s was not tested. Set `port` to scan one port only.", late[0]))
 	}
+	if failing := c.Server.Unready; len(failing) > 0 {
+		const advice = "Give the server what that port needs, or set `port` to scan one port only."
+		reasons = append(reasons, failing[0]+" gave only server errors, and may be an MCP endpoint. "+advice)
+	}
 	if reasons == nil && !c.Served() {
 		return []string{"Nothing answered as MCP."}
 	}

@@ -92,6 +92,8 @@ type Server struct {
 	Unopened []AnnouncedPort `json:"unopened,omitempty"`
 	// Unprobed are the addresses that opened too late to be probed.
 	Unprobed []string `json:"unprobed,omitempty"`
+	// Unready are the addresses that gave only server errors, however long the scan waited.
+	Unready []string `json:"unready,omitempty"`
 	// TokenInvented is set when the server was started with {token}.
 	TokenInvented bool `json:"token_invented,omitempty"`
 	// Discovered are the settings that rampart worked out in order to start the server.
@@ -178,9 +180,16 @@ func (c *Capture) Served() bool { return slices.ContainsFunc(c.Endpoints, (*Endp
 // All returns the endpoints of every kind.
 func (c *Capture) All() []*Endpoint { return slices.Concat(c.Endpoints, c.Others) }
 
-// Merge adds the capture of other ports of the same server.
+// Merge adds the capture of addresses of the same server that had no endpoint so far, in the place of any earlier try.
 // Beside a port that serves MCP, one that only refuses is secondary, as a port for metrics is.
 func (c *Capture) Merge(other *Capture) {
+	triedAgain := map[string]bool{}
+	for _, m := range other.Misses {
+		triedAgain[m.Address] = true
+	}
+	c.Misses = slices.DeleteFunc(c.Misses, func(m Miss) bool { return triedAgain[m.Address] })
+	c.Others = slices.DeleteFunc(c.Others, func(e *Endpoint) bool { return triedAgain[e.Address] })
+
 	first, second := c, other
 	if !first.Served() && second.Served() {
 		first, second = second, first

@@ -77,7 +77,7 @@ func (w Waiter) awaitAnswer(ctx context.Context, seen *Observation) (err error) 
 		addresses := seen.View.On(w.Wanted).Addresses()
 		if len(portsOf(addresses)) > 1 && !waitedForOtherPorts {
 			waitedForOtherPorts = true
-			w.Exits.Ended(ctx, otherPortsTime)
+			w.pause(ctx, otherPortsTime)
 			continue
 		}
 		if !slices.Equal(addresses, seen.Probed) {
@@ -114,6 +114,11 @@ func (w Waiter) awaitAnswer(ctx context.Context, seen *Observation) (err error) 
 			reportAt += min(2*reportAt, 30*time.Second)
 		}
 	}
+}
+
+// pause reports whether the server is still running, and the scan too, after so long.
+func (w Waiter) pause(ctx context.Context, duration time.Duration) bool {
+	return w.Exits.Ended(ctx, duration) == nil && ctx.Err() == nil
 }
 
 func lookInterval(waited time.Duration) time.Duration {

@@ -43,26 +43,29 @@ type Observation struct {
 
 // Ready is false for a port that listens, but whose server only says that it is not up yet.
 func Ready(c *capture.Capture) bool {
-	return c != nil && slices.ContainsFunc(c.Endpoints, func(d *capture.Endpoint) bool {
-		return d.Control().Reply.Status < http.StatusInternalServerError
+	return c != nil && slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
+		return e.Control().Reply.Status < http.StatusInternalServerError
 	})
 }
 
-// unready lists the addresses that have no endpoint, and whose every reply was a 5xx.
-func unready(c *capture.Capture) []string {
-	var failing, other []string
-	for _, m := range c.Misses {
-		if status := m.Exchange.Reply.Status; status >= http.StatusInternalServerError {
-			failing = append(failing, m.Address)
-		} else if status != 0 {
-			other = append(other, m.Address)
+// unready lists the addresses that have no endpoint, and whose every reply was a server's failure.
+func (seen Observation) unready() []netip.AddrPort {
+	failing, working := map[string]bool{}, map[string]bool{}
+	for _, m := range seen.Capture.Misses {
+		switch m.Exchange.Reply.Status {
+		case 0:
+		case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+			failing[m.Address] = true
+		default:
+			working[m.Address] = true
 		}
 	}
-	for _, d := range c.Endpoints {
-		other = append(other, d.Address)
+	for _, e := range seen.Capture.Endpoints {
+		working[e.Address] = true
 	}
-	slices.Sort(failing)
-	return slices.DeleteFunc(slices.Compact(failing), func(address string) bool { return slices.Contains(other, address) })
+	return slices.DeleteFunc(slices.Clone(seen.Probed), func(address netip.AddrPort) bool {
+		return !failing[address.String()] || working[address.String()]
+	})
 }
 
 func (seen *Observation) noteOpen(view sockets.View) {
@@ -107,7 +110,8 @@ func (seen Observation) ErrorReplies() string {
 	var lines []string
 	for _, reply := range seen.Replies() {
 		if IsError(reply) {
-			lines = append(lines, cmp.Or(strings.TrimSpace(reply.Header.Get("WWW-Authenticate")+"\n"+reply.Body), reply.Summary()))
+			text := strings.TrimSpace(reply.Header.Get("WWW-Authenticate") + "\n" + reply.Body)
+			lines = append(lines, cmp.Or(text, reply.Summary()))
 		}
 	}
 	return strings.Join(slices.Compact(lines), "\n")
@@ -115,28 +119,25 @@ func (seen Observation) ErrorReplies() string {
 
 // HasNoMCP reports whether a port was probed and served no MCP, as one for metrics.
 func (seen Observation) HasNoMCP(port uint16) bool {
-	onPort := func(address string) bool { return strings.HasSuffix(address, fmt.Sprintf(":%d", port)) }
-	return slices.ContainsFunc(strutil.Of(seen.Probed), onPort) &&
-		!slices.ContainsFunc(seen.Capture.Endpoints, func(d *capture.Endpoint) bool { return d.Served() && onPort(d.Address) })
+	servesThere := func(e *capture.Endpoint) bool { return e.Port() == fmt.Sprint(port) && e.Served() }
+	return slices.Contains(portsOf(seen.Probed), port) && !slices.ContainsFunc(seen.Capture.Endpoints, servesThere)
 }
 
 // Record completes an observation's capture with what is known of the server.
 func (seen Observation) Record(server capture.Server) *capture.Capture {
 	server.Listeners, server.Exit, server.Unopened = strutil.Of(seen.View.Listeners), seen.Exit, seen.unopened
-	server.Unprobed = strutil.Of(seen.tooLate)
-	if seen.Capture.Answered() && !slices.ContainsFunc(seen.Capture.Endpoints, func(d *capture.Endpoint) bool { return !d.Loopback() }) {
+	server.Unprobed, server.Unready = strutil.Of(seen.tooLate), strutil.Of(seen.unready())
+	isExposed := func(e *capture.Endpoint) bool { return !e.Loopback() }
+	if seen.Capture.Answered() && !slices.ContainsFunc(seen.Capture.Endpoints, isExposed) {
 		server.Notes = append(server.Notes, loopbackNote(server.Kind, seen.View))
-	}
-	if failing := unready(seen.Capture); seen.Capture.Answered() && len(failing) > 0 {
-		server.Notes = append(server.Notes,
-			strings.Join(strutil.AtMost(4, failing), ", ")+" answered only with server errors. If it is an MCP endpoint, it was not tested.")
 	}
 	seen.Capture.Server = server
 	return seen.Capture
 }
 
 func loopbackNote(kind capture.ServerKind, view sockets.View) string {
-	if kind != capture.RunningURL && !slices.ContainsFunc(view.Listeners, func(l netip.AddrPort) bool { return !l.Addr().IsLoopback() }) {
+	isExposed := func(listener netip.AddrPort) bool { return !listener.Addr().IsLoopback() }
+	if kind != capture.RunningURL && !slices.ContainsFunc(view.Listeners, isExposed) {
 		return "The server listens on loopback only, so only loopback was tested. " +
 			"Some servers turn their checks off when bound to another address, so scan with the address that you ship."
 	}

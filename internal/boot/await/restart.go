@@ -38,7 +38,7 @@ func (w Waiter) restartAndWait(ctx context.Context, seen *Observation, probing [
 			seen.moved = append(seen.moved, movedTo(slices.Concat(probing, seen.Probed, seen.moved), before, after)...)
 			return strutil.Of(after.Addresses()), nil
 		}
-		if w.Exits.Ended(ctx, lookInterval(time.Since(began))) != nil || ctx.Err() != nil {
+		if !w.pause(ctx, lookInterval(time.Since(began))) {
 			break
 		}
 	}
