@@ -5,6 +5,9 @@ run:
 
 linters:
   default: standard
+  # .ci/run runs `go vet` itself.
+  disable:
+    - govet
   enable:
     - bidichk
     - bodyclose

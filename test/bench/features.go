@@ -154,7 +154,7 @@ func buildAction(results *table) {
 		// A stand-in for the Go image comes with a warm build cache.
 		const build = `sed 's|^WORKDIR .*|&\nENV GOCACHE=/tmp/cold|' Dockerfile | docker build --no-cache -t "$0" -f - .`
 		tag := dockerbed.Name()
-		took := shell(dockerbed.Root(), build, tag).time(t)
+		took := shell(testbed.Root(), build, tag).time(t)
 		defer dockerbed.Docker(t, "rmi", tag)
 		return []string{duration(took), megabytes(number(t, dockerbed.Docker(t, "inspect", "-f", "{{.Size}}", tag)))}
 	})

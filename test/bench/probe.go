@@ -114,7 +114,7 @@ func auditCaptures(results *table) {
 	results.columns("Capture", "Size", "Time")
 	for _, endpoints := range []int{1, 250} {
 		results.row(fmt.Sprint("Endpoints: ", endpoints), func(t *testing.T) []string {
-			recorded, err := os.ReadFile(filepath.Join(dockerbed.Root(), "captures", "ts-1.32-cors.probe.json"))
+			recorded, err := os.ReadFile(filepath.Join(testbed.Root(), "captures", "ts-1.32-cors.probe.json"))
 			check(t, err)
 			c, err := capture.Read(bytes.NewReader(recorded))
 			check(t, err)
