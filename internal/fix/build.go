@@ -5,28 +5,20 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
-	"time"
 
-	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/options"
-	"github.com/rampart/rampart/internal/scan"
 	"github.com/rampart/rampart/internal/source/syntax"
 	"github.com/rampart/rampart/internal/workspace"
 )
-
-const buildTimeout = 20 * time.Minute
 
 // A builder makes a change count where a local `run` command starts built output. A container is built by its scan.
 type builder struct {
@@ -69,18 +61,19 @@ func (b *builder) buildNode(ctx context.Context, edited string) error {
 }
 
 // startsBuiltOutput goes by the command and the package's scripts that it names.
-func startsBuiltOutput(command string, scripts map[string]string, edited string) bool {
-	for word := range strings.FieldsSeq(command) {
-		command += " " + scripts[word]
+func startsBuiltOutput(run string, scripts map[string]string, edited string) bool {
+	commands := run
+	for word := range strings.FieldsSeq(run) {
+		commands += " " + scripts[word]
 	}
-	runsOutput := syntax.Pattern(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`).MatchString(command)
-	runsSource := syntax.Pattern(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`).MatchString(command)
+	runsOutput := syntax.Pattern(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`).MatchString(commands)
+	runsSource := syntax.Pattern(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`).MatchString(commands)
 	needsBuild := runsOutput || syntax.IsTyped(edited) && !runsSource
 	return needsBuild && scripts["build"] != ""
 }
 
 func (b *builder) runBuildScript(ctx context.Context, folder string) error {
-	return b.execute(ctx, folder, packageManager(folder), "run", "build")
+	return b.execute(ctx, command{dir: folder, line: []string{packageManager(folder), "run", "build"}})
 }
 
 // packageManager is the one whose lockfile is nearest, if it is installed. npm can run most others' scripts.
@@ -103,66 +96,53 @@ func packageManager(folder string) string {
 // buildGo builds the program that `run` names, if it is a Go binary, as that was built.
 func (b *builder) buildGo(ctx context.Context) (options.Options, error) {
 	o := b.Options
-	for word := range strings.FieldsSeq(o.Target.Run) {
-		info, err := buildinfo.ReadFile(o.Path(word))
-		if err != nil || strings.HasPrefix(info.Path, "cmd/") {
-			continue
-		}
-		if b.scratch == "" {
-			b.scratch, err = os.MkdirTemp("", "rampart-fix-")
-		}
+	binary, info := goBinaryIn(o)
+	if info == nil {
+		return o, nil
+	}
+	if b.scratch == "" {
+		scratch, err := os.MkdirTemp("", "rampart-fix-")
 		if err != nil {
 			return o, err
 		}
-		rebuilt := filepath.Join(b.scratch, filepath.Base(word))
-		arguments := []string{"build", "-o", rebuilt}
-		for _, setting := range info.Settings {
-			if setting.Key == "-tags" || setting.Key == "-ldflags" {
-				arguments = append(arguments, setting.Key+"="+setting.Value)
-			}
-		}
-		// A binary that was built from a list of files does not say where they were.
-		mainPackage := strings.Replace(info.Path, "command-line-arguments", ".", 1)
-		b.binary = word
-		o.Target.Run = replaceWord(o.Target.Run, word, `"`+rebuilt+`"`)
-		return o, b.execute(ctx, o.Workspace, "go", append(arguments, mainPackage)...)
+		b.scratch = scratch
 	}
-	return o, nil
+	b.binary = binary
+	rebuilt := filepath.Join(b.scratch, filepath.Base(binary))
+	o.Target.Run = replaceWord(o.Target.Run, binary, `"`+rebuilt+`"`)
+
+	build := command{dir: o.Workspace, line: []string{"go", "build", "-o", rebuilt}}
+	for _, setting := range info.Settings {
+		switch setting.Key {
+		case "-tags", "-ldflags", "-trimpath":
+			build.line = append(build.line, setting.Key+"="+setting.Value)
+		case "CGO_ENABLED":
+			build.env = append(build.env, setting.Key+"="+setting.Value)
+		}
+	}
+	// A binary that was built from a list of files does not say where they were.
+	build.line = append(build.line, strings.Replace(info.Path, "command-line-arguments", ".", 1))
+	return o, b.execute(ctx, build)
 }
 
-func replaceWord(command, word, replacement string) string {
-	return syntax.Pattern(`\S+`).ReplaceAllStringFunc(command, func(each string) string {
+// goBinaryIn finds the word of `run` that names a Go binary, other than the go command. With none, info is nil.
+func goBinaryIn(o options.Options) (word string, info *buildinfo.BuildInfo) {
+	for word := range strings.FieldsSeq(o.Target.Run) {
+		info, err := buildinfo.ReadFile(o.Path(word))
+		if err == nil && !strings.HasPrefix(info.Path, "cmd/") {
+			return word, info
+		}
+	}
+	return "", nil
+}
+
+func replaceWord(text, word, replacement string) string {
+	return syntax.Pattern(`\S+`).ReplaceAllStringFunc(text, func(each string) string {
 		if each == word {
 			return replacement
 		}
 		return each
 	})
-}
-
-func (b *builder) execute(ctx context.Context, dir, program string, arguments ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
-	defer cancel()
-	redactor := scan.Secrets(b.Options).Redactor()
-	line := redactor.Text(inert.CommandLine(append([]string{program}, arguments...)))
-	shown := b.Progress.Log("Running " + line)
-	defer shown.Close()
-	output, log := io.Pipe()
-	var showing sync.WaitGroup
-	showing.Go(func() { redactor.Copy(shown, output) })
-	defer showing.Wait()
-	defer log.Close()
-
-	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Dir, cmd.Env = dir, boot.InheritedEnvironment()
-	cmd.Stdout, cmd.Stderr = log, log
-	// A package manager passes this signal on to its script. WaitDelay kills what is left.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 5 * time.Second
-	err := cmd.Run()
-	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s: %w", inert.Quote(line), err)
-	}
-	return nil
 }
 
 // restore builds the original source again, and removes the compiled guard, which a compiler leaves behind.

@@ -109,13 +109,11 @@ func (j Job) run(ctx context.Context) (*Result, error) {
 		return result, nil
 	}
 
-	p, err := openProject(j.Options, before.Capture)
-	if err != nil {
-		return nil, err
-	}
+	p := projectOf(before, j.Options.Target)
 	result.Language, result.Allowlists = p.language(), p.allowlists()
+	hasAllowlist := j.hasOwnAllowlist(ctx, before, result.Allowlists)
 	switch {
-	case j.hasOwnAllowlist(ctx, before, result.Allowlists):
+	case hasAllowlist:
 		result.Outcome = HasAllowlist
 	case j.DiffOnly:
 		p.proposeFirst(result)

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/boot"
 	"github.com/rampart/rampart/internal/fix/rewrite"
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/options"
 	"github.com/rampart/rampart/internal/scan"
 )
 
@@ -31,26 +30,23 @@ type project struct {
 	guardFile string
 }
 
-func openProject(o options.Options, c *capture.Capture) (*project, error) {
-	opened, err := scan.OpenSource(o)
-	if err != nil {
-		return nil, err
-	}
-	p := &project{root: opened.Root()}
+func projectOf(scanned *scan.Result, target boot.Target) *project {
+	c := scanned.Capture
+	p := &project{root: scanned.Source.Root()}
 	p.Repository = rewrite.Repository{
 		FS:      os.DirFS(p.root),
-		Command: strings.Join(slices.Concat(c.Server.Command, o.Target.Args, []string{o.Target.Run}), " "),
-		Build:   rewrite.Build{Target: o.Target.BuildTarget},
+		Command: strings.Join(slices.Concat(c.Server.Command, target.Args, []string{target.Run}), " "),
+		Build:   rewrite.Build{Target: target.BuildTarget},
 	}
-	p.Build.Dockerfile, p.Build.Context = opened.Dockerfile()
-	for _, name := range opened.Files(c) {
+	p.Build.Dockerfile, p.Build.Context = scanned.Source.Dockerfile()
+	for _, name := range scanned.Source.Files(c) {
 		if guard.IsFile(name) {
 			p.guardFile = cmp.Or(p.guardFile, name)
 		} else {
 			p.files = append(p.files, name)
 		}
 	}
-	return p, nil
+	return p
 }
 
 // A candidate is a file's proposal, or the reason why it cannot be carried out.

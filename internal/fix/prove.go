@@ -31,7 +31,8 @@ func (j Job) prove(ctx context.Context, p *project, result *Result) error {
 	t := &trial{Job: j, project: p, builder: newBuilder(j, p, result.Before.Capture), best: result.Before}
 	defer t.builder.close()
 
-	if after, proven := t.rebuildAsIs(ctx); proven {
+	after, proven := t.rebuildAsIs(ctx)
+	if proven {
 		result.Outcome, result.After, result.Notes = OldBuild, after, t.builder.notes()
 		return nil
 	}
@@ -129,8 +130,8 @@ func (t *trial) rescan(ctx context.Context, edited string) (*scan.Result, error)
 // hostListing lets a normal client in under the name that the host option gives.
 func (t *trial) hostListing() []options.Variable {
 	host := t.Options.Access.Host
-	isSet := slices.ContainsFunc(t.Options.Target.Env, func(v options.Variable) bool { return v.Name == guard.HostsVariable })
-	if host == "" || isSet {
+	isListing := func(v options.Variable) bool { return v.Name == guard.HostsVariable }
+	if host == "" || slices.ContainsFunc(t.Options.Target.Env, isListing) {
 		return nil
 	}
 	return []options.Variable{{Name: guard.HostsVariable, Value: host}}

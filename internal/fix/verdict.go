@@ -24,7 +24,7 @@ type verdict struct {
 func (v verdict) proven() bool { return v.helped && v.objection == "" }
 
 func judge(before, after *scan.Result) verdict {
-	if harm := harm(before, after); harm != "" {
+	if harm := harmDone(before, after); harm != "" {
 		return verdict{objection: harm}
 	}
 	left := toClose(after.Report)
@@ -41,8 +41,8 @@ func judge(before, after *scan.Result) verdict {
 	}
 }
 
-// harm says what is worse after a change, if anything is.
-func harm(before, after *scan.Result) string {
+// harmDone says what is worse after a change, if anything is.
+func harmDone(before, after *scan.Result) string {
 	servedAfter := served(after.Capture)
 	for _, place := range served(before.Capture) {
 		at := slices.Index(servedAfter, place)

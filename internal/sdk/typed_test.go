@@ -14,6 +14,7 @@ import (
 )
 
 func TestSnippetsPassStrictTypeScript(t *testing.T) {
+	t.Parallel()
 	const express = "import express from 'express';\nconst app = express(), port = 1;\n"
 	const guardServer = "import { guardServer } from './host-guard.js';\n"
 	surroundings := map[string]string{

@@ -1,3 +1,7 @@
+// These inputs are read on one goroutine, so the race detector would only make them ten times slower.
+
+//go:build !race
+
 package source_test
 
 import (
@@ -36,6 +40,7 @@ func TestLargeAndCircularSource(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			files["z.ts"] = tsServer + tsServer + "app.get('/found', h);"
 			project := open(t, files.write(t, t.TempDir()), source.Settings{Run: "node z.ts a.ts"})
 			c := probed("", capture.Streamable)

@@ -150,7 +150,8 @@ func without(f File, now string) (string, bool) {
 		return "", false
 	}
 	// An editor that had the file open may have saved it from the content before.
-	if added := addedLines(f); !slices.ContainsFunc(added, func(line string) bool { return strings.Contains(now, line) }) {
+	isThere := func(line string) bool { return strings.Contains(now, line) }
+	if !slices.ContainsFunc(addedLines(f), isThere) {
 		return now, true
 	}
 	edits, ok := udiff.Merge(udiff.Lines(f.After, f.Before), udiff.Lines(f.After, now))

@@ -72,9 +72,6 @@ func (r Repository) Language(name string) guard.Language {
 	return guard.LanguageOf(name, err == nil && f.IsCommonJS())
 }
 
-// IsGuard is [guard.IsFile].
-func IsGuard(name string) bool { return guard.IsFile(name) }
-
 // proposal puts an edited file and its guard together. A guard that is there already is the user's to keep.
 func (r Repository) proposal(f *file, guardPath, guardSource string) (Proposal, error) {
 	after, err := f.result()

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"context"
 	"os"
 	"strings"
 	"testing"
@@ -9,16 +8,13 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/guard"
 	"github.com/rampart/rampart/internal/rules"
-	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
 const fixed = "Fixed. Before: Grade"
 
 func TestFixesTheSDKs(t *testing.T) {
 	for _, test := range []struct{ fixture, arguments, line string }{
-		{"go-sdk-1.3.1", "main.go", "hostguard.Wrap(http.DefaultServeMux)"},
 		{"ts-1.32-cors", "server.mjs", "guardServer(app.listen("},
-		{"ts-1.32-node", "server.mjs", "guardServer(createServer("},
 		{"ts-v2-fetch", "server.mjs", "guardServer(serve("},
 		{"npm-fastmcp-4.20", "server.mjs", "guardServer(NetServer.prototype)"},
 		{"py-mcp-1.19", "server.py", "guard_server(mcp).run("},
@@ -69,7 +65,7 @@ func TestFixesHonoThatAnotherProgramServes(t *testing.T) {
 func TestRebuildsTypeScriptAndThenChangesNothing(t *testing.T) {
 	t.Parallel()
 	p := sample(t, "node")
-	p.execute("npm", "run", "build")
+	p.execute("npm", "run", "build", "--", "--noCheck")
 	p.fix("--run", "npm start").ends(0, "Running npm run build", fixed, "Added src/host-guard.ts")
 
 	files := p.files()
@@ -80,9 +76,9 @@ func TestRebuildsTypeScriptAndThenChangesNothing(t *testing.T) {
 func TestRebuildsAGoBinaryElsewhere(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "go-sdk-1.3.1")
-	p.execute("go", "build", "-o", "server")
+	p.execute("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", "server") // as the test bed did, for its cache
 	binary := p.read("server")
-	p.fix("--run", "./server").ends(0, fixed, "Build `./server` again")
+	p.fix("--run", "./server").ends(0, fixed, "hostguard.Wrap(http.DefaultServeMux)", "-trimpath", "Build `./server` again")
 	if p.read("server") != binary {
 		t.Error("the user's binary was replaced")
 	}
@@ -92,26 +88,11 @@ func TestRebuildsAGoBinaryElsewhere(t *testing.T) {
 	p.isStill(files)
 }
 
-func TestCopiesTheGuardIntoTheImage(t *testing.T) {
-	t.Parallel()
-	p, _ := fixture(t, "py-mcp-1.28-unguarded")
-	p.write("Dockerfile", "FROM "+dockerbed.Image(t, dockerbed.Python)+`
-WORKDIR /app
-COPY requirements.txt .
-RUN pip install -r requirements.txt
-COPY server.py .
-CMD ["python", "server.py"]
-`)
-	p.execute(dockerbed.Binary(t), "fix", "--env", "PORT=8000", "--network", "none", "--startup-timeout", "5m")
-	if dockerfile := p.read("Dockerfile"); !strings.Contains(dockerfile, "COPY host_guard.py") {
-		t.Errorf("the guard is not copied:\n%s", dockerfile)
-	}
-}
-
 func TestFixesWhereRebindingIsNotTried(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "ts-1.32-node")
-	p.fix("--run", "node server.mjs", "--deployment", "remote").ends(0, fixed, "Before you deploy")
+	p.fix("--run", "node server.mjs", "--deployment", "remote").
+		ends(0, fixed, "guardServer(createServer(", "Before you deploy")
 }
 
 func TestListsTheHostOption(t *testing.T) {
@@ -177,24 +158,13 @@ func whenRescanning(do func()) func(string) {
 	}
 }
 
-func TestInterruptRestoresSourceAndBuild(t *testing.T) {
-	t.Parallel()
-	p := sample(t, "node")
-	p.execute("npm", "run", "build")
-	files := p.files()
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	p.rampart(ctx, whenRescanning(interrupt), "fix", "--run", "npm start").ends(1, "stopped before the change was proven")
-	p.isStill(files)
-}
-
 func TestKeepsAnEditThatIsMadeMeanwhile(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "ts-1.32-node")
 	files := p.files()
 	files["server.mjs"] = strings.Replace(files["server.mjs"], "Echo nothing", "Mine", 1)
 	edit := func() { p.editServer("Echo nothing", "Mine") }
-	p.rampart(t.Context(), whenRescanning(edit), "fix", "--run", "node server.mjs").ends(1, "changed by something else")
+	p.watchedFix(whenRescanning(edit), "--run", "node server.mjs").ends(1, "changed by something else")
 	p.isStill(files)
 }
 

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -49,7 +48,7 @@ func sample(t *testing.T, name string) project {
 	return p
 }
 
-// fixture copies a server of the test bed, and returns the interpreter that runs it.
+// fixture copies a server of the test bed, and returns the interpreter that runs it, if it needs one.
 func fixture(t *testing.T, name string) (p project, interpreter string) {
 	build := testbed.Named(name).Require(t)
 	p = newProject(t)
@@ -61,7 +60,7 @@ func fixture(t *testing.T, name string) (p project, interpreter string) {
 	case testbed.Python:
 		return p, build.Command[0] + " -B"
 	default:
-		return p, "go run"
+		return p, ""
 	}
 }
 
@@ -115,7 +114,7 @@ func (p project) isStill(files map[string]string) {
 	}
 }
 
-// A run is one of rampart's commands.
+// A run is one of `rampart fix`.
 type run struct {
 	t *testing.T
 	// onStep is told of each line of progress.
@@ -137,21 +136,24 @@ func (r *run) Write(line []byte) (int, error) {
 	return r.stderr.Write(line)
 }
 
-func (p project) fix(arguments ...string) *run {
-	return p.rampart(p.t.Context(), nil, "fix", arguments...)
-}
+func (p project) fix(arguments ...string) *run { return p.watchedFix(nil, arguments...) }
 
-func (p project) rampart(ctx context.Context, onStep func(string), command string, arguments ...string) *run {
-	address, err := testbed.FreeAddress(ctx)
-	must(p.t, err)
-	all := []string{command, "--startup-timeout", "5m"}
-	for _, variable := range (testbed.Build{}).Env(address.Port()) {
-		all = append(all, "--env", variable)
-	}
+func (p project) watchedFix(onStep func(string), arguments ...string) *run {
 	r := &run{t: p.t, onStep: onStep}
 	system := cli.System{Getenv: func(string) string { return "" }, Stdout: &r.stdout, Stderr: r, Folder: p.dir}
-	r.code = cli.Run(ctx, append(all, arguments...), system)
+	r.code = cli.Run(p.t.Context(), p.commandLine(arguments), system)
 	return r
+}
+
+// commandLine gives the server a free port, and time to start on a busy machine.
+func (p project) commandLine(arguments []string) []string {
+	address, err := testbed.FreeAddress(p.t.Context())
+	must(p.t, err)
+	line := []string{"fix", "--startup-timeout", "5m"}
+	for _, variable := range (testbed.Build{}).Env(address.Port()) {
+		line = append(line, "--env", variable)
+	}
+	return append(line, arguments...)
 }
 
 // ends checks the exit code, and phrases of the output, wherever its lines are wrapped.
