@@ -14,7 +14,8 @@ var (
 	})
 	// A digest could be that of any release, and the first ones lack a Dockerfile's own ignore file.
 	standardFrontend = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(docker\.io/)?docker/dockerfile(:(latest|labs|1(\.([2-9]|[1-9]\d)(\.\d+)?)?(-labs)?))?$`)
+		const tag = `latest|labs|1(\.([2-9]|[1-9]\d)(\.\d+)?)?(-labs)?`
+		return regexp.MustCompile(`^(docker\.io/)?docker/dockerfile(:(` + tag + `))?$`)
 	})
 )
 

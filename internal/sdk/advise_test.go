@@ -51,7 +51,10 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		{"mcp-go-1.10.0", sdk.Host, loopback, []edit{{"Server(s)", "Server(s, server.WithDisableLocalhostProtection(true))"}},
 			"`WithDisableLocalhostProtection` at `main.go:18` turns the SDK's guard off with `true`."},
 
-		{"ts-1.32-createapp", sdk.Origin, loopback, nil, "`createMcpExpressApp` at `server.mjs:15` checks at most Host, never Origin."},
+		{
+			"ts-1.32-createapp", sdk.Origin, loopback, nil,
+			"`createMcpExpressApp` at `server.mjs:15` checks at most Host, never Origin.",
+		},
 		{"ts-1.32-createapp", sdk.Host, loopback, []edit{{"App();", "App({ host });"}},
 			"`createMcpExpressApp` at `server.mjs:15` passes no `allowedHosts`, and @modelcontextprotocol/sdk 1.32.3 only guards loopback hosts by itself."},
 		{"ts-1.32-createapp", sdk.Host, loopback, []edit{{"App();", "App({ host, allowedHosts });"}}, ""},
@@ -69,17 +72,22 @@ func TestExplanationSaysOnlyWhatTheSourceShows(t *testing.T) {
 		saved, err := json.Marshal(locate(t, source.Settings{Workspace: dir, Run: "make"}, c))
 		must(t, err)
 		must(t, json.Unmarshal(saved, &c.Source))
-		if got := sdk.Advise(c, sdk.Finding{Topic: test.topic, Places: []capture.Place{place}}); got.Explanation != test.want || got.Location.Path == "" {
-			t.Errorf("%s on %s with %v, at %v:\n got %s\nwant %s", test.topic, test.fixture, test.edits, got.Location, got.Explanation, test.want)
+		got := sdk.Advise(c, sdk.Finding{Topic: test.topic, Places: []capture.Place{place}})
+		if got.Explanation != test.want || got.Location.Path == "" {
+			t.Errorf("%s on %s with %v, at %v:\n got %s\nwant %s",
+				test.topic, test.fixture, test.edits, got.Location, got.Explanation, test.want)
 		}
 	}
 }
 
 // built is the source of a server on an SDK, with pairs of package and version.
 func built(id, name string, versions ...string) capture.Source {
-	transport := capture.Transport{SDK: id, Site: capture.Site{Name: name, Location: capture.Location{Path: "a`b", Line: 1}}}
+	transport := capture.Transport{
+		SDK: id, Site: capture.Site{Name: name, Location: capture.Location{Path: "a`b", Line: 1}},
+	}
 	for pair := range slices.Chunk(versions, 2) {
-		transport.Packages = append(transport.Packages, capture.Package{Name: pair[0], Version: pair[1], Location: capture.Location{Path: "lock", Line: 2}})
+		locked := capture.Package{Name: pair[0], Version: pair[1], Location: capture.Location{Path: "lock", Line: 2}}
+		transport.Packages = append(transport.Packages, locked)
 	}
 	return capture.Source{Transports: []capture.Transport{transport}}
 }
@@ -95,10 +103,16 @@ func TestAdvisoriesKeepToTheirPackageAndRange(t *testing.T) {
 		{built("go-sdk", "", goSDK, "1.4.1"), "none"},
 		{built("go-sdk", "", goSDK, "1.10.0"), "none"},
 		{built("mcp-go", "", "github.com/mark3labs/mcp-go", "1.0.0"), "none"},
-		{built("typescript-1", "", "@modelcontextprotocol/sdk", "1.9.0"), "CVE-2025-66414 CVE-2026-111768 CVE-2026-111771"},
+		{
+			built("typescript-1", "", "@modelcontextprotocol/sdk", "1.9.0"),
+			"CVE-2025-66414 CVE-2026-111768 CVE-2026-111771",
+		},
 		{built("typescript-1", "", "@modelcontextprotocol/sdk", "1.32.0"), "none"},
 		{built("typescript-2", "", "@modelcontextprotocol/server", "2.2.0"), "CVE-2026-111768 CVE-2026-111771"},
-		{built("mcp-handler", "", "mcp-handler", "1.0.1", "@modelcontextprotocol/sdk", "1.31.0"), "CVE-2026-111768 CVE-2026-111771"},
+		{
+			built("mcp-handler", "", "mcp-handler", "1.0.1", "@modelcontextprotocol/sdk", "1.31.0"),
+			"CVE-2026-111768 CVE-2026-111771",
+		},
 		{built("mcp-handler", "", "mcp-handler", "1.0.1"), "unknown"},
 		{built("npm-fastmcp", "", "fastmcp", "1.0.0"), "none"},
 		{built("python", "", "mcp", "1.30"), "none"},
@@ -182,14 +196,16 @@ func TestTheGuardIsShownInTheProjectsOwnLanguage(t *testing.T) {
 func TestOtherSDKsGetALocationAndGeneralAdvice(t *testing.T) {
 	for _, id := range []string{"rust", "an SDK of a later rampart"} {
 		source := built(id, "New")
-		if got := sdk.Advise(&capture.Capture{Source: source}, sdk.Finding{Topic: sdk.Host}); got != (sdk.Advice{Location: source.Transports[0].Location}) {
+		got := sdk.Advise(&capture.Capture{Source: source}, sdk.Finding{Topic: sdk.Host})
+		if got != (sdk.Advice{Location: source.Transports[0].Location}) {
 			t.Errorf("%s: %+v", id, got)
 		}
 	}
 }
 
 func TestAPathCannotEndItsCodeSpan(t *testing.T) {
-	got := sdk.Advise(&capture.Capture{Source: built("python", "SseServerTransport")}, sdk.Finding{Topic: sdk.Host}).Explanation
+	c := &capture.Capture{Source: built("python", "SseServerTransport")}
+	got := sdk.Advise(c, sdk.Finding{Topic: sdk.Host}).Explanation
 	if !strings.Contains(got, "`a\\x60b:1`") {
 		t.Error(got)
 	}

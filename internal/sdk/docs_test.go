@@ -55,7 +55,8 @@ func generated() string {
 	}
 	for _, s := range sdk.Snippets() {
 		if s.Line == "" {
-			fmt.Fprintf(&out, "\n### %s\n\nFor %s. %s\n\n```%s\n%s\n```\n", s.Name, strings.Join(s.SDKs, ", "), s.Fix, s.Language, s.Code)
+			fmt.Fprintf(&out, "\n### %s\n\nFor %s. %s\n\n```%s\n%s\n```\n",
+				s.Name, strings.Join(s.SDKs, ", "), s.Fix, s.Language, s.Code)
 		}
 	}
 	return out.String()

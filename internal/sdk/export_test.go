@@ -19,7 +19,10 @@ func Snippets() []Snippet {
 			at := slices.IndexFunc(all, func(other Snippet) bool { return other.Name == r.name })
 			if at < 0 {
 				at = len(all)
-				all = append(all, Snippet{Name: r.name, Fix: r.fix, Code: r.code, Typed: r.typed, Language: fence(s.Language, false), Topics: r.topics})
+				all = append(all, Snippet{
+					Name: r.name, Fix: r.fix, Code: r.code, Typed: r.typed, Topics: r.topics,
+					Language: fence(s.Language, false),
+				})
 			}
 			if r.guard != nil {
 				all[at].Where, all[at].Line = r.guard.where, r.guard.line

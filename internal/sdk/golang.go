@@ -19,8 +19,8 @@ func goSDK() SDK {
 		Markers: append(aroundGo(),
 			builds("NewStreamableHTTPHandler", streamable, settings...),
 			builds("NewSSEHandler", sse, settings...),
-			Marker{Role: capture.IssuesIDs, Name: "GetSessionID", Then: `\s*[:=]`, Eras: streamable},
-			Marker{Role: capture.SetsUp, Name: "NewCrossOriginProtection", Anywhere: true},
+			Marker{Role: capture.IssuesIDs, Name: "GetSessionID", Then: `\s*[:=]`, Eras: streamable, NeedsImport: true},
+			Marker{Role: capture.SetsUp, Name: "NewCrossOriginProtection"},
 		),
 		advisories: []advisory{
 			{"CVE-2026-27896", module, "", "1.3.1", "JSON keys match in any letter case", []Topic{JSONKeys}},
@@ -85,13 +85,19 @@ func mcpGo() SDK {
 		Markers: append(aroundGo(),
 			builds("NewStreamableHTTPServer", streamable),
 			builds("NewSSEServer", sse),
-			Marker{Role: capture.GrantsCORS, Name: "WithStreamableHTTPCORS", Eras: streamable},
-			Marker{Role: capture.GrantsCORS, Name: "WithSSECORS", Eras: sse},
-			Marker{Role: capture.IssuesIDs, Name: "WithSessionIdManager", Eras: streamable},
-			Marker{Role: capture.IssuesIDs, Name: "WithSessionIdManagerResolver", Eras: streamable},
-			Marker{Role: capture.IssuesIDs, Name: "WithSessionIDGenerator", Eras: sse},
-			Marker{Role: capture.SetsUp, Name: "WithDisableLocalhostProtection", With: `^\s*true\b`, Eras: streamable},
-			Marker{Role: capture.SetsUp, Name: "WithSSEDisableLocalhostProtection", With: `^\s*true\b`, Eras: sse},
+			Marker{Role: capture.GrantsCORS, Name: "WithStreamableHTTPCORS", Eras: streamable, NeedsImport: true},
+			Marker{Role: capture.GrantsCORS, Name: "WithSSECORS", Eras: sse, NeedsImport: true},
+			Marker{Role: capture.IssuesIDs, Name: "WithSessionIdManager", Eras: streamable, NeedsImport: true},
+			Marker{Role: capture.IssuesIDs, Name: "WithSessionIdManagerResolver", Eras: streamable, NeedsImport: true},
+			Marker{Role: capture.IssuesIDs, Name: "WithSessionIDGenerator", Eras: sse, NeedsImport: true},
+			Marker{
+				Role: capture.SetsUp, Name: "WithDisableLocalhostProtection", With: `^\s*true\b`, Eras: streamable,
+				NeedsImport: true,
+			},
+			Marker{
+				Role: capture.SetsUp, Name: "WithSSEDisableLocalhostProtection", With: `^\s*true\b`, Eras: sse,
+				NeedsImport: true,
+			},
 		),
 		advisories: []advisory{{"CVE-2026-81092", module, "", "0.56.0", "Host is not checked", nil}},
 		explain:    explainMCPGo,
@@ -126,17 +132,15 @@ func explainMCPGo(s facts) string {
 
 func aroundGo() []Marker {
 	return slices.Concat([]Marker{
-		{Role: capture.GrantsCORS, Name: "cors", Then: `\.(New|Default|AllowAll|Handler)\(`, Anywhere: true},
-		{Role: capture.GrantsCORS, Name: "CORS", Anywhere: true},
+		{Role: capture.GrantsCORS, Name: "cors", Then: `\.(New|Default|AllowAll|Handler)\(`},
+		{Role: capture.GrantsCORS, Name: "CORS"},
 		corsHeader,
-		{Role: capture.VerifiesTokens, Name: "oidc.Config", Then: `\{`, Anywhere: true},
-		{Role: capture.VerifiesTokens, Name: "jwt", Then: `\.(Parse|ParseWithClaims|ParseSigned|NewParser)\(`, Anywhere: true},
-		{
-			Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Anywhere: true, Common: true,
-		},
-		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Anywhere: true, Common: true},
+		{Role: capture.VerifiesTokens, Name: "oidc.Config", Then: `\{`},
+		{Role: capture.VerifiesTokens, Name: "jwt", Then: `\.(Parse|ParseWithClaims|ParseSigned|NewParser)\(`},
+		{Role: capture.ParsesBodies, Name: "ReadAll", With: `^(r|req|request|\w+\.Request(\(\))?)\.Body$`, Common: true},
+		{Role: capture.ParsesBodies, Name: "MaxBytesReader", Common: true},
 	}, calls(capture.Authenticates, "RequireBearerToken"), []Marker{
-		{Role: capture.Authenticates, Name: "http.StatusUnauthorized", After: `[(,]\s*`, Then: `\s*[,)]`, Anywhere: true},
+		{Role: capture.Authenticates, Name: "http.StatusUnauthorized", After: `[(,]\s*`, Then: `\s*[,)]`},
 	}, ownAuthentication(`(Header\.Get|GetHeader)\("`))
 }
 

@@ -44,7 +44,8 @@ func edited(t *testing.T, text string, edits []edit, snippet string) string {
 			t.Fatalf("%q is not there exactly once in:\n%s", e.from, text)
 		}
 		indent := e.to[:len(e.to)-len(strings.TrimLeft(e.to, " "))]
-		text = strings.Replace(text, e.from, strings.Replace(e.to, code, strings.ReplaceAll(snippet, "\n", "\n"+indent), 1), 1)
+		indented := strings.ReplaceAll(snippet, "\n", "\n"+indent)
+		text = strings.Replace(text, e.from, strings.Replace(e.to, code, indented, 1), 1)
 	}
 	return text
 }
@@ -58,13 +59,15 @@ func snippetNamed(name string) sdk.Snippet {
 func (p proof) applied(t *testing.T, build testbed.Build, text, advice, printed string) testbed.Build {
 	t.Helper()
 	want, files, imported := snippetNamed(p.snippet), map[string]string{}, ""
-	if steps := regexp.MustCompile("save the code as `(.+?)`, add `(.+?)`, and .*?: `(.+?)`").FindStringSubmatch(advice); steps != nil {
+	steps := regexp.MustCompile("save the code as `(.+?)`, add `(.+?)`, and .*?: `(.+?)`").FindStringSubmatch(advice)
+	if steps != nil {
 		files[steps[1]], imported, printed = printed, steps[2], steps[3]
 	}
 	if printed != want.Code+want.Line {
 		t.Fatalf("the report shows another fix: %s\n%s", advice, printed)
 	}
-	if first, rest, _ := strings.Cut(printed, "\n\n"); build.Runtime() == testbed.Go && strings.HasPrefix(first, "import ") {
+	first, rest, _ := strings.Cut(printed, "\n\n")
+	if build.Runtime() == testbed.Go && strings.HasPrefix(first, "import ") {
 		imported, printed = first, rest
 	}
 	text = edited(t, text, p.apply, printed)

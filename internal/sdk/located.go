@@ -12,21 +12,25 @@ func rustSDK() SDK {
 		ID: "rust", Title: "rmcp", Language: syntax.Rust,
 		Imports: []string{"rmcp"},
 		Markers: []Marker{
-			{Role: capture.BuildsTransport, Name: "StreamableHttpService", Then: `(::<.*>)?::new\(`, Eras: streamable, Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "SseServer", Then: `::(new|serve|serve_with_config)\(`, Eras: sse, Anywhere: true},
-			{Role: capture.GrantsCORS, Name: "CorsLayer", Then: `::\w+\(`, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "StreamableHttpService", Then: `(::<.*>)?::new\(`, Eras: streamable},
+			{Role: capture.BuildsTransport, Name: "SseServer", Then: `::(new|serve|serve_with_config)\(`, Eras: sse},
+			{Role: capture.GrantsCORS, Name: "CorsLayer", Then: `::\w+\(`},
 		},
 	}
 }
 
 func javaSDK() SDK {
-	markers := []Marker{corsHeader, {Role: capture.GrantsCORS, Name: "addCorsMappings", Anywhere: true}}
+	transport := func(name string, eras []capture.Era) Marker {
+		m := builds(name, eras)
+		m.Then = `\s*(\.\s*builder\s*)?\(`
+		return m
+	}
+	markers := []Marker{corsHeader, {Role: capture.GrantsCORS, Name: "addCorsMappings"}}
 	for _, stack := range []string{"HttpServlet", "WebMvc", "WebFlux"} {
-		const built = `\s*(\.\s*builder\s*)?\(`
 		markers = append(markers,
-			Marker{Role: capture.BuildsTransport, Name: stack + "StreamableServerTransportProvider", Then: built, Eras: streamable},
-			Marker{Role: capture.BuildsTransport, Name: stack + "StatelessServerTransport", Then: built, Eras: streamable},
-			Marker{Role: capture.BuildsTransport, Name: stack + "SseServerTransportProvider", Then: built, Eras: sse},
+			transport(stack+"StreamableServerTransportProvider", streamable),
+			transport(stack+"StatelessServerTransport", streamable),
+			transport(stack+"SseServerTransportProvider", sse),
 		)
 	}
 	return SDK{
@@ -42,9 +46,9 @@ func cSharpSDK() SDK {
 		// Its extension methods need no using directive.
 		Imports: []string{"AddMcpServer", "MapMcp"},
 		Markers: []Marker{
-			{Role: capture.BuildsTransport, Name: "WithHttpTransport", Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "WithHttpTransport"},
 			builds("MapMcp", nil),
-			{Role: capture.GrantsCORS, Name: "AddCors", Anywhere: true},
+			{Role: capture.GrantsCORS, Name: "AddCors"},
 		},
 	}
 }

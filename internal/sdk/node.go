@@ -13,16 +13,16 @@ func aroundNode() []Marker {
 	const errorHandler = `^\s*(async\s*)?(function\s*\w*)?\(\s*_?(e|err|error)\b[^,]*,[^,]*,[^,]*,`
 	helperSettings := []string{"host", "allowedHosts", "allowedOrigins"}
 	return slices.Concat([]Marker{
-		{Role: capture.GrantsCORS, Name: "cors", Anywhere: true},
+		{Role: capture.GrantsCORS, Name: "cors"},
 		corsHeader,
-		{Role: capture.IssuesIDs, Name: "sessionIdGenerator", Then: `\s*[:,(}]`, Eras: streamable},
-		{Role: capture.HandlesErrors, Name: "app.use", With: errorHandler, Anywhere: true},
+		{Role: capture.IssuesIDs, Name: "sessionIdGenerator", Then: `\s*[:,(}]`, Eras: streamable, NeedsImport: true},
+		{Role: capture.HandlesErrors, Name: "app.use", With: errorHandler},
 	},
 		calls(capture.HandlesErrors, "setErrorHandler", "app.onError", "express"),
 		calls(capture.ParsesBodies, "express.json", "bodyParser.json", "express.raw", "express.text"),
 		[]Marker{
-			{Role: capture.HandlesErrors, Name: expressHelper, Settings: helperSettings},
-			{Role: capture.ParsesBodies, Name: expressHelper, Settings: helperSettings},
+			{Role: capture.HandlesErrors, Name: expressHelper, Settings: helperSettings, NeedsImport: true},
+			{Role: capture.ParsesBodies, Name: expressHelper, Settings: helperSettings, NeedsImport: true},
 		},
 		calls(capture.AuthorizesClients, "mcpAuthRouter"),
 		nodeTokens())
@@ -32,12 +32,12 @@ func nodeTokens() []Marker {
 	return slices.Concat(
 		calls(capture.Authenticates, "requireBearerAuth", "bearerAuth"),
 		[]Marker{
-			{Role: capture.Authenticates, Name: "authorization", After: `\b(req|request)\.headers\??\.`, Then: `\b|\W`, Anywhere: true},
+			{Role: capture.Authenticates, Name: "authorization", After: `\b(req|request)\.headers\??\.`, Then: `\b|\W`},
 		},
 		ownAuthentication(`\b(req|request)\.(headers\[|headers\.get\(|header\(|get\()["']`),
 		calls(capture.VerifiesTokens, "jwtVerify", "jwt.verify", "JWKSVerifier"),
 		[]Marker{
-			{Role: capture.VerifiesTokens, Name: "verifyAccessToken", After: `(async|[{,])\s*`, Then: `\s*[(:]`, Anywhere: true},
+			{Role: capture.VerifiesTokens, Name: "verifyAccessToken", After: `(async|[{,])\s*`, Then: `\s*[(:]`},
 		},
 	)
 }

@@ -27,7 +27,10 @@ const (
 func guardProofs() []proof {
 	const in = "Host and Origin, "
 	goListener := []edit{
-		{`log.Fatal(http.ListenAndServe("0.0.0.0:"+os.Getenv("PORT"), nil))`, `addr, mux := ":"+os.Getenv("PORT"), http.DefaultServeMux` + "\nlog.Fatal(" + code + ")"},
+		{
+			`log.Fatal(http.ListenAndServe("0.0.0.0:"+os.Getenv("PORT"), nil))`,
+			`addr, mux := ":"+os.Getenv("PORT"), http.DefaultServeMux` + "\nlog.Fatal(" + code + ")",
+		},
 	}
 	ownGoListener := []edit{
 		{`log.Fatal(server.NewStreamableHTTPServer(s).Start("0.0.0.0:" + os.Getenv("PORT")))`,
@@ -35,7 +38,10 @@ func guardProofs() []proof {
 		{`"log"`, `"log"; "net/http"`},
 	}
 	express := []edit{{listen, "const port = Number(process.env.PORT);\n" + code}}
-	plainNode := []edit{{"createServer(", "const app = createServer("}, {`}).listen(Number(process.env.PORT), "0.0.0.0");`, "});\n" + express[0].to}}
+	plainNode := []edit{
+		{"createServer(", "const app = createServer("},
+		{`}).listen(Number(process.env.PORT), "0.0.0.0");`, "});\n" + express[0].to},
+	}
 	python := []edit{{ifMain, code + "\n" + ifMain}}
 	return []proof{
 		{in + "in Go", "go-sdk-1.3.1", "RBND02", nil, goListener},
@@ -47,7 +53,10 @@ func guardProofs() []proof {
 		{in + "on Node", "ts-1.32-createapp", "RBND06", nil, express},
 		{in + "on Node", "ts-1.32-node", "RBND02", nil, plainNode},
 		{in + "on Node", "ts-v2-express", "RBND02", []edit{{"App();", `App({ host: "0.0.0.0" });`}}, express},
-		{in + "in a fetch handler", "ts-v2-fetch", "RBND02", nil, []edit{{"handler.fetch(request);", "{ " + code + " return handler.fetch(request); };"}}},
+		{
+			in + "in a fetch handler", "ts-v2-fetch", "RBND02", nil,
+			[]edit{{"handler.fetch(request);", "{ " + code + " return handler.fetch(request); };"}},
+		},
 		{in + "with npm fastmcp", "npm-fastmcp-4.20", "RBND02", nil,
 			[]edit{{"await server.start", "import { Server } from \"node:net\";\n" + code + "\nawait server.start"}}},
 		{in + "with either FastMCP", "py-mcp-1.19", "RBND02", nil, python},
@@ -67,21 +76,42 @@ func proofs() []proof {
 		`uvicorn.run(app, host="0.0.0.0", port=mcp.settings.port)`}
 
 	return slices.Concat(guardProofs(), []proof{
-		{"Body size in Go", "go-sdk-1.4.1", "LIMIT01", nil, []edit{{`http.Handle("/mcp", ` + goHandler, "handler := " + goHandler + "\n" + `http.Handle("/mcp", ` + code}}},
-		{"Stateless servers", "go-sdk-1.4.0-stateless", "SESS06", nil, []edit{{`"1.0.0"}, nil)`, `"1.0.0"}, &mcp.ServerOptions{` + code + "})"}}},
+		{
+			"Body size in Go", "go-sdk-1.4.1", "LIMIT01", nil,
+			[]edit{
+				{`http.Handle("/mcp", ` + goHandler, "handler := " + goHandler + "\n" + `http.Handle("/mcp", ` + code},
+			},
+		},
+		{
+			"Stateless servers", "go-sdk-1.4.0-stateless", "SESS06", nil,
+			[]edit{{`"1.0.0"}, nil)`, `"1.0.0"}, &mcp.ServerOptions{` + code + "})"}},
+		},
 		{"Sessions", "mcp-go-1.10.0", "SESS05", nil, []edit{{"HTTPServer(s)", "HTTPServer(s, " + code + ")"}}},
 
-		{"CORS, with Express", "ts-1.32-cors", "CORS01", nil, []edit{{`app.use(cors({ exposedHeaders: ["Mcp-Session-Id"] }));`, code}}},
+		{
+			"CORS, with Express", "ts-1.32-cors", "CORS01", nil,
+			[]edit{{`app.use(cors({ exposedHeaders: ["Mcp-Session-Id"] }));`, code}},
+		},
 		{"Stack traces, with Express", "ts-1.23-express", "XPORT04", nil, []edit{{listen, code + "\n" + listen}}},
 		{"Stack traces, with Express", "ts-v2-express", "XPORT04", nil, []edit{{listen, code + "\n" + listen}}},
 		{"Body size, with Express", "ts-1.23-express", "LIMIT01",
 			[]edit{{"express.json()", `express.json({ limit: "50mb" })`}}, []edit{{`app.use(express.json({ limit: "50mb" }));`, code}}},
 		{"CORS, with npm fastmcp", "npm-fastmcp-4.20", "CORS01", nil, []edit{{"httpStream: {", "httpStream: { " + code}}},
 
-		{"Body size, with an ASGI app", "py-mcp-1.28", "LIMIT01", nil, []edit{ownUvicorn, {"uvicorn.run", code + "\nuvicorn.run"}}},
+		{
+			"Body size, with an ASGI app", "py-mcp-1.28", "LIMIT01", nil,
+			[]edit{ownUvicorn, {"uvicorn.run", code + "\nuvicorn.run"}},
+		},
 		{"Body size, with an ASGI app", "py-mcp-1.28-direct-sse", "LIMIT01", nil, []edit{{ifMain, code + "\n" + ifMain}}},
 		{"CORS, with Starlette", "py-mcp-1.28", "CORS01",
-			[]edit{ownUvicorn, {"uvicorn.run", "from starlette.middleware.cors import CORSMiddleware\napp.add_middleware(CORSMiddleware, " + wideOpen + ")\nuvicorn.run"}},
+			[]edit{
+				ownUvicorn,
+				{
+					"uvicorn.run",
+					"from starlette.middleware.cors import CORSMiddleware\napp.add_middleware(CORSMiddleware, " +
+						wideOpen + ")\nuvicorn.run",
+				},
+			},
 			[]edit{{wideOpen, code}}},
 		{"Body size, with Python fastmcp", "py-fastmcp-3.1", "LIMIT01", nil,
 			[]edit{{ifMain, code + "\n" + ifMain}, {"show_banner=False", "show_banner=False, middleware=[body_limit]"}}},
@@ -111,13 +141,19 @@ mcp = FastMCP(token_verifier=Verifier(), auth=settings, name=`
 		imported := `import { requireBearerAuth } from "@modelcontextprotocol/` + module + "\";\n"
 		return []edit{{helperApp, imported + nodeVerifier + helperApp + "\napp.use(requireBearerAuth({ verifier }));"}}
 	}
-	expectResource := []edit{{"Auth({ verifier", "Auth({ " + code + " verifier"}, {"scopes: [],", "scopes: [], resource: claims.aud && new URL(claims.aud),"}}
+	expectResource := []edit{
+		{"Auth({ verifier", "Auth({ " + code + " verifier"},
+		{"scopes: [],", "scopes: [], resource: claims.aud && new URL(claims.aud),"},
+	}
 	const joseAudience, pythonAudience = "audience: process.env.OIDC_AUDIENCE", `audience=os.environ.get("OIDC_AUDIENCE"),`
 	return []proof{
 		{"Audience, with go-oidc", "go-sdk-oidc", "", nil,
 			[]edit{{`&oidc.Config{ClientID: audience, SkipClientIDCheck: audience == ""})`, code + ")\n_ = audience"}}},
 		{"Audience, with jose", "ts-jose", "", nil, []edit{{joseAudience, code}}},
-		{"Audience, with `requireBearerAuth`", "ts-1.32-createapp", "", bearer("sdk/server/auth/middleware/bearerAuth.js"), expectResource},
+		{
+			"Audience, with `requireBearerAuth`", "ts-1.32-createapp", "",
+			bearer("sdk/server/auth/middleware/bearerAuth.js"), expectResource,
+		},
 		{"Audience, with `requireBearerAuth`", "ts-v2-express", "", bearer("express"), expectResource},
 		{"Audience, with fastmcp's `JWTVerifier`", "py-fastmcp-jwt", "", nil, []edit{{pythonAudience, code}}},
 		{"Audience, with fastmcp's introspection", "py-fastmcp-introspection", "", nil,

@@ -69,8 +69,8 @@ func pythonSDK2() SDK {
 		Package: "mcp",
 		Imports: []string{"mcp.server.mcpserver", "import MCPServer"},
 		Markers: slices.Concat(aroundASGI(), runs("run"), []Marker{
-			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable},
+			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse},
 			builds("MCPServer", nil),
 		}),
 		advisories: pythonAdvisories(),
@@ -101,10 +101,10 @@ func pythonFastMCP() SDK {
 		Package: "fastmcp", base: func(string) string { return "mcp" },
 		Imports: []string{"from fastmcp", "import fastmcp"},
 		Markers: slices.Concat(aroundASGI(), []Marker{
-			{Role: capture.BuildsTransport, Name: "http_app", Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable, Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse, Anywhere: true},
-			{Role: capture.BuildsTransport, Name: "run_http_async", Anywhere: true},
+			{Role: capture.BuildsTransport, Name: "http_app"},
+			{Role: capture.BuildsTransport, Name: "streamable_http_app", Eras: streamable},
+			{Role: capture.BuildsTransport, Name: "sse_app", Eras: sse},
+			{Role: capture.BuildsTransport, Name: "run_http_async"},
 		}, runs("run"), runs("run_async"), []Marker{
 			builds("FastMCP", nil),
 		}),
@@ -146,10 +146,10 @@ class AudienceVerifier(IntrospectionTokenVerifier):
 func runs(name string) []Marker {
 	const literal = `(^|\btransport\s*=)\s*["']`
 	return []Marker{
-		{Role: capture.BuildsTransport, Name: name, With: literal + `(streamable-)?http["']`, Eras: streamable, Anywhere: true},
-		{Role: capture.BuildsTransport, Name: name, With: literal + `sse["']`, Eras: sse, Anywhere: true},
-		{Role: capture.BuildsTransport, Name: name, With: `(?s)\btransport\b.*\b(host|port)\s*=`, Without: literal, Anywhere: true},
-		{Role: capture.BuildsTransport, Name: name, With: `\btransport\s*=`, Without: literal + `|^\s*[\w.]+\(`, Anywhere: true},
+		{Role: capture.BuildsTransport, Name: name, With: literal + `(streamable-)?http["']`, Eras: streamable},
+		{Role: capture.BuildsTransport, Name: name, With: literal + `sse["']`, Eras: sse},
+		{Role: capture.BuildsTransport, Name: name, With: `(?s)\btransport\b.*\b(host|port)\s*=`, Without: literal},
+		{Role: capture.BuildsTransport, Name: name, With: `\btransport\s*=`, Without: literal + `|^\s*[\w.]+\(`},
 	}
 }
 
@@ -157,24 +157,22 @@ func aroundASGI() []Marker {
 	verifiers := []string{"JWTVerifier", "IntrospectionTokenVerifier", "StaticTokenVerifier"}
 	proxies := []string{"OAuthProxy", "OIDCProxy"}
 	return slices.Concat([]Marker{
-		{Role: capture.GrantsCORS, Name: "CORSMiddleware", Then: `\s*[,(]`, Anywhere: true},
+		{Role: capture.GrantsCORS, Name: "CORSMiddleware", Then: `\s*[,(]`},
 		corsHeader,
-		{Role: capture.SetsUp, Name: securitySettings, Settings: []string{guardSwitch}},
-		{Role: capture.SetsUp, Name: ownVersion, Then: `\s*=`, Anywhere: true},
+		{Role: capture.SetsUp, Name: securitySettings, Settings: []string{guardSwitch}, NeedsImport: true},
+		{Role: capture.SetsUp, Name: ownVersion, Then: `\s*=`},
 	},
 		calls(capture.VerifiesTokens, append(verifiers, "jwt.decode")...),
 		calls(capture.AuthorizesClients, append(proxies, "InMemoryOAuthProvider")...),
 		calls(capture.Authenticates, slices.Concat([]string{"AuthSettings"}, verifiers, proxies)...),
 		ownAuthentication(`headers(\.get\(|\[)b?["']`),
 		[]Marker{
-			{Role: capture.VerifiesTokens, Name: "verify_token", After: `def\s+`, Anywhere: true},
-			{Role: capture.VerifiesTokens, Name: "OIDCProxy", Anywhere: true},
-			{Role: capture.AuthorizesClients, Name: "auth_server_provider", Then: `\s*=`},
-			{Role: capture.ParsesBodies, Name: "request.body", Anywhere: true, Common: true},
-			{
-				Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`, Anywhere: true,
-			},
-			{Role: capture.HandlesErrors, Name: "exception_handler", With: `^\s*(Exception|500)\b`, Anywhere: true},
+			{Role: capture.VerifiesTokens, Name: "verify_token", After: `def\s+`},
+			{Role: capture.VerifiesTokens, Name: "OIDCProxy"},
+			{Role: capture.AuthorizesClients, Name: "auth_server_provider", Then: `\s*=`, NeedsImport: true},
+			{Role: capture.ParsesBodies, Name: "request.body", Common: true},
+			{Role: capture.HandlesErrors, Name: "debug", After: `\b(Starlette|FastAPI)\([^()]*`, Then: `\s*=\s*True`},
+			{Role: capture.HandlesErrors, Name: "exception_handler", With: `^\s*(Exception|500)\b`},
 		})
 }
 

@@ -58,8 +58,8 @@ type Marker struct {
 	Eras []capture.Era
 	// Settings names the arguments to record.
 	Settings []string
-	// Anywhere lets it count in a file that does not import the SDK, if another file of the package does.
-	Anywhere bool
+	// NeedsImport is set when its own file must import the SDK. Otherwise any file of the package may.
+	NeedsImport bool
 	// Common is set for what unrelated code does too. It counts only in the transport's file, or on its route.
 	Common bool
 }
@@ -76,19 +76,19 @@ var (
 )
 
 var corsHeader = Marker{
-	Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`, Anywhere: true,
+	Role: capture.GrantsCORS, Name: "Access-Control-Allow-Origin", InString: true, Then: `["']`,
 }
 
 // builds describes a call that builds a transport, in a file that imports the SDK.
 func builds(name string, eras []capture.Era, settings ...string) Marker {
-	return Marker{Role: capture.BuildsTransport, Name: name, Eras: eras, Settings: settings}
+	return Marker{Role: capture.BuildsTransport, Name: name, Eras: eras, Settings: settings, NeedsImport: true}
 }
 
 // calls describes calls that have a role in any file of the server.
 func calls(role capture.Role, names ...string) []Marker {
 	var markers []Marker
 	for _, name := range names {
-		markers = append(markers, Marker{Role: role, Name: name, Anywhere: true})
+		markers = append(markers, Marker{Role: role, Name: name})
 	}
 	return markers
 }
@@ -97,9 +97,9 @@ func calls(role capture.Role, names ...string) []Marker {
 func ownAuthentication(reads string) []Marker {
 	const notAssigned = `["'](\]\s*[^=\s]|[^\]])`
 	return []Marker{
-		{Role: capture.Authenticates, Name: "Authorization", InString: true, After: reads, Then: notAssigned, Anywhere: true},
-		{Role: capture.Authenticates, Name: "authorization", InString: true, After: reads, Then: notAssigned, Anywhere: true},
-		{Role: capture.Authenticates, Name: "WWW-Authenticate", InString: true, After: `["']`, Then: `["']`, Anywhere: true},
+		{Role: capture.Authenticates, Name: "Authorization", InString: true, After: reads, Then: notAssigned},
+		{Role: capture.Authenticates, Name: "authorization", InString: true, After: reads, Then: notAssigned},
+		{Role: capture.Authenticates, Name: "WWW-Authenticate", InString: true, After: `["']`, Then: `["']`},
 	}
 }
 

@@ -168,9 +168,12 @@ func (p proof) proveAudience(t *testing.T) {
 	must(t, err)
 	t.Cleanup(provider.Close)
 	settings := provider.Settings()
-	env := []string{"OIDC_ISSUER=" + settings.URL, "OIDC_JWKS_URI=" + settings.JWKS, "INTROSPECTION_URL=" + settings.Introspection}
+	env := []string{
+		"OIDC_ISSUER=" + settings.URL, "OIDC_JWKS_URI=" + settings.JWKS, "INTROSPECTION_URL=" + settings.Introspection,
+	}
 	grant := issuer.Grant{
-		Subject: issuer.FirstUser, Audience: "https://" + publicName + "/mcp", Scopes: []string{"mcp:tools"}, Format: issuer.PlainJWT,
+		Subject: issuer.FirstUser, Audience: "https://" + publicName +
+			"/mcp", Scopes: []string{"mcp:tools"}, Format: issuer.PlainJWT,
 	}
 	serves := func(server *testbed.Server, token string) bool {
 		_, err := testbed.ListTools(t, server.URL, server.Address.String(), "Authorization: Bearer "+token)

@@ -18,10 +18,12 @@ func TestSnippetsPassStrictTypeScript(t *testing.T) {
 	const express = "import express from 'express';\nconst app = express(), port = 1;\n"
 	const guardServer = "import { guardServer } from './host-guard.js';\n"
 	surroundings := map[string]string{
-		"Host and Origin, on Node":            guardServer + express + code,
-		"Host and Origin, with npm fastmcp":   guardServer + "import { Server } from 'node:net';\n" + code,
-		"Host and Origin, in a fetch handler": "import { refusal } from './host-guard.js';\nexport function handle(request: Request) { " + code + " }",
-		"Audience, with jose":                 "import type { JWTVerifyOptions } from 'jose';\nconst options: JWTVerifyOptions = { " + code + " };",
+		"Host and Origin, on Node":          guardServer + express + code,
+		"Host and Origin, with npm fastmcp": guardServer + "import { Server } from 'node:net';\n" + code,
+		"Host and Origin, in a fetch handler": "import { refusal } from './host-guard.js';\nexport function handle(request: Request) { " +
+			code + " }",
+		"Audience, with jose": "import type { JWTVerifyOptions } from 'jose';\nconst options: JWTVerifyOptions = { " +
+			code + " };",
 		"Audience, with `requireBearerAuth`": "import { requireBearerAuth } from '@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js';\n" +
 			"requireBearerAuth({ " + code + " verifier: { verifyAccessToken: () => Promise.reject() } });",
 		"CORS, with Express":         "import cors from 'cors';\n" + express + code,
@@ -33,11 +35,17 @@ func TestSnippetsPassStrictTypeScript(t *testing.T) {
 
 	dir, modules := t.TempDir(), testbed.TypeChecked().Require(t).Installed
 	must(t, os.Symlink(modules, filepath.Join(dir, "node_modules")))
-	must(t, os.Symlink(filepath.Dir(testbed.Named("npm-fastmcp-4.20").Require(t).Installed), filepath.Join(dir, "fastmcp")))
+	must(
+		t,
+		os.Symlink(filepath.Dir(testbed.Named("npm-fastmcp-4.20").Require(t).Installed), filepath.Join(dir, "fastmcp")),
+	)
 	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)) }
 	write("package.json", `{"type":"module"}`)
 	write(guard.For(guard.TypeScript).Path, guard.For(guard.TypeScript).Source)
-	arguments := []string{filepath.Join(modules, "typescript", "bin", "tsc"), "--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext"}
+	arguments := []string{
+		filepath.Join(modules, "typescript", "bin", "tsc"), "--strict", "--noEmit", "--skipLibCheck", "--module",
+		"nodenext",
+	}
 	for i, s := range sdk.Snippets() {
 		if s.Language != "js" {
 			continue

@@ -13,7 +13,10 @@ import (
 // BenchmarkLocate finds one server and its routes among 50,000 source files of 4 kB, with 200 ignore rules.
 func BenchmarkLocate(b *testing.B) {
 	const files = 50_000
-	filler := strings.Repeat("// Adds the expression's terms.\nexport function sum(terms: number[]) { return terms.reduce(add, 0) ?? \"none\"; }\n", 36)
+	filler := strings.Repeat(
+		"// Adds the expression's terms.\nexport function sum(terms: number[]) { return terms.reduce(add, 0) ?? \"none\"; }\n",
+		36,
+	)
 	for _, installed := range []int{45_000, 5_000} {
 		b.Run(fmt.Sprint(installed, " in node_modules"), func(b *testing.B) {
 			dir := b.TempDir()

@@ -72,9 +72,10 @@ func (s *server) scripts(pkg string) map[string]string {
 	python := manifest.ParsePyProject(s.repo.content(path.Join(pkg, "pyproject.toml")))
 	// npx runs a package by its name, whatever its program is called.
 	programs := slices.Sorted(maps.Values(npm.Programs()))
-	scripts := map[string]string{".": npm.Main, path.Base(npm.Name): strings.Join(programs, " ")}
+	scripts := map[string]string{path.Base(npm.Name): strings.Join(programs, " ")}
 	maps.Copy(scripts, python.Scripts)
 	maps.Copy(scripts, npm.Programs())
+	scripts["."] = npm.Main // as in "node ."
 	for name, command := range npm.Scripts {
 		// A build names files too, but does not start them.
 		if !syntax.Pattern(`build|test|lint|install|prepare`).MatchString(name) {

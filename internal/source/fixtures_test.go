@@ -14,17 +14,26 @@ import (
 
 func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 	lines := map[string]int{
-		"go-sdk": 22, "go-sdk-crossorigin": 22, "go-sdk-stateless": 22, "go-sdk-sse": 22, "go-sdk-wildcard": 22, "go-sdk-bearer": 30,
-		"mcp-go": 18, "npm-fastmcp": 13, "py-fastmcp": 15,
-		"py-mcp": 5, "py-mcp-sse": 5, "py-mcp-wildcard": 5, "py-mcp-unguarded": 6, "py-mcp-direct-sse": 19, "py-mcp-direct": 18,
-		"ts-express": 22, "ts-cors": 24, "ts-createapp": 21, "ts-v2-express": 14, "ts-v2-node": 14, "ts-node": 10, "ts-v2-fetch": 4,
+		"go-sdk": 22, "go-sdk-crossorigin": 22, "go-sdk-stateless": 22, "go-sdk-sse": 22, "go-sdk-wildcard": 22,
+		"go-sdk-bearer": 30, "mcp-go": 18, "npm-fastmcp": 13, "py-fastmcp": 15,
+		"py-mcp": 5, "py-mcp-sse": 5, "py-mcp-wildcard": 5, "py-mcp-unguarded": 6,
+		"py-mcp-direct-sse": 19, "py-mcp-direct": 18,
+		"ts-express": 22, "ts-cors": 24, "ts-createapp": 21, "ts-node": 10,
+		"ts-v2-express": 14, "ts-v2-node": 14, "ts-v2-fetch": 4,
 	}
 	releases := map[string]string{
-		"go-sdk-1.3.1": "go-sdk 1.3.1 (Go, according to ", "go-sdk-1.4.0": "go-sdk 1.4.0 (Go, according to ", "go-sdk-1.4.1": "go-sdk 1.4.1 (Go, according to ",
-		"go-sdk-1.9.1": "go-sdk 1.9.1 (Go, according to ", "mcp-go-1.10.0": "mcp-go 1.10.0 (Go, according to ", "npm-fastmcp": "fastmcp 4.20.16 (TypeScript, according to ",
-		"py-fastmcp-3.1": "fastmcp 3.1.0 (Python, according to ", "py-mcp-1.19": "mcp 1.19.0 (Python, according to ", "py-mcp-1.28": "mcp 1.28.1 (Python, according to ",
-		"ts-1.23": "@modelcontextprotocol/sdk 1.23.0 (TypeScript, according to ", "ts-1.32": "@modelcontextprotocol/sdk 1.32.3 (TypeScript, according to ",
-		"ts-v2": "@modelcontextprotocol/server 2.6.0 (TypeScript, according to ",
+		"go-sdk-1.3.1":   "go-sdk 1.3.1 (Go",
+		"go-sdk-1.4.0":   "go-sdk 1.4.0 (Go",
+		"go-sdk-1.4.1":   "go-sdk 1.4.1 (Go",
+		"go-sdk-1.9.1":   "go-sdk 1.9.1 (Go",
+		"mcp-go-1.10.0":  "mcp-go 1.10.0 (Go",
+		"npm-fastmcp":    "fastmcp 4.20.16 (TypeScript",
+		"py-fastmcp-3.1": "fastmcp 3.1.0 (Python",
+		"py-mcp-1.19":    "mcp 1.19.0 (Python",
+		"py-mcp-1.28":    "mcp 1.28.1 (Python",
+		"ts-1.23":        "@modelcontextprotocol/sdk 1.23.0 (TypeScript",
+		"ts-1.32":        "@modelcontextprotocol/sdk 1.32.3 (TypeScript",
+		"ts-v2":          "@modelcontextprotocol/server 2.6.0 (TypeScript",
 	}
 	for _, f := range testbed.All() {
 		name, era := string(f.Runtime()), capture.Streamable
@@ -35,7 +44,7 @@ func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 			t.Helper()
 			for _, target := range []source.Settings{started, {}} {
 				got := locate(t, root, target, probed("echo", era))
-				if got.Anchor != want || !strings.HasPrefix(sdk.Describe(got), releases[f.SDK]) {
+				if got.Anchor != want || !strings.HasPrefix(sdk.Describe(got), releases[f.SDK]+", according to ") {
 					t.Errorf("%q at %v, want %q at %v", sdk.Describe(got), got.Anchor, releases[f.SDK], want)
 				}
 			}
@@ -74,7 +83,8 @@ func TestEveryFixtureGetsItsConstructionLine(t *testing.T) {
 				}
 			}
 			tree{".git/HEAD": ""}.write(t, root)
-			check(t, root, capture.Location{Path: folder + "/" + name, Line: strings.Count(comment, "\n") + lines[f.Program]})
+			line := strings.Count(comment, "\n") + lines[f.Program]
+			check(t, root, capture.Location{Path: folder + "/" + name, Line: line})
 
 			// The decoys must not merely lose to the server: without it, nothing is found.
 			tree{name: comment}.write(t, dir)

@@ -10,10 +10,10 @@ import (
 	"github.com/rampart/rampart/internal/source"
 )
 
-// A tree maps paths to their text. In a test's tree, the line to be found ends in a space and a tab.
+// A tree maps paths to their text. The line to be found has the mark, which is not written.
 type tree map[string]string
 
-const here = " \t\n"
+const mark = "◀"
 
 // Small servers, each with its transport on line 2.
 const (
@@ -24,21 +24,21 @@ const (
 )
 
 // wanted marks a text's last line as the one to be found.
-func wanted(text string) string { return strings.TrimSuffix(text, "\n") + here }
+func wanted(text string) string { return strings.TrimSuffix(text, "\n") + mark + "\n" }
 
 func (files tree) write(t testing.TB, dir string) string {
 	t.Helper()
 	for name, text := range files {
 		name = filepath.Join(dir, name)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o750))
-		must(t, os.WriteFile(name, []byte(text), 0o600))
+		must(t, os.WriteFile(name, []byte(strings.ReplaceAll(text, mark, "")), 0o600))
 	}
 	return dir
 }
 
 func (files tree) marked() capture.Location {
 	for name, text := range files {
-		if before, _, ok := strings.Cut(text, here); ok {
+		if before, _, ok := strings.Cut(text, mark); ok {
 			return capture.Location{Path: name, Line: 1 + strings.Count(before, "\n")}
 		}
 	}

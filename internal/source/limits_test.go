@@ -29,11 +29,15 @@ func TestLargeAndCircularSource(t *testing.T) {
 		"nested calls":        {"a.ts": fill("app.use('/a', ")},
 		"nested brackets":     {"a.ts": "app.post('/mcp', " + fill("a(b, ")},
 		"one name many times": {"a.ts": fill("app = express(); app.post('/mcp', app);\n")},
-		"mounts in a row":     {"a.ts": numbered("const r%[1]d = Router(); r%[1]d.use('/a', r%[2]d); r%[1]d.post('/b', h);\n")},
-		"doubling constants":  {"a.ts": "app.get(c0, h);\n" + numbered("const c%[1]d = c%[2]d + c%[2]d;\n")},
-		"many imports":        {"a.ts": numbered("import { a%d } from './a.js'; app.post('/mcp', a%d);\n")},
-		"many functions":      {"a.go": "package main\n" + numbered("func f%d(r chi.Router) { r.Get(\"/a\", h); f%d(r) }\n")},
-		"Python":              {"a.py": fill("def f(app):\n    app.mount('/a', f(app))\nx = 1\n")},
+		"mounts in a row": {
+			"a.ts": numbered("const r%[1]d = Router(); r%[1]d.use('/a', r%[2]d); r%[1]d.post('/b', h);\n"),
+		},
+		"doubling constants": {"a.ts": "app.get(c0, h);\n" + numbered("const c%[1]d = c%[2]d + c%[2]d;\n")},
+		"many imports":       {"a.ts": numbered("import { a%d } from './a.js'; app.post('/mcp', a%d);\n")},
+		"many functions": {
+			"a.go": "package main\n" + numbered("func f%d(r chi.Router) { r.Get(\"/a\", h); f%d(r) }\n"),
+		},
+		"Python": {"a.py": fill("def f(app):\n    app.mount('/a', f(app))\nx = 1\n")},
 		"circular imports": {
 			"a.ts": "import { b } from './b'; export * from './b'; export const a = Router(); a.use('/b', b); a.post(missing, h);",
 			"b.ts": "import { a } from './a'; export * from './a'; export const b = Router(); b.use('/a', a); b.post('/mcp', h);",
@@ -45,7 +49,8 @@ func TestLargeAndCircularSource(t *testing.T) {
 			project := open(t, files.write(t, t.TempDir()), source.Settings{Run: "node z.ts a.ts"})
 			c := probed("", capture.Streamable)
 			c.Endpoints[0].Route = "/mcp"
-			if routes, found := project.Routes(), project.Locate(c).Anchor; len(routes) == 0 || found.Path != "z.ts" {
+			routes, found := project.Routes(), project.Locate(c).Anchor
+			if len(routes) == 0 || found.Path != "z.ts" {
 				t.Errorf("%d routes, and the transport at %v", len(routes), found)
 			}
 		})

@@ -13,43 +13,10 @@ import (
 )
 
 func TestConstructionsAsPeopleWriteThem(t *testing.T) {
-	for name, files := range map[string]tree{
-		"Go, after strings and a declaration": {"main.go": `import gomcp "github.com/modelcontextprotocol/go-sdk/mcp"
-var a, b, c = "NewStreamableHTTPHandler(", '"', ` + "`\\`" + `
-func (s *Server) NewStreamableHTTPHandler() http.Handler {
-	return gomcp.NewStreamableHTTPHandler(` + here + "get, nil)\n}"},
-		"a name from another Go library": {"main.go": "import \"example.com/mcp\"\nvar h = mcp.NewStreamableHTTPHandler(get, nil)"},
-		"TypeScript, after regular expressions and a URL": {"scripts/start.ts": tsImport + "const a = /[`\"]\\/*/, b = 'http://x', c = 4 / 2;\n" +
-			"const help = `\nnew StreamableHTTPServerTransport()\n`;\nlet t: StreamableHTTPServerTransport;\nt = new StreamableHTTPServerTransport({" + here},
-		"an alias": {"a.ts": "import { StreamableHTTPServerTransport as Http } from '@modelcontextprotocol/sdk/server/streamableHttp.js';\nnew Http({})" + here},
-		"require":  {"a.cjs": "const sdk = require('@modelcontextprotocol/sdk/server/streamableHttp.js');\nnew sdk.StreamableHTTPServerTransport({})" + here},
-		"npm fastmcp, started elsewhere": {
-			"a.ts": "import { FastMCP } from 'fastmcp';\nexport default new FastMCP<Session>({});",
-			"b.ts": "server.start({ transportType: 'stdio' });\nconst options = {\n transportType: 'httpStream'," + here + "};",
-		},
-		"Python fastmcp, run elsewhere": {
-			"app.py":  "from fastmcp import FastMCP\nmcp = FastMCP('x')\nsubprocess.run(['ls'])",
-			"main.py": "mcp.run()\nmcp.run(transport='stdio')\nmcp.run(transport=transport)\nmcp.run(transport=transport, host=host)" + here,
-		},
-		"Python fastmcp, subclassed":     {"a.py": "from fastmcp import FastMCP\nclass Own(FastMCP[Context]):\n  def http_app(self):\n    return super().http_app()" + here},
-		"Python fastmcp, run by its CLI": {"a.py": "from fastmcp.server import FastMCP\nmcp = FastMCP()" + here},
-		"Python mcp 2":                   {"a.py": "from mcp.server import MCPServer\nmcp = MCPServer('x')\nmcp.run(transport=\"streamable-http\")" + here},
-		"Python mcp, low level":          {"a.py": pyServer + "from mcp.server.streamable_http_manager import StreamableHTTPSessionManager\nStreamableHTTPSessionManager(app=a)" + here},
-		"Rust, with inline tests": {"src/main.rs": "use rmcp::transport::StreamableHttpService;\n#[cfg(test)]\nmod tests {\n const C: char = '}';\n fn a() { StreamableHttpService::new(a); }\n}\n" +
-			"fn b<'a>(c: &'a str) { let q = '\"';\n StreamableHttpService::new(a);" + here + "}"},
-		"Java, in com.example": {
-			"src/main/java/com/example/App.java": "import io.modelcontextprotocol.server.transport.HttpServletStreamableServerTransportProvider;\nvar p = HttpServletStreamableServerTransportProvider" + here + ".builder();",
-			"src/test/java/A.java":               "import io.modelcontextprotocol.a;\nHttpServletStreamableServerTransportProvider.builder();",
-		},
-		"C#":                                   {"App/Program.cs": "var p = @\"C:\\\";\nbuilder.Services.AddMcpServer()\n  .WithHttpTransport();" + here + "app.MapMcp();", "App.Tests/A.cs": "app.MapMcp();"},
-		"a virtual environment under any name": {"tools/pyvenv.cfg": "", "tools/a.py": pyServer},
-		"another checkout":                     {"a/.git": "gitdir: ../.git/modules/a", "a/main.go": goServer},
-		"an ignore that is taken back":         {".gitignore": "*.js\n!keep.js\n", "a.js": tsServer, "keep.js": wanted(tsServer)},
-		"a folder named as its binary":         {".gitignore": "tool\n", "cmd/tool/main.go": wanted(goServer)},
-		"a bundle":                             {"a.js": tsServer + strings.Repeat(" ", 1<<20)},
-	} {
+	for name, files := range constructions() {
 		t.Run(name, func(t *testing.T) {
-			if got := locate(t, files.write(t, t.TempDir()), started, probed("", capture.Streamable)); got.Anchor != files.marked() {
+			got := locate(t, files.write(t, t.TempDir()), started, probed("", capture.Streamable))
+			if got.Anchor != files.marked() {
 				t.Errorf("found %v, want %v", got.Anchor, files.marked())
 			}
 		})
@@ -73,9 +40,23 @@ func TestTheServerThatWasStartedIsChosen(t *testing.T) {
 			two(tsServer, wanted(tsServer), tree{"packages/b/Dockerfile": copyAll + `CMD ["node", "dist/index.js"]`}),
 			source.Settings{Builds: true, Dockerfile: "packages/b/Dockerfile"},
 		},
-		"by the context":    {two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll}), source.Settings{Builds: true, Context: "packages/b"}},
-		"by what is copied": {target: built, files: two(tsServer, wanted(tsServer), tree{"Dockerfile": "FROM a\ncopy --chown=1 [\"packages/b\", \"/app\"]"})},
-		"by the start line": {target: built, files: two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll + "RUN ls packages/a\nCMD node \\\n # a\n packages/b/dist/http.js"})},
+		"by the context": {
+			two(tsServer, wanted(tsServer), tree{"Dockerfile": copyAll}),
+			source.Settings{Builds: true, Context: "packages/b"},
+		},
+		"by what is copied": {
+			target: built,
+			files: two(
+				tsServer, wanted(tsServer), tree{"Dockerfile": "FROM a\ncopy --chown=1 [\"packages/b\", \"/app\"]"},
+			),
+		},
+		"by the start line": {
+			target: built,
+			files: two(
+				tsServer, wanted(tsServer),
+				tree{"Dockerfile": copyAll + "RUN ls packages/a\nCMD node \\\n # a\n packages/b/dist/http.js"},
+			),
+		},
 		"by the run option": {two(tsServer, wanted(tsServer), tree{}), source.Settings{Run: "pnpm --filter b start"}},
 		"by its own name":   {two(tsServer, wanted(tsServer)+"const name = 'echo'", tree{}), started},
 		"by the build target": {
@@ -87,8 +68,12 @@ func TestTheServerThatWasStartedIsChosen(t *testing.T) {
 			"go.mod": "", "cmd/a/main.go": goServer, "cmd/b/main.go": wanted(goServer),
 			"Dockerfile": "FROM go AS build\nRUN --mount=type=bind,target=. go build -o /s ./cmd/b\nFROM scratch\nCOPY --from=build /s /s\nCMD [\"/s\"]",
 		}},
-		"by the file that is run": {tree{"a.py": pyServer, "b.py": wanted(pyServer)}, source.Settings{Run: "python -m b"}},
-		"an example that is run":  {tree{"a.py": pyServer, "examples/b.py": wanted(pyServer)}, source.Settings{Run: "python examples/b.py"}},
+		"by the file that is run": {
+			tree{"a.py": pyServer, "b.py": wanted(pyServer)}, source.Settings{Run: "python -m b"},
+		},
+		"an example that is run": {
+			tree{"a.py": pyServer, "examples/b.py": wanted(pyServer)}, source.Settings{Run: "python examples/b.py"},
+		},
 		"not tests that the build runs": {target: built, files: tree{
 			"z.py": wanted(pyServer), "tests/unit/a.py": pyServer, "examples/a.py": pyServer,
 			"Dockerfile": copyAll + "COPY examples/ e\nRUN pytest tests/unit",
@@ -98,19 +83,31 @@ func TestTheServerThatWasStartedIsChosen(t *testing.T) {
 		}), own},
 		"no sibling that it does not use": {tree{
 			"packages/other/package.json": "{}", "packages/other/a.ts": tsServer,
-			"apps/c/package.json": "{}", "apps/c/Dockerfile": copyAll + "CMD start" + here,
+			"apps/c/package.json": "{}", "apps/c/Dockerfile": copyAll + "CMD start ◀",
 		}, own},
-		"neither of two that fit alike": {target: built, files: two(tsServer, tsServer, tree{"Dockerfile": copyAll + "ENTRYPOINT x\nCMD start" + here + "USER 1"})},
+		"neither of two that fit alike": {
+			target: built,
+			files:  two(tsServer, tsServer, tree{"Dockerfile": copyAll + "ENTRYPOINT x\nCMD start ◀\nUSER 1"}),
+		},
 		"no source for a published release": {target: built, files: tree{
-			"a.ts": tsServer, "Dockerfile": "FROM a" + here + "RUN <<EOF\ncopy . .\ncmd x\nEOF\nRUN npm i -g server",
+			"a.ts": tsServer, "Dockerfile": "FROM a ◀\nRUN <<EOF\ncopy . .\ncmd x\nEOF\nRUN npm i -g server",
 		}},
-		"a URL that gives this repository's name": {tree{"go.mod": "", "a.go": wanted(goServer), "b.go": `const name = "echo"`}, source.Settings{}},
-		"not for a URL with another name":         {tree{"go.mod": "", "a.go": goServer + `const name = "echoes"`}, source.Settings{}},
-		"not for any image":                       {tree{"go.mod": "", "a.go": goServer, "Dockerfile": copyAll}, source.Settings{}},
-		"not from a folder of projects":           {tree{"a/go.mod": "", "a/a.go": goServer + `const name = "echo"`}, source.Settings{}},
+		"a URL that gives this repository's name": {
+			tree{"go.mod": "", "a.go": wanted(goServer), "b.go": `const name = "echo"`}, source.Settings{},
+		},
+		"not for a URL with another name": {
+			tree{"go.mod": "", "a.go": goServer + `const name = "echoes"`}, source.Settings{},
+		},
+		"not for any image": {
+			tree{"go.mod": "", "a.go": goServer, "Dockerfile": copyAll}, source.Settings{},
+		},
+		"not from a folder of projects": {
+			tree{"a/go.mod": "", "a/a.go": goServer + `const name = "echo"`}, source.Settings{},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := locate(t, test.files.write(t, t.TempDir()), test.target, probed("echo", capture.Streamable)); got.Anchor != test.files.marked() {
+			got := locate(t, test.files.write(t, t.TempDir()), test.target, probed("echo", capture.Streamable))
+			if got.Anchor != test.files.marked() {
 				t.Errorf("found %v, want %v", got.Anchor, test.files.marked())
 			}
 		})
@@ -150,16 +147,24 @@ func TestUnrelatedEditsDoNotMoveTheFile(t *testing.T) {
 	dir := tree{"a/http.ts": tsServer, "b/http.ts": tsServer}.write(t, t.TempDir())
 	before := locate(t, dir, started, probed("", capture.Streamable)).Anchor
 	tree{"a/http.ts": "\n\n" + tsServer, "0.ts": tsImport + "cors()", "0.py": "print()"}.write(t, dir)
-	if after := locate(t, dir, started, probed("", capture.Streamable)).Anchor; before.String() != "a/http.ts:2" || after.String() != "a/http.ts:4" {
+	after := locate(t, dir, started, probed("", capture.Streamable)).Anchor
+	if before.String() != "a/http.ts:2" || after.String() != "a/http.ts:4" {
 		t.Errorf("from %v to %v", before, after)
 	}
 }
 
 func TestPathsAreFromTheRepositorysRoot(t *testing.T) {
-	root := tree{"co/.git/HEAD": "", "co/a/a.py": pyServer, "co/b/a.py": pyServer, "co/b/Dockerfile": "FROM a\nCOPY . ."}.write(t, t.TempDir())
+	root := tree{
+		"co/.git/HEAD":    "",
+		"co/a/a.py":       pyServer,
+		"co/b/a.py":       pyServer,
+		"co/b/Dockerfile": "FROM a\nCOPY . .",
+	}.write(t, t.TempDir())
 	for name, settings := range map[string]source.Settings{
-		"from a subfolder":           {Workspace: filepath.Join(root, "co/b"), Builds: true},
-		"with the source option":     {Workspace: filepath.Join(root, "co/b"), Pinned: capture.Location{Path: "a.py", Line: 2}},
+		"from a subfolder": {Workspace: filepath.Join(root, "co/b"), Builds: true},
+		"with the source option": {
+			Workspace: filepath.Join(root, "co/b"), Pinned: capture.Location{Path: "a.py", Line: 2},
+		},
 		"checked out in a subfolder": {Workspace: root, InAction: true, Builds: true, Context: "co/b"},
 	} {
 		if got := locate(t, settings.Workspace, settings, probed("")); got.Anchor.String() != "b/a.py:2" {
@@ -171,7 +176,7 @@ func TestPathsAreFromTheRepositorysRoot(t *testing.T) {
 func TestTheWorkflowIsTheLastResort(t *testing.T) {
 	files := tree{
 		".gitignore": "Dockerfile", "Dockerfile": "FROM a", ".github/workflows/a.yml": "steps:\n  - uses: ./",
-		".github/workflows/ci.yml": "steps:\n  - uses: actions/checkout@v5\n  - uses: acme/rampart@v1" + here,
+		".github/workflows/ci.yml": "steps:\n  - uses: actions/checkout@v5\n  - uses: acme/rampart@v1 ◀",
 	}
 	dir := files.write(t, t.TempDir())
 	for workflow, want := range map[string]capture.Location{
@@ -191,13 +196,15 @@ func TestSourceOption(t *testing.T) {
 		return source.Settings{Workspace: dir, Pinned: capture.Location{Path: path, Line: line}}
 	}
 	found := locate(t, dir, query("b.txt", 2), probed(""))
-	if advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Topic: sdk.Host}); advice.Location.String() != "b.txt:2" || advice.Code == "" {
+	advice := sdk.Advise(&capture.Capture{Source: found}, sdk.Finding{Topic: sdk.Host})
+	if advice.Location.String() != "b.txt:2" || advice.Code == "" {
 		t.Errorf("advice = %+v", advice)
 	}
 	for want, q := range map[string]source.Settings{
 		"ends at line 2": query("b.txt", 3), "ignored by git": query("dist/a.js", 1), "missing": query("c.txt", 1), "not in a file of the repository": query("../a", 1),
 	} {
-		if _, err := source.Open(q); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := source.Open(q)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want %q", err, want)
 		}
 	}
@@ -211,7 +218,8 @@ func TestLinksAreNotFollowedOut(t *testing.T) {
 	}
 	must(t, os.Symlink(outside, filepath.Join(dir, "a")))
 	must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
-	if got := locate(t, dir, started, probed("")); got.Anchor.Path != "z.py" || sdk.Describe(got) != "mcp (Python)" {
+	got := locate(t, dir, started, probed(""))
+	if got.Anchor.Path != "z.py" || sdk.Describe(got) != "mcp (Python)" {
 		t.Errorf("found %q at %v", sdk.Describe(got), got.Anchor)
 	}
 	if got := locate(t, dir, source.Settings{Builds: true}, probed("")); got.Anchor.Path != "" {

@@ -32,8 +32,8 @@ func observationsOf(c *capture.Capture) []observation {
 			all = append(all, observation{era: era})
 		}
 		for _, endpoint := range c.Endpoints {
-			listed := slices.ContainsFunc(all, func(o observation) bool { return o.era == era && o.route == endpoint.Route })
-			if endpoint.Era == era && !endpoint.Undeclared && !listed {
+			isAlike := func(o observation) bool { return o.era == era && o.route == endpoint.Route }
+			if endpoint.Era == era && !endpoint.Undeclared && !slices.ContainsFunc(all, isAlike) {
 				all = append(all, observationOf(endpoint, c))
 			}
 		}

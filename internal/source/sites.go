@@ -68,7 +68,7 @@ func examine(path string, data []byte) file {
 			f.imports = append(f.imports, s.ID)
 		}
 		for rank, m := range s.Markers {
-			if !imported && !m.Anywhere || !slices.Contains(present, m.Name) {
+			if m.NeedsImport && !imported || !slices.Contains(present, m.Name) {
 				continue
 			}
 			for _, found := range sitesOf(m, parsed) {

@@ -50,9 +50,11 @@ func TestGitTakesTheDiff(t *testing.T) {
 
 func TestUndoKeepsWhatOthersWrote(t *testing.T) {
 	for name, test := range map[string]struct{ meanwhile, want string }{
-		"another line":              {strings.Replace(after, "one", "1", 1), strings.Replace(before, "one", "1", 1)},
-		"saved from an open editor": {strings.Replace(before, "app", "mine", 1), strings.Replace(before, "app", "mine", 1)},
-		"undone already":            {before, before},
+		"another line": {strings.Replace(after, "one", "1", 1), strings.Replace(before, "one", "1", 1)},
+		"saved from an open editor": {
+			strings.Replace(before, "app", "mine", 1), strings.Replace(before, "app", "mine", 1),
+		},
+		"undone already": {before, before},
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := repository(t)
@@ -81,7 +83,8 @@ func TestUndoLeavesEverythingAtAConflict(t *testing.T) {
 		must(t, err)
 		write(t, root, file, content)
 		edited := snapshot(t, root)
-		if err := applied.Undo(); err == nil || !strings.Contains(err.Error(), file) {
+		err = applied.Undo()
+		if err == nil || !strings.Contains(err.Error(), file) {
 			t.Errorf("got %v, which should name %s", err, file)
 		}
 		same(t, edited, snapshot(t, root))

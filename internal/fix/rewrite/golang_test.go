@@ -20,7 +20,9 @@ func goMain(imports, body string) string {
 
 func goExample(name, text string) example {
 	goMod := "module example.com/m\n\nrequire github.com/gin-gonic/gin v1.10.0\n"
-	return example{name: name, path: "cmd/main.go", text: text, guard: goGuard, others: map[string]string{"go.mod": goMod}}
+	return example{
+		name: name, path: "cmd/main.go", text: text, guard: goGuard, others: map[string]string{"go.mod": goMod},
+	}
 }
 
 func (e example) unguarded() example {

@@ -81,7 +81,7 @@ import { handle } from "./handle"
 «import { refusal } from "./host-guard";
 »function build() {
 	const api = new Hono();
-	const app = new Hono<{ Bindings: Env }>();
+	const app: App = new Hono<{ Bindings: Env }>();
 «	app.use(async (c, next) => {
 		const reason = refusal(c.req.header("host"), c.req.header("origin"));
 		return reason ? c.text(reason, 403) : next();
@@ -126,7 +126,8 @@ guardServer(NetServer.prototype);
 	others: map[string]string{
 		"package.json": `{"dependencies": {"next": "15.2.4"}}`,
 		"middleware.ts": "import { NextResponse } from \"next/server\";\n«import { refusal } from \"./host-guard\";\n»\n" +
-			"export async function middleware(req: NextRequest): Promise<Response> {\n«" + nextCheck + "»  return NextResponse.next();\n}\n",
+			"export async function middleware(req: NextRequest): Promise<Response> {\n«" + nextCheck +
+			"»  return NextResponse.next();\n}\n",
 	},
 }}
 

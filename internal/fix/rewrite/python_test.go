@@ -30,6 +30,24 @@ def main():
     import uvicorn
     uvicorn.Server(uvicorn.Config(port=1, app=«HostGuard(»build(a, b)«)»)).run()
 `),
+	script("uvicorn under other names", `import uvicorn as web
+from uvicorn import Server, run
+«
+from host_guard import HostGuard
+»run(«HostGuard(»a«)»)
+web.run(«HostGuard(»b«)»)
+Server(config).run(sockets)
+`),
+	script("an app that is only an argument", "Mount(\n    '/',\n    app=mcp.http_app(),\n)\n").atAppLevel().unguarded(),
+	script("a subclass that builds the app", `import fastmcp
+«
+from host_guard import HostGuard
+»class Own(fastmcp.FastMCP):
+    def http_app(self):
+        app = super().http_app()
+«        app.add_middleware(HostGuard)
+»        return app
+`).atAppLevel(),
 	script("an app by name, and a factory",
 		"uvicorn.run(\"main:app\")\nuvicorn.run(f\"{m}:app\")\nuvicorn.run(build, factory=True)\n").unguarded(),
 	script("the SDKs' runners", `import asyncio

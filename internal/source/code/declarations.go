@@ -75,7 +75,8 @@ func (f *File) readSignatures() {
 		}
 		for _, parameter := range slices.Concat(function.Parameters, function.receiver.Split(",")) {
 			add(Declaration{
-				Kind: Parameter, Name: f.wordAt(parameter.Start), Value: parameter, Function: function, scope: function.Span,
+				Kind: Parameter, Name: f.wordAt(parameter.Start), Value: parameter,
+				Function: function, scope: function.Span,
 			})
 		}
 	}

@@ -51,7 +51,9 @@ type finder struct {
 // frameworkWords holds, for each language whose routes are read, the words that show a router.
 var frameworkWords = sync.OnceValue(func() map[syntax.Language]*syntax.Keywords {
 	return map[syntax.Language]*syntax.Keywords{
-		syntax.Go:         syntax.NewKeywords("Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path"),
+		syntax.Go: syntax.NewKeywords(
+			"Handle", "HandleFunc", "go-chi/chi", "gin-gonic/gin", "labstack/echo", "URL.Path",
+		),
 		syntax.TypeScript: syntax.NewKeywords("express", "hono", "fastify", "pathname", "req.url", "WebSocketServer"),
 		syntax.Python: syntax.NewKeywords(
 			"fastapi", "starlette", "flask", "fastmcp", "mcp.server", "http_app", "streamable_http_app", "sse_app",
@@ -118,9 +120,11 @@ func (f *finder) routeOf(r registration, prefix string) Route {
 	}
 	return Route{
 		SourceRoute: capture.SourceRoute{
-			Path: normalised(whole), Methods: r.methods, WebSocket: r.webSocket, Subtree: r.subtree, Location: r.at.Location(),
+			Path: normalised(whole), Methods: r.methods, WebSocket: r.webSocket, Subtree: r.subtree,
+			Location: r.at.Location(),
 		},
-		Handlers: r.handlers, Middleware: f.middleware[r.router.origin], unknownStart: strings.HasPrefix(whole, code.Unknown),
+		Handlers: r.handlers, Middleware: f.middleware[r.router.origin],
+		unknownStart: strings.HasPrefix(whole, code.Unknown),
 	}
 }
 

@@ -16,7 +16,9 @@ import (
 // binaryFix runs the real program. If it prints interruptAt, its process group gets the SIGINT of a terminal's Ctrl-C.
 func (p project) binaryFix(interruptAt string, arguments ...string) *run {
 	cmd := exec.CommandContext(p.t.Context(), dockerbed.Binary(p.t), p.commandLine(arguments)...)
-	interrupt := sync.OnceFunc(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }) // The exit code shows a failure.
+	interrupt := sync.OnceFunc(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) // The exit code shows a failure.
+	})
 	r := &run{t: p.t}
 	r.onStep = func(output string) {
 		if interruptAt != "" && strings.Contains(r.stderr.String()+output, interruptAt) {
@@ -33,16 +35,16 @@ func (p project) binaryFix(interruptAt string, arguments ...string) *run {
 	return r
 }
 
-const stopped = "stopped before the change was proven"
-
 func TestCtrlCRestoresSourceAndBuiltOutput(t *testing.T) {
 	t.Parallel()
 	p, _ := fixture(t, "ts-1.32-node")
 	p.write("package.json", `{"scripts": {"build": "sh build.sh"}}`)
-	p.write("build.sh", "mkdir -p dist && cp *.mjs dist\n! test -e host-guard.mjs || { echo built the guard; sleep 300; }\n")
+	p.write("build.sh", `mkdir -p dist && cp *.mjs dist
+if [ -e host-guard.mjs ]; then echo built the guard; sleep 300; fi
+`)
 	p.execute("sh", "build.sh")
 	files := p.files()
-	p.binaryFix("built the guard", "--run", "node dist/server.mjs").ends(1, stopped)
+	p.binaryFix("built the guard", "--run", "node dist/server.mjs").ends(1, "stopped before the change was proven")
 	p.isStill(files)
 }
 

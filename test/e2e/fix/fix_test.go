@@ -22,7 +22,10 @@ func TestFixesTheSDKs(t *testing.T) {
 		{"py-fastmcp-3.1", "server.py", "guard_server(mcp).run("},
 		// These two never reach the file's own call, so the first attempt is undone.
 		{"py-mcp-1.28-direct", "-m uvicorn server:app --port $PORT", "+app.add_middleware(HostGuard)"},
-		{"py-fastmcp-3.1", `-c "from fastmcp.cli import app; app()" run server.py -t http -p $PORT`, "+guard_server(mcp) "},
+		{
+			"py-fastmcp-3.1", `-c "from fastmcp.cli import app; app()" run server.py -t http -p $PORT`,
+			"+guard_server(mcp) ",
+		},
 	} {
 		t.Run(test.fixture, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +59,9 @@ func TestFixesHonoThatAnotherProgramServes(t *testing.T) {
 	p, _ := fixture(t, "ts-v2-fetch")
 	p.editServer(`import { serve } from "@hono/node-server";`, `import { Hono } from "hono";`)
 	app, _, _ := strings.Cut(p.read("server.mjs"), "serve({")
-	p.write("server.mjs", app+"const app = new Hono();\napp.all(\"/mcp\", (c) => fetch(c.req.raw));\nexport default app;\n")
+	p.write(
+		"server.mjs", app+"const app = new Hono();\napp.all(\"/mcp\", (c) => fetch(c.req.raw));\nexport default app;\n",
+	)
 	const serve = `import { serve } from "@hono/node-server"; import app from "./server.mjs";
 		serve({ fetch: app.fetch, hostname: "127.0.0.1", port: process.env.PORT })`
 	p.fix("--run", "node --input-type=module -e '"+serve+"'").ends(0, fixed, "app.use(async (c, next)")
@@ -78,7 +83,9 @@ func TestRebuildsAGoBinaryElsewhere(t *testing.T) {
 	p, _ := fixture(t, "go-sdk-1.3.1")
 	p.execute("env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", "server") // as the test bed did, for its cache
 	binary := p.read("server")
-	p.fix("--run", "./server").ends(0, fixed, "hostguard.Wrap(http.DefaultServeMux)", "-trimpath", "Build `./server` again")
+	p.fix("--run", "./server").ends(
+		0, fixed, "hostguard.Wrap(http.DefaultServeMux)", "-trimpath", "Build `./server` again",
+	)
 	if p.read("server") != binary {
 		t.Error("the user's binary was replaced")
 	}
