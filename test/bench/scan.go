@@ -2,6 +2,8 @@ package main
 
 import (
 	"crypto/rand"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/moby/moby/api/types/build"
@@ -76,9 +78,10 @@ func growBuildCache(results *table) {
 		}},
 	} {
 		results.row(c.name, func(t *testing.T) []string {
-			// Each gets a repository that the engine has not seen.
+			// Each gets a repository that the engine has not seen. BuildKit knows one by its folder's name.
 			fresh := func() string {
-				dir := c.repository(t)
+				dir := filepath.Join(t.TempDir(), rand.Text())
+				check(t, os.Rename(c.repository(t), dir))
 				shell(dir, `head -c 40M /dev/urandom >data && echo "$0" >>server`, rand.Text()).run(t)
 				return dir
 			}
@@ -137,7 +140,8 @@ func copyWorkspaces(results *table) {
 		files int
 	}{{"The server alone", 0}, {"20,000 files, 40 MB", 20_000}} {
 		results.row(size.name, func(t *testing.T) []string {
-			dir, image := addFiles(t, dockerbed.Repository(t, goFixture), size.files, ".go"), dockerbed.Image(t, dockerbed.Shell)
+			dir := addFiles(t, dockerbed.Repository(t, goFixture), size.files, ".go")
+			image := dockerbed.Image(t, dockerbed.Shell)
 			ours := rampart(t, dir, "scan", "--image", image, "--run", "./server", "--env", "PORT=8000")
 			const script = `id=$(docker create -e PORT=8000 "$0" /workspace/server)
 				docker cp . "$id:/workspace" && docker start "$id" && docker rm -f "$id"`
