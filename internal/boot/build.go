@@ -25,7 +25,11 @@ type buildSource struct {
 	copiesNothing bool
 }
 
+// findBuildSource returns nil for a target that is an image already.
 func (s *scanner) findBuildSource() (*buildSource, error) {
+	if s.Target.Image != "" {
+		return nil, nil
+	}
 	contextName := cmp.Or(s.Target.Context, ".")
 	dir, err := workspace.Resolve(s.Workspace, contextName)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !isDir(dir) {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/cmdline"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/launch"
-	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 )
 
@@ -42,14 +42,8 @@ type containerInstance struct {
 
 type startingProber struct {
 	*engine.Prober
-	started chan error
-}
-
-// wait returns once the prober has started. It may be called again.
-func (p *startingProber) wait() error {
-	err := <-p.started
-	p.started <- err
-	return err
+	// wait returns once the prober has started.
+	wait func() error
 }
 
 func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
@@ -57,43 +51,29 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 		return nil, s.advisor().NeedsPort("`network: " + s.Target.Network + "`")
 	}
 	s.findDockerfile()
-	host := &containers{scanner: s}
-	server := capture.Server{Kind: capture.StartedContainer, Name: s.Target.Image}
-	var source *buildSource
-	var err error
-	if s.files, err = s.resolveFiles(); err != nil {
+	if err := s.readFiles(); err != nil {
 		return nil, err
-	}
-	if s.templates, err = launch.ReadTemplates(sources(s.files)); err != nil {
-		return nil, fmt.Errorf("files: %w", err)
 	}
 	s.makeToken()
-	if s.Target.Image == "" {
-		if source, err = s.findBuildSource(); err != nil {
-			return nil, err
-		}
+	source, err := s.findBuildSource()
+	if err != nil {
+		return nil, err
+	}
+	session, err := engine.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release(session)
+
+	host := &containers{scanner: s, session: session}
+	if err := host.getImage(ctx, source); err != nil {
+		return nil, err
+	}
+	server := capture.Server{Kind: capture.StartedContainer, Name: s.Target.Image, Command: host.command()}
+	if source != nil {
 		server.Name, server.Notes = source.name, source.notes()
 	}
-
-	if host.session, err = engine.Open(ctx); err != nil {
-		return nil, err
-	}
-	defer s.release(host.session)
-	first, err := host.startProber(ctx)
-	if err != nil {
-		return nil, err
-	}
-	host.first.Store(first)
-	if source != nil {
-		host.image, err = s.build(ctx, host.session, source)
-	} else if host.image, err = host.session.Image(ctx, s.Target.Image, s.logged); err != nil {
-		err = s.advisor().NotPulled(err, s.Target.Image, host.session.Arch)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s.conceal(Target{Env: parseEnvironment(host.image.Env), Args: slices.Concat(host.image.Entrypoint, host.image.Cmd)})
-	if server.Command = host.command(); len(server.Command) == 0 {
+	if len(server.Command) == 0 {
 		return nil, s.advisor().NoCommand(server.Name)
 	}
 	s.step("Starting %s", server.Name)
@@ -105,6 +85,33 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	return host.concludeOrSearch(ctx, started, server)
 }
 
+// getImage builds the source or, if that is nil, finds the target's image. The first prober starts meanwhile.
+func (c *containers) getImage(ctx context.Context, source *buildSource) error {
+	first, err := c.startProber(ctx)
+	if err != nil {
+		return err
+	}
+	c.first.Store(first)
+	if source != nil {
+		c.image, err = c.build(ctx, c.session, source)
+	} else {
+		c.image, err = c.pull(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	c.conceal(Target{Env: parseEnvironment(c.image.Env), Args: slices.Concat(c.image.Entrypoint, c.image.Cmd)})
+	return nil
+}
+
+func (c *containers) pull(ctx context.Context) (engine.Image, error) {
+	image, err := c.session.Image(ctx, c.Target.Image, c.logged)
+	if err != nil {
+		return image, c.advisor().NotPulled(err, c.Target.Image, c.session.Arch)
+	}
+	return image, nil
+}
+
 func (c *containers) command() []string {
 	if c.Target.Run != "" {
 		return append(slices.Clone(runShell), c.Target.Run)
@@ -112,13 +119,14 @@ func (c *containers) command() []string {
 	return slices.Concat(c.image.Entrypoint, cmdline.WithArgs(c.image, c.Target.Args))
 }
 
-// hints is what to say about a server that fails to come up. Another architecture is no fault in itself, since some engines emulate it.
+// hints is what to say about a server that fails to come up.
+// Another architecture is no fault in itself, since some engines emulate it.
 func (c *containers) hints() []string {
 	if c.image.Arch == "" || c.image.Arch == c.session.Arch {
 		return nil
 	}
-	return []string{fmt.Sprintf("The image is for %s, and the engine runs %s. Use an image or a runner of the other's architecture, "+
-		"or install emulation first (docker/setup-qemu-action).", c.image.Arch, c.session.Arch)}
+	const advice = "Use an image or a runner of the other's architecture, or install emulation first (docker/setup-qemu-action)."
+	return []string{fmt.Sprintf("The image is for %s, and the engine runs %s. %s", c.image.Arch, c.session.Arch, advice)}
 }
 
 // apart is false on a named network too, where both instances would use the same database.
@@ -134,9 +142,9 @@ func (c *containers) startProber(ctx context.Context) (*startingProber, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &startingProber{sidecar, make(chan error, 1)}
-	go func() { p.started <- sidecar.Start(ctx) }()
-	return p, nil
+	start := sync.OnceValue(func() error { return sidecar.Start(ctx) })
+	go func() { _ = start() }() // Whoever waits for it gets the error.
+	return &startingProber{sidecar, start}, nil
 }
 
 func (c *containers) start(ctx context.Context, l launch.Settings, output io.Writer) (_ *instance, err error) {
@@ -158,7 +166,9 @@ func (c *containers) startAgain(ctx context.Context, _ launch.Settings, output i
 	return c.startBeside(ctx, latest.sidecar, latest.launch, output)
 }
 
-func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l launch.Settings, output io.Writer) (*instance, error) {
+func (c *containers) startBeside(
+	ctx context.Context, sidecar *startingProber, l launch.Settings, output io.Writer,
+) (*instance, error) {
 	spec := engine.ServerSpec{Image: c.image, Cmd: cmdline.WithArgs(c.image, l.Args), Env: l.Env, Output: output}
 	if l.Run != "" {
 		spec.Entrypoint, spec.Cmd, spec.WorkingDir = runShell, []string{l.Run}, workspaceCopy
@@ -170,7 +180,9 @@ func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l
 	if err == nil {
 		err = c.copyFilledFiles(ctx, server, l)
 	}
-	if err = cmp.Or(sidecar.wait(), err); err != nil {
+	// A prober that did not start is the better explanation.
+	err = cmp.Or(sidecar.wait(), err)
+	if err != nil {
 		return nil, err
 	}
 
@@ -190,7 +202,7 @@ func (c *containers) startBeside(ctx context.Context, sidecar *startingProber, l
 	stop := func() {
 		remove := func() { _ = server.Remove() } // A failure is reported on release.
 		if exits.Ended(ctx, 0) != nil {
-			go remove()
+			go remove() // Its output has ended and its ports are free, so nothing need wait.
 		} else {
 			remove()
 		}
@@ -208,16 +220,3 @@ func watchContainer(ctx context.Context, session *engine.Session, id string, lim
 		return &capture.Exit{Code: exit.Code, AtLimit: limited && exit.OutOfMemory}
 	})
 }
-
-// singlePortProber sees only the server's port of a namespace in which others listen too.
-type singlePortProber struct {
-	await.Prober
-	wanted func(port uint16) bool
-}
-
-func (n singlePortProber) Look(ctx context.Context) (sockets.View, error) {
-	view, err := n.Prober.Look(ctx)
-	return view.On(n.wanted), err
-}
-
-func (s *scanner) isNamedPort(port uint16) bool { return port == s.Target.Port }

@@ -13,22 +13,27 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/bundle"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/workspace"
 )
 
-// resolveFiles checks `files` before anything is built.
-func (s *scanner) resolveFiles() ([]File, error) {
-	files := slices.Clone(s.Target.Files)
-	for i, file := range files {
-		source, err := workspace.Resolve(s.Workspace, file.Source)
+// readFiles checks `files` before anything is built, and reads those that hold placeholders.
+func (s *scanner) readFiles() (err error) {
+	s.files = slices.Clone(s.Target.Files)
+	for i, file := range s.files {
+		s.files[i].Source, err = workspace.Resolve(s.Workspace, file.Source)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("files: there is no %s in %s", file.Source, s.Workspace)
-		} else if err != nil {
-			return nil, fmt.Errorf("files: %w", err)
+			return fmt.Errorf("files: there is no %s in %s", file.Source, s.Workspace)
 		}
-		files[i].Source = source
+		if err != nil {
+			return fmt.Errorf("files: %w", err)
+		}
 	}
-	return files, nil
+	s.templates, err = launch.ReadTemplates(sources(s.files))
+	if err != nil {
+		return fmt.Errorf("files: %w", err)
+	}
+	return nil
 }
 
 // copyIn gives the container its own copies of the workspace and of `files`, which belong to its user.

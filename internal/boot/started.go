@@ -2,15 +2,11 @@ package boot
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/diagnose"
@@ -19,11 +15,7 @@ import (
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/placeholder"
 	"github.com/rampart/rampart/internal/secret"
-	"github.com/rampart/rampart/internal/strutil"
 )
-
-// trialSlack is what a trial may take on top of a multiple of the server's first start-up.
-const trialSlack = 3 * time.Second
 
 // A launcher starts the scan's server, as often as asked.
 type launcher interface {
@@ -120,8 +112,10 @@ func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, er
 	if err != nil {
 		return nil, err
 	}
+	restarts := 0
 	started.waiter.Restart = func(ctx context.Context, why string) error {
-		s.step("Restarting the server, %s", why)
+		restarts++
+		s.step("Restarting the server, %s (restart %d)", why, restarts)
 		return started.restart(ctx, host, l)
 	}
 	if err := started.probe(ctx); err != nil {
@@ -138,7 +132,9 @@ func (s *scanner) probeStarted(ctx context.Context, host launcher) (*startup, er
 }
 
 // scanStarted is the scan of a server that is rampart's own, whether in a container or a process.
-func (s *scanner) scanStarted(ctx context.Context, host launcher, server capture.Server, hints []string) (*capture.Capture, error) {
+func (s *scanner) scanStarted(
+	ctx context.Context, host launcher, server capture.Server, hints []string,
+) (*capture.Capture, error) {
 	started, err := s.probeStarted(ctx, host)
 	if err != nil {
 		return nil, err
@@ -175,60 +171,7 @@ func (s *scanner) conclude(
 func (s *scanner) echoesCommand(line string) bool {
 	onCommandLine := strings.Contains(s.Target.Run+strings.Join(s.Target.Args, " "), placeholder.Token)
 	marker, _, _ := strings.Cut(line, " ")
-	return onCommandLine && slices.Contains([]string{">", "$", "+"}, marker) && !strings.Contains(line, ": "+string(secret.Token)) &&
-		!strings.Contains(strings.ToLower(line), "bearer ")
-}
-
-// trials starts the server again with each bad token. The first instance is gone by now, so they cannot disturb its battery.
-func (s *scanner) trials(ctx context.Context, host launcher, first await.Observation) ([]capture.Trial, error) {
-	s.step("Starting the server with an empty and a one-character token")
-	trials := []capture.Trial{{Token: capture.EmptyToken}, {Token: capture.ShortToken}}
-	var group errgroup.Group
-	if !host.apart() {
-		group.SetLimit(1)
-	}
-	for i := range trials {
-		group.Go(func() error { return s.try(ctx, host, first, &trials[i]) })
-	}
-	if err := group.Wait(); err != nil {
-		return nil, fmt.Errorf("starting the server again, to try it with a bad token: %w", err)
-	}
-	return trials, nil
-}
-
-func (s *scanner) try(ctx context.Context, host launcher, first await.Observation, trial *capture.Trial) error {
-	output := capture.NewLogWatcher(secret.Redactor{})
-	running, err := host.start(ctx, s.settings().WithTrialToken(trial.Token), output)
-	if errors.Is(err, errPortTaken) {
-		return nil // Nothing can be learnt, which is what an empty trial says.
-	} else if err != nil {
-		return err
-	}
-	wait := s.waiter(running, running.exits)
-	wait.Plan.Token, wait.Plan.SecondToken, wait.Plan.ControlOnly = string(trial.Token), "", true
-	wait.Plan.EmptyToken = trial.Token == capture.EmptyToken
-	wait.Patience, wait.Waiting = min(wait.Patience, 3*first.Waited+trialSlack), nil
-	named := wait.Wanted
-	wait.Wanted = func(port uint16) bool { return named(port) && !first.HasNoMCP(port) }
-	seen, err := wait.Run(ctx)
-	if await.Ready(seen.Capture) {
-		trial.Endpoint = seen.Capture.Endpoints[max(0, slices.IndexFunc(seen.Capture.Endpoints, (*capture.Endpoint).Served))]
-	}
-	running.stop()
-	// An exit is to the server's credit only if the token can have been the reason.
-	collided := strutil.HasAny(strings.ToLower(strings.Join(output.Log().Tail, "\n")), "address already in use", "eaddrinuse")
-	trial.Exited = seen.Exit != nil && !seen.Exit.AtLimit && !collided
-	return err
-}
-
-var errPortTaken = errors.New("stop what listens there, or give the server another `port`")
-
-// checkPortFree keeps a stranger that has the server's port from being scanned in its place.
-// The prober sees that port alone.
-func checkPortFree(ctx context.Context, from await.Prober) error {
-	view, err := from.Look(ctx)
-	if len(view.Listeners) > 0 {
-		return fmt.Errorf("%s is already in use; %w", view.Listeners[0], errPortTaken)
-	}
-	return err
+	isEcho := slices.Contains([]string{">", "$", "+"}, marker)
+	isHeader := strings.Contains(line, ": "+string(secret.Token)) || strings.Contains(strings.ToLower(line), "bearer ")
+	return onCommandLine && isEcho && !isHeader
 }

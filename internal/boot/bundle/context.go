@@ -52,7 +52,8 @@ func Prepare(ctx context.Context, b Build) (_ Prepared, err error) {
 	found.inFolder(ctx, ".")
 	withheld := slices.Concat(found.withheld, found.configs)
 	taken := func(config string) bool { return b.Copies(filepath.ToSlash(config)) && !ignore.hides(config) }
-	if !b.ObeysIgnoreFile && len(withheld) > 0 || slices.ContainsFunc(found.configs, taken) {
+	mayReadIgnored := !b.ObeysIgnoreFile && len(withheld) > 0
+	if mayReadIgnored || slices.ContainsFunc(found.configs, taken) {
 		// BuildKit knows a context by its folder's name, and keeps one copy for each.
 		p.Context, withheld = filepath.Join(temporary, "context", filepath.Base(b.Context)), nil
 		if err := copyFolder(ctx, b.Context, p.Context, ignore.keep); err != nil {

@@ -28,8 +28,7 @@ const (
 // Close removes all that the session made. It may be called again.
 func (s *Session) Close() error {
 	s.mu.Lock()
-	containers, built := slices.Clone(s.containers), s.built
-	s.built = false
+	containers := slices.Clone(s.containers)
 	s.mu.Unlock()
 
 	errs := make([]error, len(containers))
@@ -39,7 +38,7 @@ func (s *Session) Close() error {
 	}
 	removals.Wait()
 	err := errors.Join(errs...)
-	if built {
+	if s.built.Swap(false) {
 		err = errors.Join(err, s.removeImage(builtImage(s.id)))
 	}
 	s.sweeping.Wait()

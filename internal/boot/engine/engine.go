@@ -29,6 +29,8 @@ type Session struct {
 	api      client.APIClient
 	sweeping sync.WaitGroup
 	serial   atomic.Int32
+	// built is set while the session may have an image to remove.
+	built atomic.Bool
 	// Before Docker 26, a container has no ::1 unless it asks.
 	hidesIPv6Loopback bool
 	// remapsUsers is the engine's userns-remap.
@@ -36,7 +38,6 @@ type Session struct {
 
 	mu         sync.Mutex
 	containers []*Container
-	built      bool
 }
 
 // Open connects to the engine, and meanwhile sweeps up after scans that were killed.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
 )
 
 // stopTime is how long the docker CLI has to call off a build.
@@ -77,9 +78,7 @@ func builtImage(scan string) string { return "rampart-build:" + scan }
 
 // Build makes the session's image, with BuildKit.
 func (s *Session) Build(ctx context.Context, spec BuildSpec, output io.Writer) (Image, error) {
-	s.mu.Lock()
-	s.built = true
-	s.mu.Unlock()
+	s.built.Store(true)
 	args := []string{
 		"build", "--progress=plain", "--tag=" + builtImage(s.id), "--label=" + scanLabel + "=" + s.id,
 		"--file=" + spec.Dockerfile, "--target=" + spec.Target,
@@ -122,4 +121,16 @@ func (s *Session) docker(ctx context.Context, output io.Writer, args ...string) 
 		return fmt.Errorf("`docker %s` failed (%w)", args[0], err)
 	}
 	return nil
+}
+
+// Commit makes the session's image out of a container as it is now, in a session that has built none.
+// It finishes even when cancelled, or the engine could make the image after the session had looked for it.
+func (c *Container) Commit(ctx context.Context) (Image, error) {
+	s := c.session
+	s.built.Store(true)
+	options := client.ContainerCommitOptions{Reference: builtImage(s.id)}
+	if _, err := s.api.ContainerCommit(context.WithoutCancel(ctx), c.ID(), options); err != nil {
+		return Image{}, err
+	}
+	return s.localImage(ctx, builtImage(s.id))
 }

@@ -45,8 +45,8 @@ func (s *Session) proberImage(ctx context.Context) (proberImage, error) {
 	advice := fmt.Sprintf("In rampart's source, run `docker build -t rampart .`, then set %s=rampart.\n"+
 		"`rampart scan --run 'COMMAND'` and `rampart probe URL` need no image", proberVariable)
 	if name == "" && version.Release() == "" {
-		return proberImage{}, fmt.Errorf("this %s/%s binary cannot be the prober on a linux/%s engine, and it is no release, so it has no published image.\n%s",
-			runtime.GOOS, runtime.GOARCH, s.Arch, advice)
+		return proberImage{}, fmt.Errorf("this %s/%s binary cannot be the prober on a linux/%s engine, "+
+			"and it is no release, so it has no published image.\n%s", runtime.GOOS, runtime.GOARCH, s.Arch, advice)
 	}
 	name = cmp.Or(name, releasedImage+":"+version.Release())
 	return proberImage{name, func(ctx context.Context, log Log) error {

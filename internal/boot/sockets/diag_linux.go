@@ -27,8 +27,10 @@ func askKernel(ipv6 bool) ([]netip.AddrPort, error) {
 		States                 uint32
 		_                      [48]byte
 	}{
-		NlMsghdr: unix.NlMsghdr{Len: requestSize, Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP},
-		Family:   family, Protocol: unix.IPPROTO_TCP, States: 1 << tcpListen,
+		NlMsghdr: unix.NlMsghdr{
+			Len: requestSize, Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP,
+		},
+		Family: family, Protocol: unix.IPPROTO_TCP, States: 1 << tcpListen,
 	})
 	if _, err := unix.Write(fd, request); err != nil {
 		return nil, err
