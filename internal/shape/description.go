@@ -10,16 +10,25 @@ import (
 	"sync"
 )
 
-var errTooManyPaths = errors.New("too many paths")
+// Past these, a document would take many times its own size in memory.
+const (
+	deepest         = 1000
+	longestBasePath = 1000
+)
+
+var errTooLarge = errors.New("the description is too large")
 
 // Operations returns the methods of each path of an OpenAPI or Swagger document, with its base path put in front.
 // It reads as a stream, and stops after mostPaths. If it could not read to the end, it returns what it has.
 func Operations(document io.Reader, mostPaths int) (operations map[string][]string, isWhole bool) {
 	d := description{decoder: json.NewDecoder(document), mostPaths: mostPaths, methods: map[string][]string{}}
 	err := d.eachField(d.readField)
+	if len(d.base) > longestBasePath {
+		return nil, false
+	}
 	operations = map[string][]string{}
 	for path, methods := range d.methods {
-		operations[strings.TrimSuffix(d.base, "/")+path] = slices.Compact(slices.Sorted(slices.Values(methods)))
+		operations[strings.TrimSuffix(d.base, "/")+path] = slices.Sorted(slices.Values(methods))
 	}
 	return operations, err == nil
 }
@@ -41,10 +50,10 @@ func (d *description) readField(name string) error {
 	case "basePath":
 		return d.decode(&d.base)
 	case "servers":
-		var servers []struct{ URL string }
-		err := d.decode(&servers)
-		if len(servers) > 0 {
-			d.base = origin().ReplaceAllString(servers[0].URL, "")
+		var first [1]struct{ URL string }
+		err := d.decode(&first)
+		if first[0].URL != "" {
+			d.base = origin().ReplaceAllString(first[0].URL, "")
 		}
 		return err
 	default:
@@ -54,10 +63,11 @@ func (d *description) readField(name string) error {
 
 func (d *description) readPath(path string) error {
 	if len(d.methods) == d.mostPaths {
-		return errTooManyPaths
+		return errTooLarge
 	}
 	return d.eachField(func(name string) error {
-		if slices.Contains([]string{"get", "post", "put", "patch", "delete"}, name) {
+		isMethod := slices.Contains([]string{"get", "post", "put", "patch", "delete"}, name)
+		if isMethod && !slices.Contains(d.methods[path], strings.ToUpper(name)) {
 			d.methods[path] = append(d.methods[path], strings.ToUpper(name))
 		}
 		return d.skipValue()
@@ -67,13 +77,13 @@ func (d *description) readPath(path string) error {
 // decode reads the next value. One of the wrong type does not hide the rest of the document.
 func (d *description) decode(into any) error {
 	err := d.decoder.Decode(into)
-	if wrongType := new(json.UnmarshalTypeError); errors.As(err, &wrongType) {
+	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
 		return nil
 	}
 	return err
 }
 
-// eachField has read consume the value of each field of the next value. What is not an object is skipped.
+// eachField calls read for each field of the next value, and read consumes the field. What is not an object is skipped.
 func (d *description) eachField(read func(name string) error) error {
 	first, err := d.decoder.Token()
 	if err != nil {
@@ -111,6 +121,9 @@ func (d *description) skipRest(first json.Token) error {
 			return err
 		}
 		depth += nesting(token)
+		if depth > deepest {
+			return errTooLarge
+		}
 	}
 	return nil
 }

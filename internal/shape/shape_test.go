@@ -39,8 +39,10 @@ func TestOperations(t *testing.T) {
 		`{"servers":[{"url":"https://api.example/v1/"}],"paths":{"/a":{"post":{},"get":{},"parameters":[]}}}`: "map[/v1/a:[GET POST]] true",
 		`{"paths":{"/a/{id}":{"delete":{"tags":[{}]}},"x-note":3},"servers":1,"basePath":"/api"}`:             "map[/api/a/{id}:[DELETE]] true",
 		`{"paths":{"/a":{"get":{}},"/b":{"get":{}},"/c":{"get":{}}}}`:                                         "map[/a:[GET] /b:[GET]] false",
-		`{"paths":{"/a":{"get":{}},"/b`: "map[/a:[GET]] false",
-		`{"paths":{}`:                   "map[] false",
+		`{"paths":{"/a":{"get":{}},"/b`:                                              "map[/a:[GET]] false",
+		`{"basePath":"` + strings.Repeat("/a", 600) + `","paths":{"/a":{"get":{}}}}`: "map[] false",
+		`{"x":` + strings.Repeat("[", 2000) + strings.Repeat("]", 2000) + `}`:        "map[] false",
+		`{"paths":{}`: "map[] false",
 	} {
 		if got := fmt.Sprint(Operations(strings.NewReader(document), 2)); got != want {
 			t.Errorf("%s: %s", document, got)
@@ -52,9 +54,11 @@ func FuzzOf(f *testing.F) {
 	for _, s := range samples {
 		f.Add(s.mediaType, s.body)
 	}
+	f.Add("", `{"servers":[{"url":"//a/b"}],"basePath":"/c","paths":{"/a":{"get":{}}}}`)
 	f.Fuzz(func(t *testing.T, mediaType, body string) {
 		Operations(strings.NewReader(body), 2)
-		if fields := strings.Join(Of(mediaType, []byte(body)).Fields, ""); len(fields) > 12*32 || strings.ContainsAny(fields, "`@ \n") {
+		fields := strings.Join(Of(mediaType, []byte(body)).Fields, "")
+		if len(fields) > 12*32 || strings.ContainsAny(fields, "`@ \n") {
 			t.Errorf("more than the names of fields was kept: %q", fields)
 		}
 	})
