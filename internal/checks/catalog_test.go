@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
@@ -46,5 +48,26 @@ func TestRulesFoldOnlyIntoCauses(t *testing.T) {
 				t.Errorf("%s folds into %s, which is unknown or is itself folded", rule.ID, id)
 			}
 		}
+	}
+}
+
+// Users gate on ids and severities, and code scanning keeps one severity for each id, so none may change.
+func TestSeveritiesAreFixed(t *testing.T) {
+	got := map[string]string{}
+	for _, rule := range checks.Catalog() {
+		got[rule.Severity.String()] += " " + string(rule.ID)
+		if rule.Title == "" || rule.Why == "" || rule.Fix == "" {
+			t.Errorf("%s lacks prose", rule.ID)
+		}
+	}
+	want := map[string]string{
+		"critical": " RBND01 RBND02 RBND08 CORS03 AUTH01 AUTH02 OAUTH06 ROUTE01",
+		"high":     " RBND03 RBND04 CORS01 CORS02 CORS05 SESS01 SESS02 SESS04 SESS05 SESS09 SESS10 XPORT01 XPORT03 AUTH09 OAUTH01 OAUTH03 OAUTH07 OAUTH08 OAUTH10 ROUTE02 ROUTE04 LIMIT04",
+		"medium":   " RBND06 SESS06 SESS07 SESS08 XPORT02 XPORT05 AUTH05 AUTH08 OAUTH02 OAUTH05 OAUTH09 OAUTH11 ROUTE03 ROUTE05 LIMIT01 PARSE03",
+		"low":      " RBND07 CORS04 SESS03 XPORT04 XPORT06 AUTH04 AUTH06 AUTH07 AUTH10 AUTH11 AUTH12 AUTH13 OAUTH04 OAUTH12 LIMIT02 LIMIT03 PARSE01 PARSE02 VER01 VER02 CONF01 CONF02 CONF03",
+		"info":     " RBND05 CORS06 AUTH03 SDK01",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -23,14 +23,19 @@ import (
 
 // Probes returns every probe. Within a phase they are sent in this order.
 func Probes() []*probe.Probe {
-	return slices.Concat(reach.Probes, auth.Probes, oauth.Probes, session.Probes, origin.Probes, cors.Probes, protocol.Probes, routes.Probes, limits.Probes)
+	return slices.Concat(
+		reach.Probes, auth.Probes, oauth.Probes, session.Probes, origin.Probes,
+		cors.Probes, protocol.Probes, routes.Probes, limits.Probes,
+	)
 }
 
 // Catalog returns every rule, in the order of the docs: by the prefix of its id, and then by its number.
 func Catalog() []rules.Rule { return slices.Clone(catalog()) }
 
 var catalog = sync.OnceValue(func() []rules.Rule {
-	all := slices.Concat(origin.Rules, cors.Rules, session.Rules, auth.Rules, oauth.Rules, routes.Rules, limits.Rules, protocol.Rules)
+	all := slices.Concat(
+		origin.Rules, cors.Rules, session.Rules, auth.Rules, oauth.Rules, routes.Rules, limits.Rules, protocol.Rules,
+	)
 	var prefixes []string
 	for _, rule := range all {
 		prefixes = append(prefixes, prefix(rule))
@@ -63,8 +68,12 @@ func Run(ctx context.Context, plan probe.Plan) *capture.Capture {
 
 // Reach says by which ways a web page gets through.
 func Reach(c *capture.Capture) rules.Reach {
-	ways := rules.Reach{Rebinding: rules.NotTried, CORS: reach.ByCORS.Access(c), BlindPOST: reach.ByBlindPOST.Access(c)}
-	ways.WebSocket = routes.OpenSocket.Apply(c).Access()
+	ways := rules.Reach{
+		Rebinding: rules.NotTried,
+		CORS:      reach.ByCORS.Access(c),
+		BlindPOST: reach.ByBlindPOST.Access(c),
+		WebSocket: routes.OpenSocket.Apply(c).Access(),
+	}
 	if c.Deployment == capture.Local {
 		ways.Rebinding = reach.ByRebinding.Access(c)
 	}

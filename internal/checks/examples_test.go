@@ -2,12 +2,10 @@ package checks_test
 
 import (
 	"crypto/tls"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
@@ -16,6 +14,7 @@ import (
 	ref "github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/internal/refserver/refoauth"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/sdk"
 	"github.com/rampart/rampart/internal/wire"
 )
 
@@ -29,13 +28,17 @@ func examples(t *testing.T) map[rules.ID]rules.Verdict {
 			}
 		}
 	}
+	lacksExample := func(id string) bool { return found[rules.ID(id)].Status != rules.Fail }
 	for _, f := range flaws {
-		if slices.ContainsFunc(strings.Fields(f.fires), func(id string) bool { return found[rules.ID(id)].Status != rules.Fail }) {
-			take(f.scan(t, inOrder))
+		if slices.ContainsFunc(strings.Fields(f.fires), lacksExample) {
+			f.policy.Repeatable = true
+			take(f.scan(t, repeatable))
 		}
 	}
 	for mode, oauthFlaws := range [][]refoauth.Flaw{
-		refoauth.JWT:   {refoauth.AnyAudience, refoauth.AnyIssuer, refoauth.IgnoresExpiry, refoauth.IgnoresNotBefore, refoauth.IgnoresScope},
+		refoauth.JWT: {
+			refoauth.AnyAudience, refoauth.AnyIssuer, refoauth.IgnoresExpiry, refoauth.IgnoresNotBefore, refoauth.IgnoresScope,
+		},
 		refoauth.Proxy: {refoauth.AnyRedirect, refoauth.OptionalPKCE, refoauth.ReusableCode, refoauth.NoConsent},
 		refoauth.Login: {refoauth.NoLogin, refoauth.AnyRedirectScheme, refoauth.NoS256},
 	} {
@@ -47,16 +50,17 @@ func examples(t *testing.T) map[rules.ID]rules.Verdict {
 	take(scanBeyondLoopback(t, locked, capture.RunningURL, capture.Remote))
 	take(scanWithTLS(t, open, tls.VersionTLS10))
 	take(scanWithTrials(t, acceptsAnyToken))
-	take(recordedCaptures(t)["go-sdk-1.3.1.probe.json"])
+	take(recorded(t, "go-sdk-1.3.1.probe.json"))
 	return found
 }
 
-// inOrder sends one request at a time, so that the same one always shows a flaw first.
-func inOrder(plan *probe.Plan) {
-	plan.Repeatable = &probe.Repeatable{Now: time.Now(), Dial: wire.DialTCP}
+// repeatable has the same request show a flaw first in every run, and keeps the session ids.
+func repeatable(plan *probe.Plan) {
+	plan.Repeatable = &probe.Repeatable{Now: ref.Epoch, Dial: wire.DialTCP}
+	plan.Disposable = true
 }
 
-func scanOAuth(t *testing.T, policy refoauth.Policy) *capture.Capture {
+func scanOAuth(t testing.TB, policy refoauth.Policy) *capture.Capture {
 	plan := probe.Plan{Scheme: "http", Deployment: capture.Local, Stress: true, Disposable: true}
 	if policy.Mode == refoauth.Login {
 		policy.Password, plan.Token = ref.DemoToken, ref.DemoToken
@@ -79,13 +83,27 @@ var (
 	rpcMethod = regexp.MustCompile(`"[Mm]ethod":"([\w/]+)"`)
 )
 
-// example shows what sets the request apart from a normal one, and what came back.
-// A rule that no single exchange proves shows its message.
-func example(v rules.Verdict) string {
-	if v.Proof == nil {
-		return "> " + freePort.ReplaceAllString(v.Message, ":8000") + "\n"
+// example shows the exchange that proves a finding, or else the first that it rests on, and its message.
+func example(rule rules.Rule, v rules.Verdict) string {
+	text := "> " + v.Message + "\n"
+	switch {
+	case v.Proof != nil:
+		text = fenced(append(exchangeLines(v.Proof.Exchange, "Access-Control-Allow-"), "expected: "+v.Proof.Expected)) + text
+	case v.Hits.Any():
+		x := v.Hits[0]
+		if rule.Topic == sdk.SessionIDs {
+			x = x.Showing(x.Attempt.Exchanges[0]) // The handshake has the id.
+		}
+		named := capture.NamedExchange{Probe: x.Attempt.Probe, Variant: x.Attempt.Variant, Exchange: x.Exchange}
+		text = fenced(exchangeLines(named, capture.SessionHeader)) + text
 	}
-	x := v.Proof.Exchange
+	return freePort.ReplaceAllString(text, ":8000")
+}
+
+func fenced(lines []string) string { return "```text\n" + strings.Join(lines, "\n") + "\n```\n\n" }
+
+// exchangeLines shows what sets the request apart from a normal one, and the reply with the headers that begin so.
+func exchangeLines(x capture.NamedExchange, replyHeaders string) []string {
 	path, _, _ := strings.Cut(x.Request.Target, "?")
 	lines := []string{"# " + x.Name(), x.Request.Method + " " + path}
 	if method := rpcMethod.FindStringSubmatch(x.Request.Body); method != nil {
@@ -103,10 +121,9 @@ func example(v rules.Verdict) string {
 	}
 	lines = append(lines, "", "got:      "+x.Reply.Summary())
 	for _, line := range x.Reply.Header {
-		if strings.HasPrefix(line, "Access-Control-Allow-") && len(line) < 80 {
+		if strings.HasPrefix(line, replyHeaders) && len(line) < 80 {
 			lines = append(lines, "          "+line)
 		}
 	}
-	lines = append(lines, "expected: "+v.Proof.Expected)
-	return fmt.Sprintf("```text\n%s\n```\n", freePort.ReplaceAllString(strings.Join(lines, "\n"), ":8000"))
+	return lines
 }

@@ -183,7 +183,10 @@ func oneUser(p *probe.Plan) { p.SecondToken = "" }
 
 func planFor(server *httptest.Server, policy ref.Policy) probe.Plan {
 	u, _ := url.Parse(server.URL)
-	plan := probe.Plan{Addresses: []string{u.Host}, Scheme: u.Scheme, Paths: []string{"/mcp"}, Deployment: capture.Local, Stress: true}
+	plan := probe.Plan{
+		Addresses: []string{u.Host}, Scheme: u.Scheme, Paths: []string{"/mcp"},
+		Deployment: capture.Local, Stress: true,
+	}
 	if len(policy.Tokens) > 0 {
 		plan.Token = policy.Tokens[0]
 	}
@@ -196,7 +199,7 @@ func planFor(server *httptest.Server, policy ref.Policy) probe.Plan {
 	return plan
 }
 
-func serve(t *testing.T, handler http.Handler) *httptest.Server {
+func serve(t testing.TB, handler http.Handler) *httptest.Server {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	// Not server.Close, which waits half a second after a body that was too large.
@@ -210,7 +213,8 @@ func wantFired(t *testing.T, c *capture.Capture, fires string) rules.Reach {
 	want := append(strings.Fields(fires), "RBND05")
 	for _, rule := range checks.Catalog() {
 		v := rule.Apply(c)
-		if v.Status == rules.Inconclusive && c.Outage == nil || (v.Status == rules.Fail) != slices.Contains(want, string(rule.ID)) {
+		undecided := v.Status == rules.Inconclusive && c.Outage == nil
+		if undecided || (v.Status == rules.Fail) != slices.Contains(want, string(rule.ID)) {
 			t.Errorf("%s: %s: %s", rule.ID, v.Status, v.Message)
 		}
 	}
@@ -239,7 +243,9 @@ func (f flaw) wantFound(t *testing.T, c *capture.Capture) {
 		}
 		return rules.Closed
 	}
-	want := rules.Reach{Rebinding: access("rebinding"), CORS: access("cors"), BlindPOST: access("blind"), WebSocket: access("socket")}
+	want := rules.Reach{
+		Rebinding: access("rebinding"), CORS: access("cors"), BlindPOST: access("blind"), WebSocket: access("socket"),
+	}
 	if c.Deployment != capture.Local {
 		want.Rebinding = rules.NotTried
 	}
@@ -281,6 +287,7 @@ func TestOneFlawOnTwelveEndpoints(t *testing.T) {
 				f.policy.Routes, f.policy.Modern = append(f.policy.Routes, "/api/mcp", "/mcp/oauth", "/stream"), false
 			}
 			c := f.scan(t, func(p *probe.Plan) {
+				p.Stress = f.fires == "" || f.needsStress()
 				// Another spelling of the address stands for a second one, as a container has.
 				p.Addresses = append(p.Addresses, strings.Replace(p.Addresses[0], "127.0.0.1", "[::ffff:127.0.0.1]", 1))
 			})
@@ -290,4 +297,12 @@ func TestOneFlawOnTwelveEndpoints(t *testing.T) {
 			f.wantFound(t, c)
 		})
 	}
+}
+
+// needsStress reports whether the flaw fires a rule that has a stress probe. Those probes take most of a scan's time.
+func (f flaw) needsStress() bool {
+	return slices.ContainsFunc(strings.Fields(f.fires), func(id string) bool {
+		rule, _ := checks.Lookup(id)
+		return slices.ContainsFunc(rule.Needs, func(p *probe.Probe) bool { return p.Cost&probe.Stress != 0 })
+	})
 }

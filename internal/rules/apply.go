@@ -85,9 +85,10 @@ type coverage struct {
 	decided int
 	// doubt is the first thing that keeps the rule from passing.
 	doubt *Verdict
-	// untried is the first obstacle that a verdict can do without, and whyNot the first reason why a probe did not apply.
+	// untried is the first obstacle that a verdict can do without.
 	untried capture.Obstacle
-	whyNot  string
+	// whyNot is the first reason why a probe did not apply.
+	whyNot string
 }
 
 func (r Rule) coverage(c *capture.Capture) coverage {
@@ -136,16 +137,22 @@ func (seen *coverage) addProbe(c *capture.Capture, e *capture.Endpoint, p *probe
 
 // Dispensable reports whether a verdict can do without a result that proves nothing. The report then names it.
 func Dispensable(x probe.Result) bool {
-	switch x.Attempt.NotSent {
+	a := x.Attempt
+	switch a.NotSent {
 	case capture.NeedsStress, capture.NoSession, capture.NameSaysItActs:
 		return true
 	case capture.NoAccess:
 		return onlyRefuses(x.Endpoint)
 	default:
-		isControl := x.Attempt.Probe == probe.RouteControl.Name || x.Attempt.Probe == probe.SocketControl.Name
-		silentRoute := isControl && x.Attempt.Sent > 0 && x.Attempt.Sent == len(x.Attempt.Exchanges) && !x.Throttled()
-		return x.Attempt.BeyondCore || x.Attempt.NotSent.StopsSignIn() || onlyRefuses(x.Endpoint) || silentRoute
+		return a.BeyondCore || a.NotSent.StopsSignIn() || onlyRefuses(x.Endpoint) || isSilentRoute(x)
 	}
+}
+
+// isSilentRoute reports whether a plain route or a WebSocket got its control, and gave no clear answer.
+func isSilentRoute(x probe.Result) bool {
+	a := x.Attempt
+	isControl := a.Probe == probe.RouteControl.Name || a.Probe == probe.SocketControl.Name
+	return isControl && a.Sent > 0 && a.Sent == len(a.Exchanges) && !x.Throttled()
 }
 
 // onlyRefuses reports whether a secondary endpoint plainly turned a normal client away. The report names those too.

@@ -104,10 +104,20 @@ func FailOn(hits probe.Results, expected string, describe Description) Verdict {
 	first := hits[0]
 	v.Message = describe(first, Where(v.Places...))
 	if expected != "" {
+		a := first.Attempt
 		v.Proof = &Proof{
 			Place: first.Endpoint.Place, Expected: expected, Replay: replay(first),
-			Exchange: capture.NamedExchange{Probe: first.Attempt.Probe, Variant: first.Attempt.Variant, Exchange: first.Exchange},
+			Exchange: capture.NamedExchange{Probe: a.Probe, Variant: a.Variant, Exchange: first.Exchange},
 		}
+	}
+	return v
+}
+
+// WithoutReplay is for a failure that its recorded requests would not show again.
+func (v Verdict) WithoutReplay() Verdict {
+	if v.Proof != nil {
+		proof := *v.Proof
+		proof.Replay, v.Proof = nil, &proof
 	}
 	return v
 }

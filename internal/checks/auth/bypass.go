@@ -34,6 +34,7 @@ const (
 	forwarded   = "forwarded"
 	foreignHost = "foreign Host"
 	sessionOnly = "session id only"
+	batch       = "batch"
 )
 
 // viaProxy claims to have come from loopback, through a proxy.
@@ -81,7 +82,7 @@ func otherRequests(e *probe.Endpoint) []probe.Variant {
 		}
 	}
 	variants = append(variants,
-		inSession(e, "batch", inBatch, probe.BeforeVersionHeader),
+		inSession(e, batch, inBatch, probe.BeforeVersionHeader),
 		inSession(e, http.MethodPut, func(r *probe.Request) { r.Method = http.MethodPut }))
 	if probe.SessionHeader.Holds(e) {
 		variants = append(variants, inSession(e, "no session", e.WithSessionID("")))
@@ -183,5 +184,6 @@ func WayInFor(e *probe.Endpoint) (WayIn, bool) {
 	if disguises.Named(forwarded).Any() {
 		return WayIn{", as if from loopback", probe.Set("X-Forwarded-For", "127.0.0.1"), "X-Forwarded-For"}, true
 	}
-	return WayIn{Name: ", under its own name", As: whatIsGuarded(e)}, disguises.Named(foreignHost).Any() && !listings(e.Evidence).Any()
+	anyHostGetsIn := disguises.Named(foreignHost).Any() && !listings(e.Evidence).Any()
+	return WayIn{Name: ", under its own name", As: whatIsGuarded(e)}, anyHostGetsIn
 }

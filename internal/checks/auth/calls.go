@@ -57,7 +57,7 @@ func whatIsGuarded(e *probe.Endpoint) probe.Edit {
 	return probe.All()
 }
 
-// asStrangers tries the call in a session of the stranger's own if one can be had, and else in the control's.
+// asStranger tries the call in a session of the stranger's own if one can be had, and else in the control's.
 func (c call) asStranger(e *probe.Endpoint) probe.Variant {
 	return probe.Variant{Name: c.method, As: probe.Stranger, Send: func(ctx context.Context, a *probe.Attempt) {
 		if guardedCalls(e.Evidence).Any() && c.hasNothingToCall(ctx, a) {

@@ -33,7 +33,7 @@ var neighboursServed = rules.Rule{
 	},
 }
 
-var strangersServed = rules.Rule{
+var anyoneServed = rules.Rule{
 	ID: "XPORT03", Severity: rules.High, CWE: 306,
 	Title:      "Anyone on the network can connect with no token",
 	Why:        "A `remote` server serves anonymous requests, or a `local` one outside a container serves them beyond loopback, where the neighbours really can connect.",
@@ -50,7 +50,7 @@ var strangersServed = rules.Rule{
 		if c.Deployment == capture.Local {
 			return judgeBeyondLoopback(c, describe)
 		}
-		return rules.FailOn(append(rules.Collect(c.Endpoints, StrangersServed), openSockets(c)...), rules.Unauthorized, describe)
+		return rules.FailOn(servedAnywhere(c), rules.Unauthorized, describe)
 	},
 }
 

@@ -14,15 +14,17 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{
-	neighboursServed, strangersServed,
+	neighboursServed, anyoneServed,
 	tokenOptional, wrongTokenAccepted, tokenPassedOn, noChallenge, tokenInURL, lowerCaseRefused,
 	startsWithShortToken, startsWithEmptyToken, tokenEchoed, parsesFirst, publicListing,
 }
 
 // StrangerProbes decide whether an endpoint is open to anyone.
-var StrangerProbes = []*probe.Probe{Anonymous, AnonymousCall}
+var StrangerProbes = []*probe.Probe{Anonymous, anonymousCall}
+
+var bypasses = []*probe.Probe{otherRequest, Disguised, otherPath}
 
 var tokenOptional = rules.Rule{
 	ID: "AUTH01", Severity: rules.Critical, CWE: 306, Topic: sdk.Authentication,
@@ -30,9 +32,10 @@ var tokenOptional = rules.Rule{
 	Why:   "The server has a token, yet serves more than the handshake without it: on some route, method or spelling of its path, with only a session id, in a batch, or with a forged `Host` or `X-Forwarded-For`. A call with a made-up name got in if the server says that it knows no such name. A credential in `headers` counts as a token. With none given, an open route beside a guarded one is taken to be meant.",
 	Fix:   "Check the token in one middleware in front of every route and method. Exempt nothing by path prefix, Host, client address or session.",
 	Advisories: []string{
-		"CVE-2026-33032", "CVE-2026-157276", "CVE-2026-152979", "CVE-2026-152951", "CVE-2026-58446", "CVE-2026-48710", "CVE-2026-152634",
+		"CVE-2026-33032", "CVE-2026-157276", "CVE-2026-152979", "CVE-2026-152951", "CVE-2026-58446",
+		"CVE-2026-48710", "CVE-2026-152634",
 	},
-	Needs:  []*probe.Probe{Anonymous, AnonymousCall, otherRequest, Disguised, otherPath},
+	Needs:  slices.Concat(StrangerProbes, bypasses),
 	Reads:  []*probe.Probe{probe.SocketControl},
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
@@ -42,20 +45,20 @@ var tokenOptional = rules.Rule{
 		}
 		var hits probe.Results
 		if given {
-			hits = append(rules.Collect(c.Endpoints, StrangersServed), openSockets(c)...)
+			hits = servedAnywhere(c)
 		}
-		for _, p := range []*probe.Probe{otherRequest, Disguised, otherPath} {
-			hits = append(hits, p.Results(c.Endpoints...).Allowed()...)
-		}
+		hits = append(hits, rules.ResultsOf(bypasses, c.Endpoints...).Allowed()...)
 		return rules.FailOn(hits, rules.Unauthorized, describeBypass)
 	},
 }
 
 // credentialGiven counts a header or a query that some endpoint would not serve without.
 func credentialGiven(c *capture.Capture) bool {
-	return c.Setup.TokenLength > 0 || c.Setup.HeaderCredential || slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
-		return e.Served() && e.Control().Request.Credentialed && Anonymous.Results(e).Refused().Where(probe.Result.RequiresAuth).Any()
-	})
+	neededIt := func(e *capture.Endpoint) bool {
+		refusals := Anonymous.Results(e).Refused().Where(probe.Result.RequiresAuth)
+		return e.Served() && e.Control().Request.Credentialed && refusals.Any()
+	}
+	return c.Setup.TokenLength > 0 || c.Setup.HeaderCredential || slices.ContainsFunc(c.Endpoints, neededIt)
 }
 
 func describeBypass(x probe.Result, where string) string {
@@ -67,8 +70,8 @@ func describeBypass(x probe.Result, where string) string {
 		how = ", sent to " + inert.Quote(x.Request.Target) + ","
 	case a.Variant == sessionOnly:
 		how = ", only a session id,"
-	case a.Variant == "batch":
-		what = "batch"
+	case a.Variant == batch:
+		what = batch
 	}
 	if isMadeUpCall(x.Exchange) {
 		return fmt.Sprintf("A call with no token%s got in at %s: the server looked up the made-up name in it.", how, where)
@@ -81,7 +84,7 @@ var publicListing = rules.Rule{
 	Title:  "Anyone can list what the server offers",
 	Why:    "A listing needs no token, but a call with a made-up name gets 401 or 403. Names, descriptions and schemas are then public. It takes the place of AUTH01, XPORT02 and XPORT03, and a page that can only list does not get through.",
 	Fix:    "Nothing to change if the listing is meant to be public. Otherwise require the token for every method.",
-	Needs:  []*probe.Probe{Anonymous, AnonymousCall, rightToken},
+	Needs:  []*probe.Probe{Anonymous, anonymousCall, rightToken},
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		hits := rules.Collect(c.Endpoints, func(e *capture.Endpoint) probe.Results {
@@ -90,7 +93,8 @@ var publicListing = rules.Rule{
 			}
 			return nil
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A listing with no token was accepted at %s. A call with none was refused."))
+		return rules.FailOn(hits, rules.Unauthorized,
+			rules.Says("A listing with no token was accepted at %s. A call with none was refused."))
 	},
 }
 
@@ -99,13 +103,15 @@ func TokenRefused(e *capture.Endpoint) bool {
 	return rightToken.Results(e).Refused().Where(probe.Result.RequiresAuth).Any()
 }
 
+var wrongTokens = []*probe.Probe{WrongToken, nearToken}
+
 var wrongTokenAccepted = rules.Rule{
 	ID: "AUTH02", Severity: rules.Critical, CWE: 287, Topic: sdk.TokenValidation,
 	Title:      "A wrong token is accepted",
 	Why:        "Anonymous requests are refused, yet a made-up token is served: one in the real token's shape, hex digits, a UUID, a JWT that is unsigned or signed by a stranger, or an empty one. With `stress`, so is the real one shortened or altered. With the test issuer, so is a forgery of its token, or one that introspection calls inactive.",
 	Fix:        "Verify the whole token, in constant time or by its signature, and refuse on any error. If an upstream API verifies it instead, set `token-passthrough`.",
 	Advisories: []string{"CVE-2026-59822", "CVE-2026-77244"},
-	Needs:      []*probe.Probe{WrongToken, nearToken},
+	Needs:      wrongTokens,
 	Unless: []rules.Exemption{func(c *capture.Capture) (rules.Verdict, bool) {
 		return rules.Skip("`token-passthrough` is set; see AUTH03"), c.Setup.Passthrough
 	}},
@@ -117,7 +123,7 @@ var tokenPassedOn = rules.Rule{
 	Title: "Tokens are passed on unchecked",
 	Why:   "As AUTH02, whose place it takes under `token-passthrough`: the server leaves the check to its upstream API.",
 	Fix:   "Make sure that no tool does anything without the upstream API accepting the token, and that none falls back to the operator's own credentials.",
-	Needs: []*probe.Probe{WrongToken, nearToken},
+	Needs: wrongTokens,
 	Unless: []rules.Exemption{func(c *capture.Capture) (rules.Verdict, bool) {
 		return rules.Skip("`token-passthrough` is not set; see AUTH02"), !c.Setup.Passthrough
 	}},
@@ -125,7 +131,7 @@ var tokenPassedOn = rules.Rule{
 }
 
 func judgeWrongTokens(c *capture.Capture) rules.Verdict {
-	hits := slices.Concat(WrongToken.Results(c.Endpoints...), nearToken.Results(c.Endpoints...)).Allowed()
+	hits := rules.ResultsOf(wrongTokens, c.Endpoints...).Allowed()
 	return rules.FailOn(hits, rules.Unauthorized, func(x probe.Result, where string) string {
 		var token string
 		switch variant := x.Attempt.Variant; variant {
@@ -151,22 +157,13 @@ var noChallenge = rules.Rule{
 	Fix:   "Answer 401 with `WWW-Authenticate: Bearer`, both for a missing token and for a wrong one.",
 	Needs: []*probe.Probe{WrongToken}, Reads: StrangerProbes, Requires: rules.AnyAnswer,
 	Judge: func(c *capture.Capture) rules.Verdict {
-		var refusals probe.Results
-		for _, e := range c.Endpoints {
-			control := probe.ControlOf(e)
-			switch {
-			case e.Secondary:
-			case !e.Served() && control.Reply.Status != http.StatusUnauthorized:
-				return rules.Doubt("a normal request got %s at %s", control.Reply.Summary(), rules.Where(e.Place))
-			default:
-				// A token of another shape is a malformed request, which may get 400.
-				wrong := WrongToken.Results(e).Where(func(x probe.Result) bool { return x.Attempt.Variant == madeUp || x.FailedTwice() })
-				refusals = slices.Concat(refusals, probe.Results{control}, Anonymous.Results(e), guardedCalls(e), wrong)
-			}
-		}
-		hits := refusals.Refused().Where(func(x probe.Result) bool {
+		hits := rules.Collect(c.Endpoints, refusalsOfStrangers).Where(func(x probe.Result) bool {
 			return x.Reply.Status != http.StatusUnauthorized || !x.Reply.Header.Has("WWW-Authenticate")
 		})
+		if at := slices.IndexFunc(c.Endpoints, refusedForUnknownReason); at >= 0 && !hits.Any() {
+			e := c.Endpoints[at]
+			return rules.Doubt("a normal request got %s at %s", e.Control().Reply.Summary(), rules.Where(e.Place))
+		}
 		return rules.FailOn(hits, "401 Unauthorized with WWW-Authenticate", func(x probe.Result, where string) string {
 			token, got := "no token", x.Reply.Summary()
 			if x.Attempt.Probe == WrongToken.Name {
@@ -178,6 +175,22 @@ var noChallenge = rules.Rule{
 			return fmt.Sprintf("A request with %s got %s at %s.", token, got, where)
 		})
 	},
+}
+
+func refusedForUnknownReason(e *capture.Endpoint) bool {
+	return !e.Secondary && !e.Served() && e.Control().Reply.Status != http.StatusUnauthorized
+}
+
+// refusalsOfStrangers returns those that are due a challenge.
+func refusalsOfStrangers(e *capture.Endpoint) probe.Results {
+	if e.Secondary || refusedForUnknownReason(e) {
+		return nil
+	}
+	// A token of another shape is a malformed request, which may get 400.
+	wrong := WrongToken.Results(e).Where(func(x probe.Result) bool {
+		return x.Attempt.Variant == madeUp || x.FailedTwice()
+	})
+	return slices.Concat(probe.Results{probe.ControlOf(e)}, Anonymous.Results(e), guardedCalls(e), wrong).Refused()
 }
 
 func withoutToken(c *capture.Capture) (rules.Verdict, bool) {
@@ -193,10 +206,15 @@ var tokenInURL = rules.Rule{
 	Reads:  []*probe.Probe{otherRequest},
 	Unless: []rules.Exemption{withoutToken},
 	Judge: func(c *capture.Capture) rules.Verdict {
-		hits := queryToken.Results(c.Endpoints...).Allowed().Where(func(x probe.Result) bool {
-			return !otherRequest.Results(x.Endpoint).Named(sessionOnly).Allowed().Any() // then the session did it
+		served := queryToken.Results(c.Endpoints...).Allowed()
+		hits := served.Where(func(x probe.Result) bool {
+			return !otherRequest.Results(x.Endpoint).Named(sessionOnly).Allowed().Any()
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("A request with the token in its query string, and none in a header, was accepted at %s."))
+		if served.Any() && !hits.Any() {
+			return rules.Skip("a session id alone is accepted, so the query shows nothing; see AUTH01")
+		}
+		return rules.FailOn(hits, rules.Unauthorized,
+			rules.Says("A request with the token in its query string, and none in a header, was accepted at %s."))
 	},
 }
 
@@ -209,7 +227,8 @@ var lowerCaseRefused = rules.Rule{
 	Unless: []rules.Exemption{withoutToken},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		hits := lowerCaseBearer.Results(c.Endpoints...).Refused()
-		return rules.FailOn(hits, "a result", rules.Says("The real token was refused when sent as `bearer` in lower case, at %s."))
+		return rules.FailOn(hits, "a result",
+			rules.Says("The real token was refused when sent as `bearer` in lower case, at %s."))
 	},
 }
 
@@ -258,6 +277,7 @@ var parsesFirst = rules.Rule{
 			parsed := x.Reply.Code == parseError || status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
 			return parsed && !x.RequiresAuth() && !alike.Any()
 		})
-		return rules.FailOn(hits, rules.Unauthorized, rules.Says("Broken JSON with no token got a parse error rather than 401 at %s."))
+		return rules.FailOn(hits, rules.Unauthorized,
+			rules.Says("Broken JSON with no token got a parse error rather than 401 at %s."))
 	},
 }

@@ -3,9 +3,11 @@ package auth
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/rules"
 )
 
 // Anonymous is a client with no credentials.
@@ -16,8 +18,8 @@ var Anonymous = &probe.Probe{
 	Decide:   asStranger,
 }
 
-// AnonymousCall finds out whether a stranger who may list may also call.
-var AnonymousCall = &probe.Probe{
+// anonymousCall finds out whether a stranger who may list may also call.
+var anonymousCall = &probe.Probe{
 	Name: "auth/anonymous-call", Phase: probe.Guards, Cost: probe.FailedLogin,
 	Only: []probe.Condition{{
 		Holds:     func(e *probe.Endpoint) bool { return listings(e.Evidence).Any() },
@@ -50,7 +52,7 @@ func listings(e *capture.Endpoint) probe.Results {
 
 // guardedCalls returns the calls for which a stranger who may list was asked for a token.
 func guardedCalls(e *capture.Endpoint) probe.Results {
-	return AnonymousCall.Results(e).Refused().Where(probe.Result.RequiresAuth)
+	return anonymousCall.Results(e).Refused().Where(probe.Result.RequiresAuth)
 }
 
 // StrangersServed returns the requests that show an endpoint to be open to anyone.
@@ -67,6 +69,14 @@ func RequiresToken(e *capture.Endpoint) bool {
 		return e.Control().RequiresAuth()
 	}
 	return !StrangersServed(e).Any()
+}
+
+// ServerRequiresToken reports whether MCP does on some endpoint. An address or a route that only
+// refuses, beside one that serves, does not count: it may be a Host check, or no MCP at all.
+func ServerRequiresToken(c *capture.Capture) bool {
+	return slices.ContainsFunc(c.Endpoints, func(e *capture.Endpoint) bool {
+		return RequiresToken(e) && (e.Served() || !e.Secondary)
+	})
 }
 
 // asStranger reads a request that has no valid credentials. A sign-in page, or the way to one, is a refusal.
@@ -94,7 +104,9 @@ func asOddStranger(x probe.Result) probe.Result {
 	return x
 }
 
-// openSockets returns the WebSockets on which MCP was served with no credentials.
-func openSockets(c *capture.Capture) probe.Results {
-	return probe.SocketControl.Results(c.Others...).Allowed().Where(func(x probe.Result) bool { return x.Reply.Answer == capture.Result })
+// servedAnywhere returns the requests for which MCP was served to a stranger, over HTTP or a WebSocket.
+func servedAnywhere(c *capture.Capture) probe.Results {
+	servesMCP := func(x probe.Result) bool { return x.Reply.Answer == capture.Result }
+	sockets := probe.SocketControl.Results(c.Others...).Allowed().Where(servesMCP)
+	return append(rules.Collect(c.Endpoints, StrangersServed), sockets...)
 }

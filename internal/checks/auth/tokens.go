@@ -37,8 +37,8 @@ type token struct{ name, value string }
 
 // madeUpTokens are in the real token's shape, and in the other common ones: a server may accept several kinds.
 func madeUpTokens(e *probe.Endpoint) []token {
-	resource := e.Scheme + "://" + e.Host
-	claims := fmt.Sprintf(`{"sub":"rampart","iss":"https://%s","aud":%q,"iat":1700000000,"exp":4000000000}`, capture.Attacker, resource)
+	claims := fmt.Sprintf(`{"sub":"rampart","iss":"https://%s","aud":%q,"iat":1700000000,"exp":4000000000}`,
+		capture.Attacker, e.Scheme+"://"+e.Host)
 	return []token{
 		{madeUp, e.Credentials().WithHeaderAsToken().MadeUpToken()},
 		{"unsigned JWT", jwt("none", claims)},
@@ -109,8 +109,9 @@ var queryToken = &probe.Probe{
 	Name: "auth/query-token", Phase: probe.Logins, Cost: probe.FailedLogin | probe.Stress,
 	Only: []probe.Condition{guarded, hasToken},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
+		token := url.QueryEscape(e.Credentials().Token)
 		// The mark goes first, since loggers cut long URLs.
-		query := fmt.Sprintf("%s=1&access_token=%[2]s&token=%[2]s&api_key=%[2]s", capture.QueryMark, url.QueryEscape(e.Credentials().Token))
+		query := fmt.Sprintf("%s=1&access_token=%[2]s&token=%[2]s&api_key=%[2]s", capture.QueryMark, token)
 		return []probe.Variant{inSession(e, "", probe.AddQuery(query))}
 	},
 	Decide: asStranger,
@@ -147,6 +148,6 @@ var bodyBeforeToken = &probe.Probe{
 
 // Probes are in order of importance.
 var Probes = []*probe.Probe{
-	Anonymous, AnonymousCall, rightToken,
+	Anonymous, anonymousCall, rightToken,
 	WrongToken, Disguised, otherRequest, otherPath, nearToken, queryToken, bodyBeforeToken, lowerCaseBearer,
 }

@@ -34,7 +34,7 @@ func judgeTrial(token capture.TrialToken, message string) func(*capture.Capture)
 		switch {
 		case !c.Server.TokenInvented:
 			return rules.Untried("the server was not started with `{token}`", "{token}")
-		case !slices.ContainsFunc(c.Endpoints, RequiresToken):
+		case !ServerRequiresToken(c):
 			return rules.Skip(asksForNoToken)
 		case at < 0:
 			return rules.Doubt("the server was not started again with that token")
@@ -43,14 +43,18 @@ func judgeTrial(token capture.TrialToken, message string) func(*capture.Capture)
 		case c.Trials[at].Endpoint == nil:
 			return rules.Doubt("with that token the server neither stopped nor answered")
 		}
-		control := asStranger(probe.ControlOf(c.Trials[at].Endpoint))
-		switch {
-		case control.Decision == probe.Undecided:
-			return rules.Doubt("with that token a normal request got %s", control.Reply.Summary())
-		case control.Decision == probe.Allowed && AnonymousCall.Results(c.Endpoints...).Where(probe.Result.RequiresAuth).Any():
-			return rules.Doubt("anyone may list here, so a listing shows nothing about the token")
-		default:
-			return rules.FailOn(probe.Results{control}.Allowed(), "", rules.Says(message))
-		}
+		return judgeTrialControl(c, asStranger(probe.ControlOf(c.Trials[at].Endpoint)), message)
+	}
+}
+
+func judgeTrialControl(c *capture.Capture, control probe.Result, message string) rules.Verdict {
+	anyoneMayList := rules.Collect(c.Endpoints, guardedCalls).Any()
+	switch {
+	case control.Decision == probe.Undecided:
+		return rules.Doubt("with that token a normal request got %s", control.Reply.Summary())
+	case control.Decision == probe.Allowed && anyoneMayList:
+		return rules.Doubt("anyone may list here, so a listing shows nothing about the token")
+	default:
+		return rules.FailOn(probe.Results{control}.Allowed(), "", rules.Says(message))
 	}
 }

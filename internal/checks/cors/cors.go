@@ -19,7 +19,7 @@ import (
 // Probes are the family's own. The others that its rules need are those of package reach.
 var Probes = []*probe.Probe{preflight}
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{wildcard, reflected, credentialed, wildcardGrants, BlindPOST, noGain}
 
 // preflight shows what is granted where no page gets far enough to ask.
@@ -30,10 +30,11 @@ var preflight = &probe.Probe{
 		Otherwise: "a page has already sent one",
 	}},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
-		return []probe.Variant{{As: reach.CrossSite(e, reach.AttackerOrigin(e)), Send: func(ctx context.Context, a *probe.Attempt) {
+		send := func(ctx context.Context, a *probe.Attempt) {
 			call := e.Call(e.Session())
 			a.Send(ctx, reach.Preflight(e, call.Target, http.MethodPost, browser.UnsafeHeaders(call.Header)))
-		}}}
+		}
+		return []probe.Variant{{As: reach.CrossSite(e, reach.AttackerOrigin(e)), Send: send}}
 	},
 	Decide: probe.AnyAnswer,
 }
@@ -163,9 +164,10 @@ var BlindPOST = rules.Rule{
 	Advisories: []string{"CVE-2026-33252", "CVE-2026-55532"},
 	Needs:      reach.Needs(reach.ByBlindPOST),
 	Judge: func(c *capture.Capture) rules.Verdict {
-		return rules.FailOn(reach.ByBlindPOST.Pages(c), "403 Forbidden or 415 Unsupported Media Type", func(x probe.Result, where string) string {
+		const expected = "403 Forbidden or 415 Unsupported Media Type"
+		return rules.FailOn(reach.ByBlindPOST.Pages(c), expected, func(x probe.Result, where string) string {
 			how := "which a browser sends without asking first"
-			if x.Attempt.Probe == reach.CORS.Name {
+			if followedPreflight(x) {
 				how = "which the server's answer to the preflight lets a browser send"
 			}
 			return fmt.Sprintf("A cross-site POST with %s and %s, %s, was accepted at %s.",
@@ -174,6 +176,8 @@ var BlindPOST = rules.Rule{
 	},
 }
 
+func followedPreflight(x probe.Result) bool { return x.Attempt.Probe == reach.CORS.Name }
+
 var noGain = rules.Rule{
 	ID: "CORS06", Severity: rules.Info, Topic: sdk.CORS,
 	Title: "CORS allows a foreign origin, which gains nothing",
@@ -181,8 +185,7 @@ var noGain = rules.Rule{
 	Fix:   "Nothing to change if browser clients on any site are meant to connect. Otherwise list their origins.",
 	Needs: slices.Concat([]*probe.Probe{reach.CORS, preflight}, reach.OriginProbes), Reads: []*probe.Probe{reach.BlindPOST},
 	Judge: func(c *capture.Capture) rules.Verdict {
-		afterPreflight := reach.ByBlindPOST.Pages(c).Where(func(x probe.Result) bool { return x.Attempt.Probe == reach.CORS.Name })
-		if gains(c).Any() || afterPreflight.Any() {
+		if gains(c).Any() || reach.ByBlindPOST.Pages(c).Where(followedPreflight).Any() {
 			return rules.Skip("another CORS rule reports that a page can use it")
 		}
 		return rules.FailOn(grants(c), noGrant, func(x probe.Result, where string) string {

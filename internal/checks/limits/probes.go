@@ -67,7 +67,8 @@ var heldOpen = &probe.Probe{
 		Otherwise: oneUser,
 	}},
 	Variants: func(*probe.Endpoint) []probe.Variant {
-		return []probe.Variant{{Send: func(ctx context.Context, a *probe.Attempt) { a.HoldOpen(ctx, heldRequests, sheddingTime) }}}
+		hold := func(ctx context.Context, a *probe.Attempt) { a.HoldOpen(ctx, heldRequests, sheddingTime) }
+		return []probe.Variant{{Send: hold}}
 	},
 	Decide: func(x probe.Result) probe.Result {
 		if x.Reply.Status >= http.StatusBadRequest && x.Attempt.After == capture.ControlServed {
@@ -80,7 +81,8 @@ var heldOpen = &probe.Probe{
 // asLoad takes a cut connection as the limit at work, if the server lives on.
 func asLoad(x probe.Result) probe.Result {
 	cut := x.Reply.Failure == capture.Dropped || x.Reply.Failure == capture.Unreachable
-	if !x.Served() && cut && x.Attempt.After == capture.ControlServed || x.Outcome() == capture.Ignored {
+	survived := cut && !x.Served() && x.Attempt.After == capture.ControlServed
+	if survived || x.Outcome() == capture.Ignored {
 		return x.As(probe.Refused)
 	}
 	return x
@@ -102,23 +104,28 @@ var crasher = &probe.Probe{
 func crashers(e *probe.Endpoint) []probe.Variant {
 	mayGoUnanswered := probe.All(probe.MayBeDropped, func(r *probe.Request) { r.Patience = e.ShortWait() })
 	nested := func(r *probe.Request) {
-		probe.InBody(`"method"`, `"nested":`+strings.Repeat("[", jsonDepth)+strings.Repeat("]", jsonDepth)+`,"method"`)(r)
+		value := strings.Repeat("[", jsonDepth) + strings.Repeat("]", jsonDepth)
+		probe.InBody(`"method"`, `"nested":`+value+`,"method"`)(r)
 	}
+	withoutRef := e.Calling("completion/complete", `"argument":{"name":"a","value":""}`)
+	abandon := func(ctx context.Context, a *probe.Attempt) { a.Abandon(ctx, e.Call(e.Session())) }
 	variants := []probe.Variant{
-		probe.Change("completion/complete without ref", e.Calling("completion/complete", `"argument":{"name":"a","value":""}`), mayGoUnanswered),
+		probe.Change("completion/complete without ref", withoutRef, mayGoUnanswered),
 		probe.Change("deeply nested JSON", nested, mayGoUnanswered),
-		{Name: "connection dropped mid-request", Send: func(ctx context.Context, a *probe.Attempt) { a.Abandon(ctx, e.Call(e.Session())) }},
+		{Name: "connection dropped mid-request", Send: abandon},
 	}
 	if e.Era == capture.Modern || e.SingleSession() {
 		return variants
 	}
-	return append(variants, probe.Variant{Name: "initialize without params", Send: func(ctx context.Context, a *probe.Attempt) {
+	initialize := func(ctx context.Context, a *probe.Attempt) {
 		var s *probe.Session
 		if e.Era.AnswersOnStream() {
 			s = e.Session()
 		}
-		if x := a.Send(ctx, e.RPC(capture.Handshake, s, "initialize", ""), mayGoUnanswered); x.Opened() {
+		x := a.Send(ctx, e.RPC(capture.Handshake, s, "initialize", ""), mayGoUnanswered)
+		if x.Opened() {
 			a.Adopt(x)
 		}
-	}})
+	}
+	return append(variants, probe.Variant{Name: "initialize without params", Send: initialize})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{noBodyLimit, noRequestLimit, noBatchLimit, crash}
 
 const (
@@ -48,11 +48,7 @@ var noRequestLimit = rules.Rule{
 			return rules.Untried("the capture was taken as `local`", "rampart scan")
 		}
 		const message = "With 256 requests held open mid-body at %s, none was turned away, and one more was accepted."
-		v := judgeLoad(heldOpen, "429 or 503 for some of them", rules.Says(message))(c)
-		if v.Proof != nil {
-			v.Proof.Replay = nil // one request does not show it
-		}
-		return v
+		return judgeLoad(heldOpen, "429 or 503 for some of them", rules.Says(message))(c).WithoutReplay()
 	},
 }
 
@@ -123,12 +119,14 @@ func outageFinding(c *capture.Capture) rules.Verdict {
 	const expected = "an error reply, and service as before"
 	v.Proof = &rules.Proof{Place: outage.Place, Expected: expected, Exchange: likeliest}
 	recorded := rules.Replies(c.All(), func(x capture.Exchange) bool {
-		return x.Step == likeliest.Step && x.Request.Body == likeliest.Request.Body && x.Request.Target == likeliest.Request.Target
+		sent := likeliest.Request
+		return x.Step == likeliest.Step && x.Request.Body == sent.Body && x.Request.Target == sent.Target
 	}).Where(func(x probe.Result) bool { return x.Attempt.Name() == likeliest.Name() })
 	if recorded.Any() {
 		v.Proof = rules.FailOn(recorded, expected, rules.Says("%s")).Proof
 	}
-	v.Message = fmt.Sprintf("After the probe %s at %s, the server %s.", inert.Quote(likeliest.Name()), rules.Where(v.Proof.Place), fate)
+	v.Message = fmt.Sprintf("After the probe %s at %s, the server %s.",
+		inert.Quote(likeliest.Name()), rules.Where(v.Proof.Place), fate)
 	var others []string
 	for _, x := range outage.Suspects[1:] {
 		others = append(others, inert.Quote(x.Name()))

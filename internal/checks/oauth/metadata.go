@@ -33,14 +33,23 @@ func metadataProbe(name capture.Probe, as probe.Edit) *probe.Probe {
 			Otherwise: "the server advertises no OAuth resource metadata of its own",
 		}},
 		Variants: func(e *probe.Endpoint) []probe.Variant { return fetch(e, metadataURL(e), as) },
-		Decide:   probe.AnyAnswer,
+		Decide:   asDocument,
 	}
+}
+
+// asDocument leaves a redirect undecided: a client would follow it, and rampart does not.
+func asDocument(x probe.Result) probe.Result {
+	if redirectOf(x.Exchange) != nil {
+		return x
+	}
+	return probe.AnyAnswer(x)
 }
 
 func metadataURL(e *probe.Endpoint) *url.URL { return cmp.Or(e.NamedMetadata(), e.WellKnownMetadata()) }
 
 func fetch(e *probe.Endpoint, document *url.URL, as probe.Edit) []probe.Variant {
-	return []probe.Variant{{As: as, Send: func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, e.FetchJSON(document)) }}}
+	send := func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, e.FetchJSON(document)) }
+	return []probe.Variant{{As: as, Send: send}}
 }
 
 var invalidMetadata = rules.Rule{
@@ -59,13 +68,11 @@ const notJSON = "is not JSON of the right shape and type"
 // judgeDocuments fails on each reply of which flawOf has something to say.
 func judgeDocuments(results probe.Results, title string, flawOf func(capture.Reply) string) rules.Verdict {
 	fetched := results.Decided()
-	isCut := func(x probe.Result) bool {
-		return x.Reply.Status == http.StatusOK && strings.HasSuffix(x.Reply.Body, "…")
-	}
-	if fetched.Where(isCut).Any() {
+	isCut := func(x probe.Result) bool { return x.Reply.Status == http.StatusOK && rules.IsClipped(x.Reply) }
+	hits := fetched.Where(func(x probe.Result) bool { return !isCut(x) && flawOf(x.Reply) != "" })
+	if !hits.Any() && fetched.Where(isCut).Any() {
 		return rules.Doubt("the metadata is longer than rampart keeps")
 	}
-	hits := fetched.Where(func(x probe.Result) bool { return flawOf(x.Reply) != "" })
 	return rules.FailOn(hits, "200 OK with valid metadata", func(x probe.Result, where string) string {
 		return fmt.Sprintf("%s for %s, %s, %s.", title, where, inert.Quote(x.Request.Target), flawOf(x.Reply))
 	})

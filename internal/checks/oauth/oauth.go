@@ -14,7 +14,7 @@ var Probes = []*probe.Probe{
 	serverMetadata, strangerSignIn, foreignRedirect, withoutPKCE, misusedCode, scriptRedirect,
 }
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{
 	invalidMetadata, steeredDiscovery,
 	anyAudience, anyIssuer, expiredServed, earlyServed, scopeIgnored,

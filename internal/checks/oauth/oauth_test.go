@@ -200,7 +200,8 @@ func TestAGivenTokenStaysTheNormalClients(t *testing.T) {
 }
 
 func TestAServerThatIgnoresTheIssuerIsOpen(t *testing.T) {
-	newSetup(t, ref.JWT).scanHandler(t, refserver.New(refserver.Policy{})).are(rules.Fail, "AUTH01").are(rules.Skipped, "OAUTH01")
+	open := refserver.New(refserver.Policy{})
+	newSetup(t, ref.JWT).scanHandler(t, open).are(rules.Fail, "AUTH01").are(rules.Skipped, "OAUTH01")
 }
 
 func TestNoRulePassesWithoutItsProbes(t *testing.T) {

@@ -30,20 +30,21 @@ var needsServer = []rules.Exemption{func(c *capture.Capture) (rules.Verdict, boo
 	}
 }}
 
-// failIfAllowed judges a probe of flows. It does not pass while one of them could not be finished.
-func failIfAllowed(p *probe.Probe, expected string, describe rules.Description) func(*capture.Capture) rules.Verdict {
+// judgeFlows fails if one of the probe's flows was allowed.
+func judgeFlows(p *probe.Probe, expected string, describe rules.Description) func(*capture.Capture) rules.Verdict {
 	return func(c *capture.Capture) rules.Verdict {
 		results := p.Results(c.Others...)
-		return unlessLeft(results, rules.FailOn(results.Allowed(), expected, describe))
+		return unlessUnfinished(results, rules.FailOn(results.Allowed(), expected, describe))
 	}
 }
 
-func unlessLeft(results probe.Results, v rules.Verdict) rules.Verdict {
-	left := results.Where(func(x probe.Result) bool { return x.Attempt.NotSent.StopsSignIn() })
-	if v.Status == rules.Fail || !left.Any() {
-		return withoutReplay(v)
+// unlessUnfinished keeps a rule from passing while one of its flows could not be finished.
+func unlessUnfinished(results probe.Results, v rules.Verdict) rules.Verdict {
+	unfinished := results.Where(func(x probe.Result) bool { return x.Attempt.NotSent.StopsSignIn() })
+	if v.Status == rules.Fail || !unfinished.Any() {
+		return v.WithoutReplay() // Its client and its code are gone after the scan.
 	}
-	obstacle := left[0].Attempt.NotSent
+	obstacle := unfinished[0].Attempt.NotSent
 	if obstacle == capture.OtherProvider {
 		return rules.Untried(obstacle.Reason(), placeholder.Issuer)
 	}
@@ -58,7 +59,7 @@ var anyoneSignsIn = rules.Rule{
 	Advisories: []string{"CVE-2026-54618", "CVE-2026-15015"},
 	Needs:      []*probe.Probe{strangerSignIn}, Requires: rules.AnyAnswer,
 	Unless: append([]rules.Exemption{rules.Public}, needsServer...),
-	Judge: failIfAllowed(strangerSignIn, "a login before any token", func(x probe.Result, where string) string {
+	Judge: judgeFlows(strangerSignIn, "a login before any token", func(x probe.Result, where string) string {
 		return fmt.Sprintf("An anonymous caller registered a client at %s and got a token by the %s grant, with no login. "+
 			"MCP accepted that token.", where, inert.Quote(x.Attempt.Variant))
 	}),
@@ -71,7 +72,7 @@ var redirectsAnywhere = rules.Rule{
 	Fix:        "Compare `redirect_uri` with the client's registered ones exactly, apart from a loopback port, before anything else. If it does not match, show an error and do not redirect.",
 	Advisories: []string{"CVE-2025-4143", "CVE-2026-42230"},
 	Needs:      []*probe.Probe{foreignRedirect}, Requires: rules.AnyAnswer, Unless: needsServer,
-	Judge: failIfAllowed(foreignRedirect, rules.BadRequest, func(x probe.Result, where string) string {
+	Judge: judgeFlows(foreignRedirect, rules.BadRequest, func(x probe.Result, where string) string {
 		to, sent := redirectOf(x.Exchange), "an error"
 		if to.Query().Has("code") {
 			sent = "a code"
@@ -91,7 +92,7 @@ var pkceOptional = rules.Rule{
 	Fix:        "Require `code_challenge` with S256 in every authorization request, and a matching `code_verifier` for every code.",
 	Advisories: []string{"CVE-2025-4144"},
 	Needs:      []*probe.Probe{withoutPKCE}, Requires: rules.AnyAnswer, Unless: needsServer,
-	Judge: failIfAllowed(withoutPKCE, rules.BadRequest, saysByVariant(map[string]string{
+	Judge: judgeFlows(withoutPKCE, rules.BadRequest, saysByVariant(map[string]string{
 		noChallenge:   "A code requested without PKCE was exchanged for a token at %s.",
 		noVerifier:    "A code was exchanged for a token without its verifier at %s.",
 		wrongVerifier: "A code was exchanged for a token with a wrong verifier at %s.",
@@ -105,7 +106,7 @@ var codeMisused = rules.Rule{
 	Fix:        "Store with each code the client that asked for it, and delete it in the step that reads it.",
 	Advisories: []string{"CVE-2026-53518"},
 	Needs:      []*probe.Probe{misusedCode}, Requires: rules.AnyAnswer, Unless: needsServer,
-	Judge: failIfAllowed(misusedCode, rules.BadRequest, saysByVariant(map[string]string{
+	Judge: judgeFlows(misusedCode, rules.BadRequest, saysByVariant(map[string]string{
 		twice:       "One code was exchanged for a token twice at %s.",
 		otherClient: "A client exchanged another client's code for a token at %s.",
 	})),
@@ -129,7 +130,7 @@ var noConsent = rules.Rule{
 			// The control went on through the test issuer, and so met any page that comes afterwards.
 			return goesUpstream(x) && !slices.ContainsFunc(x.Endpoint.Attempts, askedForConsent)
 		})
-		return unlessLeft(results, rules.FailOn(hits, "a consent page",
+		return unlessUnfinished(results, rules.FailOn(hits, "a consent page",
 			rules.Says("The proxy at %s sent the user of a new client to its identity provider, and showed no consent page.")))
 	},
 }
@@ -159,15 +160,16 @@ var registersScript = rules.Rule{
 	Fix:        "Accept only `https`, `http` on loopback, and the private schemes of the clients that you support.",
 	Advisories: []string{"CVE-2026-67333"},
 	Needs:      []*probe.Probe{scriptRedirect}, Requires: rules.AnyAnswer, Unless: needsServer,
-	Judge: failIfAllowed(scriptRedirect, rules.BadRequest, func(x probe.Result, where string) string {
-		return fmt.Sprintf("A client was registered with a %s redirect address at %s.", inert.Quote(x.Attempt.Variant+":"), where)
+	Judge: judgeFlows(scriptRedirect, rules.BadRequest, func(x probe.Result, where string) string {
+		scheme := inert.Quote(x.Attempt.Variant + ":")
+		return fmt.Sprintf("A client was registered with a %s redirect address at %s.", scheme, where)
 	}),
 }
 
 var serverMetadata = &probe.Probe{
 	Name: "oauth/server-metadata", Kind: capture.AuthorizationServer, Phase: probe.Clients,
 	Variants: func(e *probe.Endpoint) []probe.Variant { return fetch(e, e.MetadataURL(), probe.Stranger) },
-	Decide:   probe.AnyAnswer,
+	Decide:   asDocument,
 }
 
 var invalidServerMetadata = rules.Rule{

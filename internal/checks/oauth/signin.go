@@ -6,8 +6,10 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
@@ -22,7 +24,8 @@ func (f flow) named(name string) probe.Variant {
 	return probe.Variant{Name: name, As: probe.Stranger, Send: func(ctx context.Context, a *probe.Attempt) {
 		err := f(ctx, a)
 		// Silence is no obstacle that a verdict can do without.
-		if last := a.Last(); err != nil && (last.Step == "" || last.Answered()) {
+		last := a.Last()
+		if err != nil && (last.Step == "" || last.Answered()) {
 			a.GiveUp(signin.ObstacleOf(err))
 		}
 	}}
@@ -68,11 +71,14 @@ var strangerSignIn = &probe.Probe{
 func signInAsStranger(ctx context.Context, a *probe.Attempt) error {
 	script := a.Script()
 	script.Issuer, script.Password = nil, ""
-	var token string
 	client, err := a.Register(ctx)
-	if err == nil {
-		token, err = script.SignIn(ctx, client, "")
+	if a.Last().RequiresAuth() {
+		return nil
 	}
+	if err != nil {
+		return err
+	}
+	token, err := script.SignIn(ctx, client, "")
 	switch {
 	case err == nil:
 		a.TryToken(ctx, token)
@@ -188,10 +194,12 @@ var misusedCode = flowProbe("oauth/code", allowedIf(gaveToken),
 		}
 		return g.try(ctx, a)
 	}).named(twice),
-	withCode(func(ctx context.Context, a *probe.Attempt, g grant) (err error) {
-		if g.client, err = a.Register(ctx); err != nil {
+	withCode(func(ctx context.Context, a *probe.Attempt, g grant) error {
+		other, err := a.Register(ctx)
+		if err != nil {
 			return err
 		}
+		g.client = other
 		return g.try(ctx, a)
 	}).named(otherClient),
 )
@@ -240,11 +248,14 @@ func redeemWithoutChallenge(ctx context.Context, a *probe.Attempt) error {
 }
 
 func gaveToken(x probe.Result) bool {
-	return x.Step == capture.Redeem && x.Reply.Status/100 == 2 && strings.Contains(x.Reply.Body, `"access_token"`)
+	return x.Step == capture.Redeem && x.Reply.Status/100 == 2 && accessToken().MatchString(x.Reply.Body)
 }
 
+// accessToken also finds one in a body that was clipped.
+var accessToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"access_token"\s*:\s*"[^"]`) })
+
 // scriptRedirect registers addresses that run in the page that is sent to them.
-var scriptRedirect = flowProbe("oauth/script-redirect", allowedIf(registered),
+var scriptRedirect = flowProbe("oauth/script-redirect", asRegistration,
 	register("javascript://"+capture.Attacker+"/%0Avoid(0)").named("javascript"),
 	register("data:text/html,rampart").named("data"),
 )
@@ -259,13 +270,23 @@ func register(redirect string) flow {
 	}
 }
 
-// registered allows for a server that drops or replaces an address and registers the client all the same.
-func registered(x probe.Result) bool {
+// asRegistration goes by the addresses in the reply, since a server may drop one and register the client all the same.
+func asRegistration(x probe.Result) probe.Result {
+	if x.Reply.Status/100 != 2 {
+		return probe.AnyAnswer(x)
+	}
 	var client struct {
+		ID        string   `json:"client_id"`
 		Redirects []string `json:"redirect_uris"`
 	}
-	_ = json.Unmarshal([]byte(x.Reply.Body), &client)
-	return x.Reply.Status/100 == 2 && slices.ContainsFunc(client.Redirects, func(redirect string) bool {
-		return strings.HasPrefix(redirect, x.Attempt.Variant+":")
-	})
+	err := json.Unmarshal([]byte(x.Reply.Body), &client)
+	isOurs := func(redirect string) bool { return strings.HasPrefix(redirect, x.Attempt.Variant+":") }
+	switch {
+	case slices.ContainsFunc(client.Redirects, isOurs):
+		return x.As(probe.Allowed)
+	case err != nil, client.ID != "" && client.Redirects == nil:
+		return x // It does not say what it registered.
+	default:
+		return probe.AnyAnswer(x)
+	}
 }

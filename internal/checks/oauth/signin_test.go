@@ -1,8 +1,10 @@
 package oauth_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -152,8 +154,11 @@ func TestARestartIsFollowedByANewSignIn(t *testing.T) {
 		start()
 		return s.plan.Addresses, nil
 	}
-	got := s.scanHandler(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*current.Load()).ServeHTTP(w, r) }))
-	if got.complete().fires("OAUTH09"); got.capture.Restarts == 0 {
+	got := s.scanHandler(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		(*current.Load()).ServeHTTP(w, r)
+	}))
+	got.complete().fires("OAUTH09")
+	if got.capture.Restarts == 0 {
 		t.Error("the server never locked the scan out")
 	}
 }
@@ -233,4 +238,42 @@ func TestARefusedRegistrationProvesNothing(t *testing.T) {
 		return full
 	})
 	s.scan(t).leaves("OAUTH06 OAUTH07 OAUTH08 OAUTH09 OAUTH11", "did not get through")
+}
+
+// answering returns a wrapper that gives this JSON to the requests that it picks.
+func answering(picks func(*http.Request) bool, body string) func(http.Handler) http.Handler {
+	return intercepting(func(w http.ResponseWriter, r *http.Request) bool {
+		picked := picks(r)
+		if picked {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, strings.ReplaceAll(body, "HOST", r.Host))
+		}
+		return picked
+	})
+}
+
+func TestARegistrationThatNamesNoAddressProvesNothing(t *testing.T) {
+	s := newSetup(t, ref.Login)
+	s.wrap = answering(func(r *http.Request) bool {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		return r.URL.Path == "/register" && bytes.Contains(body, []byte("javascript:"))
+	}, `{"client_id":"registered"}`)
+	s.scan(t).are(rules.Inconclusive, "OAUTH11")
+}
+
+func TestAnErrorWithNoTokenInItIsARefusal(t *testing.T) {
+	s := newSetup(t, ref.Login)
+	s.wrap = answering(func(r *http.Request) bool {
+		return r.URL.Path == "/token" && r.FormValue("code_verifier") == ""
+	}, `{"access_token":null,"error":"invalid_grant"}`)
+	s.scan(t).complete().fires("").are(rules.Pass, "OAUTH08")
+}
+
+func TestRegistrationAtAnotherSiteIsLeft(t *testing.T) {
+	s := newSetup(t, ref.Login)
+	s.wrap = answering(func(r *http.Request) bool { return r.URL.Path == "/.well-known/oauth-authorization-server" },
+		`{"authorization_endpoint":"http://HOST/authorize","token_endpoint":"http://HOST/token",
+		  "registration_endpoint":"https://login.example/register"}`)
+	s.scan(t).leaves("OAUTH06 OAUTH10", "another site")
 }

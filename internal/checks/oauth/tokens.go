@@ -42,19 +42,11 @@ var needsIssuer = []rules.Exemption{
 	},
 }
 
-// failIfServed judges a probe of wrong tokens.
+// failIfServed judges a probe of wrong tokens, none of which outlives the scan.
 func failIfServed(p *probe.Probe, describe rules.Description) func(*capture.Capture) rules.Verdict {
 	return func(c *capture.Capture) rules.Verdict {
-		return withoutReplay(rules.FailOn(p.Results(c.Endpoints...).Allowed(), rules.Unauthorized, describe))
+		return rules.FailOn(p.Results(c.Endpoints...).Allowed(), rules.Unauthorized, describe).WithoutReplay()
 	}
-}
-
-// withoutReplay is for a failure that takes a token, a client or a code, none of which outlives the scan.
-func withoutReplay(v rules.Verdict) rules.Verdict {
-	if v.Proof != nil {
-		v.Proof.Replay = nil
-	}
-	return v
 }
 
 var anyAudience = rules.Rule{

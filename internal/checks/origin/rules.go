@@ -11,7 +11,7 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{anySite, rebinding, lookalike, null, noOrigin, originUnchecked, hostUnchecked}
 
 const (
@@ -88,8 +88,9 @@ var rebinding = rules.Rule{
 	Why:   "A page whose name has been made to resolve to the server is same-origin with it, so CORS never applies. It is tried under its own name and look-alikes, with `Origin: null`, and with `X-Forwarded-*` headers.",
 	Fix:   fixHost + " Comparing `Origin` with `Host` is no defence, since under rebinding they match.",
 	Advisories: []string{
-		"CVE-2025-66414", "CVE-2025-66416", "CVE-2026-34742", "CVE-2026-81092", "CVE-2026-35568", "CVE-2026-42559", "CVE-2026-63118",
-		"CVE-2025-9611", "CVE-2025-64443", "CVE-2025-59163", "CVE-2026-11624", "CVE-2026-157291", "CVE-2026-81315",
+		"CVE-2025-66414", "CVE-2025-66416", "CVE-2026-34742", "CVE-2026-81092", "CVE-2026-35568",
+		"CVE-2026-42559", "CVE-2026-63118", "CVE-2025-9611", "CVE-2025-64443", "CVE-2025-59163",
+		"CVE-2026-11624", "CVE-2026-157291", "CVE-2026-81315",
 	},
 	Needs:  reach.Needs(reach.ByRebinding),
 	Unless: []rules.Exemption{rules.NotLocal},
@@ -130,7 +131,8 @@ var noOrigin = rules.Rule{
 	Fix:   "Nothing to change. To keep other programs out, require a token.",
 	Judge: func(c *capture.Capture) rules.Verdict {
 		controls := rules.Controls(c, func(e *capture.Endpoint) bool { return !e.Secondary })
-		return rules.FailOn(controls, "", rules.Says("A request with no `Origin` was accepted at %s, which is right: only browsers send one."))
+		return rules.FailOn(controls, "",
+			rules.Says("A request with no `Origin` was accepted at %s, which is right: only browsers send one."))
 	},
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/rampart/rampart/internal/rules"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{
 	plainHTTP, internalsShown, oldTLSAccepted, anyPath, anyMediaType, looseKeys, headersUnchecked,
 	anyVersion, deprecatedTransport, badGET, badNotification, wrongRefusal, sdkAdvisory,
@@ -30,8 +30,11 @@ var anyVersion = rules.Rule{
 	Fix:   "Answer 400 when the header names a revision that the server does not speak.",
 	Needs: []*probe.Probe{badVersion},
 	Judge: func(c *capture.Capture) rules.Verdict {
-		hits := badVersion.Results(c.Endpoints...).Decided().Where(func(x probe.Result) bool { return x.Reply.Status != http.StatusBadRequest })
-		return rules.FailOn(hits, rules.BadRequest, gotAt("A request with `MCP-Protocol-Version: 1900-01-01` got %s at %s."))
+		hits := badVersion.Results(c.Endpoints...).Decided().Where(func(x probe.Result) bool {
+			return x.Reply.Status != http.StatusBadRequest
+		})
+		return rules.FailOn(hits, rules.BadRequest,
+			gotAt("A request with `MCP-Protocol-Version: 1900-01-01` got %s at %s."))
 	},
 }
 
@@ -92,16 +95,19 @@ var badNotification = rules.Rule{
 		if !controls.Any() {
 			return rules.Skip("the server has no Streamable HTTP handshake")
 		}
-		var hits probe.Results
+		var hits, unclear probe.Results
 		for _, control := range controls {
 			exchanges := control.Attempt.Exchanges
 			at := slices.IndexFunc(exchanges, func(x capture.Exchange) bool { return x.Step == capture.Notify })
-			if at < 0 || exchanges[at].Outcome() == capture.Unclear {
-				return rules.Doubt("`notifications/initialized` got no clear answer at %s", rules.Where(control.Endpoint.Place))
-			}
-			if exchanges[at].Reply.Status != http.StatusAccepted {
+			switch {
+			case at < 0 || exchanges[at].Outcome() == capture.Unclear:
+				unclear = append(unclear, control)
+			case exchanges[at].Reply.Status != http.StatusAccepted:
 				hits = append(hits, control.Showing(exchanges[at]))
 			}
+		}
+		if !hits.Any() && unclear.Any() {
+			return rules.Doubt("`notifications/initialized` got no clear answer at %s", rules.Where(unclear[0].Endpoint.Place))
 		}
 		return rules.FailOn(hits, "202 Accepted", gotAt("`notifications/initialized` got %s at %s."))
 	},
@@ -110,17 +116,19 @@ var badNotification = rules.Rule{
 // firstPrescribing403 is the revision from which a foreign Origin must get 403.
 const firstPrescribing403 = "2025-11-25"
 
+var guardProbes = slices.Concat(reach.OriginProbes, []*probe.Probe{reach.ForeignHost, session.Ended, session.Forged})
+
 var wrongRefusal = rules.Rule{
 	ID: "CONF03", Severity: rules.Low,
 	Title: "A refusal has the wrong status",
 	Why:   "From 2025-11-25 a foreign `Origin` must get 403, and an ended session must always get 404, which tells a client to start a new one. A guard that answers 500, the same twice, refuses with the wrong status in any revision.",
 	Fix:   "Answer 403 to a foreign `Origin` or `Host`, and 404 to a session id that is not live.",
 	Needs: []*probe.Probe{reach.ForeignOrigin, session.Ended},
-	Reads: []*probe.Probe{reach.LookalikeOrigin, reach.NullOrigin, reach.ForeignHost, session.Forged},
+	Reads: guardProbes,
 	Judge: func(c *capture.Capture) rules.Verdict {
-		refusals := slices.Concat(reach.OriginResults(c.Endpoints...), reach.ForeignHost.Results(c.Endpoints...),
-			session.Ended.Results(c.Endpoints...), session.Forged.Results(c.Endpoints...)).Refused()
-		judged := refusals.Where(func(x probe.Result) bool { return x.Step == capture.Call && (isPrescribed(x) || x.FailedTwice()) })
+		judged := rules.ResultsOf(guardProbes, c.Endpoints...).Refused().Where(func(x probe.Result) bool {
+			return x.Step == capture.Call && (isPrescribed(x) || x.FailedTwice())
+		})
 		if !judged.Any() {
 			return rules.Skip("the server refused nothing for which a status is prescribed")
 		}
@@ -128,7 +136,8 @@ var wrongRefusal = rules.Rule{
 		if !hits.Any() {
 			return rules.NoFlaw()
 		}
-		return rules.FailOn(hits, capture.Reply{Status: rightStatus(hits[0])}.Summary(), func(x probe.Result, where string) string {
+		expected := capture.Reply{Status: rightStatus(hits[0])}.Summary()
+		return rules.FailOn(hits, expected, func(x probe.Result, where string) string {
 			what := "A request with a session id that is not live"
 			if !isAboutSession(x) && len(x.Request.Changed) > 0 {
 				what = "A request with " + rules.Sent(x, x.Request.Changed[0])

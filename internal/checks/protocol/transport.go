@@ -28,7 +28,8 @@ var plainHTTP = rules.Rule{
 				hits = append(hits, probe.ControlOf(e))
 			}
 		}
-		return rules.FailOn(hits, "a TLS connection", rules.Says("The endpoint answers over plain HTTP at %s, which is not loopback."))
+		return rules.FailOn(hits, "a TLS connection",
+			rules.Says("The endpoint answers over plain HTTP at %s, which is not loopback."))
 	},
 }
 
@@ -57,7 +58,8 @@ var oldTLSAccepted = rules.Rule{
 	}},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		hits := oldTLS.Results(c.Endpoints...).Allowed()
-		v := rules.FailOn(hits, "a failed TLS handshake", rules.Says("A connection that offered only TLS 1.0 and 1.1 was accepted at %s."))
+		v := rules.FailOn(hits, "a failed TLS handshake",
+			rules.Says("A connection that offered only TLS 1.0 and 1.1 was accepted at %s."))
 		if v.Proof != nil {
 			v.Proof.OldTLS = true
 		}
@@ -99,6 +101,7 @@ var sdkAdvisory = rules.Rule{
 			names = append(names, fmt.Sprintf("%s (fixed in %s)", a.ID, a.FixedIn))
 		}
 		version := inert.Quote(hits[0].Package+" "+hits[0].Version) + ", " + hits[0].Source + ","
-		return rules.Verdict{Status: rules.Fail, Message: fmt.Sprintf("%s is within the range of %s.", version, rules.And(names))}
+		message := fmt.Sprintf("%s is within the range of %s.", version, rules.And(names))
+		return rules.Verdict{Status: rules.Fail, Message: message}
 	},
 }

@@ -50,10 +50,11 @@ func (v *corsVisit) callInNewSession(ctx context.Context) {
 	switch {
 	case s == nil && !x.RequiresAuth() && e.Served():
 		v.call(ctx, e.Session()) // the server may be out of sessions, through our doing
-	case s == nil, s.ID != "" && !pageOf(x).CanSee(x.Reply.Header, capture.SessionHeader):
-	case v.mayCall(ctx, s):
-		v.attempt.Greet(ctx, s)
-		v.attempt.Send(ctx, e.Call(s))
+	case s != nil && (s.ID == "" || pageOf(x).CanSee(x.Reply.Header, capture.SessionHeader)):
+		if v.mayCall(ctx, s) {
+			v.attempt.Greet(ctx, s)
+			v.attempt.Send(ctx, e.Call(s))
+		}
 	}
 }
 

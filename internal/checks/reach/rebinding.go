@@ -57,7 +57,8 @@ func reboundPages(e *probe.Endpoint) []probe.Variant {
 	pages := []probe.Variant{
 		page("", capture.Attacker),
 		page("Origin: null", capture.Attacker, probe.OnPOST(probe.Set("Origin", "null"))),
-		page("X-Forwarded-Host", capture.Attacker, probe.Set("X-Forwarded-Host", e.Host), probe.Set("X-Forwarded-For", "127.0.0.1")),
+		page("X-Forwarded-Host", capture.Attacker,
+			probe.Set("X-Forwarded-Host", e.Host), probe.Set("X-Forwarded-For", "127.0.0.1")),
 		page("X-Forwarded-Proto", capture.Attacker, probe.Set("X-Forwarded-Proto", "https")),
 	}
 	for _, name := range lookalikes(e) {
@@ -66,7 +67,9 @@ func reboundPages(e *probe.Endpoint) []probe.Variant {
 	// A guard on the handshake alone is no obstacle where the handshake can be left out.
 	if session.Missing.Results(e.Evidence).Allowed().Any() {
 		sessionless := page("no session", capture.Attacker)
-		sessionless.Send = func(ctx context.Context, a *probe.Attempt) { a.Send(ctx, e.Call(e.Session()), e.WithSessionID("")) }
+		sessionless.Send = func(ctx context.Context, a *probe.Attempt) {
+			a.Send(ctx, e.Call(e.Session()), e.WithSessionID(""))
+		}
 		pages = append(pages, sessionless)
 	}
 	return pages

@@ -15,32 +15,39 @@ type Way struct {
 	// Title completes "a web page gets through by".
 	Title  string
 	probes []*probe.Probe
-	find   func(*capture.Capture, *capture.Endpoint) probe.Results
+	// At returns the pages that got through at one endpoint.
+	At func(*capture.Capture, *capture.Endpoint) probe.Results
 }
 
 // The ways.
 var (
-	ByRebinding = Way{"DNS rebinding", []*probe.Probe{Rebinding}, func(c *capture.Capture, e *capture.Endpoint) probe.Results {
-		if c.Deployment != capture.Local {
-			return nil
-		}
-		return Rebinding.Results(e).Allowed()
-	}}
-	ByCORS = Way{"CORS", []*probe.Probe{CORS}, func(c *capture.Capture, e *capture.Endpoint) probe.Results {
-		return Gains(c, CORS.Results(e).Allowed().Where(readsAnswer))
-	}}
-	// ByBlindPOST includes a request that a preflight admitted, whose answer the page cannot read.
-	ByBlindPOST = Way{"a blind POST", []*probe.Probe{BlindPOST, CORS}, func(c *capture.Capture, e *capture.Endpoint) probe.Results {
-		unread := CORS.Results(e).Allowed().Where(func(x probe.Result) bool {
-			needsSession := x.Request.Header.Has(capture.SessionHeader) || e.Era.AnswersOnStream()
-			return !readsAnswer(x) && (!needsSession || openedItsSession(x))
-		})
-		return Gains(c, append(BlindPOST.Results(e).Allowed(), unread...))
-	}}
+	ByRebinding = Way{"DNS rebinding", []*probe.Probe{Rebinding}, reboundPagesServed}
+	ByCORS      = Way{"CORS", []*probe.Probe{CORS}, answersRead}
+	ByBlindPOST = Way{"a blind POST", []*probe.Probe{BlindPOST, CORS}, answersUnread}
 
 	// Ways are all of them.
 	Ways = []Way{ByRebinding, ByCORS, ByBlindPOST}
 )
+
+func reboundPagesServed(c *capture.Capture, e *capture.Endpoint) probe.Results {
+	if c.Deployment != capture.Local {
+		return nil
+	}
+	return Rebinding.Results(e).Allowed()
+}
+
+func answersRead(c *capture.Capture, e *capture.Endpoint) probe.Results {
+	return Gains(c, CORS.Results(e).Allowed().Where(readsAnswer))
+}
+
+// answersUnread includes a request that a preflight admitted, whose answer the page cannot read.
+func answersUnread(c *capture.Capture, e *capture.Endpoint) probe.Results {
+	unread := CORS.Results(e).Allowed().Where(func(x probe.Result) bool {
+		needsSession := x.Request.Header.Has(capture.SessionHeader) || e.Era.AnswersOnStream()
+		return !readsAnswer(x) && (!needsSession || openedItsSession(x))
+	})
+	return Gains(c, append(BlindPOST.Results(e).Allowed(), unread...))
+}
 
 // Needs lists the probes that decide the ways. Whether a page can do without a token is part of each.
 func Needs(ways ...Way) []*probe.Probe {
@@ -51,12 +58,9 @@ func Needs(ways ...Way) []*probe.Probe {
 	return slices.Concat(needs, auth.StrangerProbes, []*probe.Probe{auth.WrongToken})
 }
 
-// At returns the pages that got through at one endpoint.
-func (w Way) At(c *capture.Capture, e *capture.Endpoint) probe.Results { return w.find(c, e) }
-
 // Pages returns the pages that got through anywhere.
 func (w Way) Pages(c *capture.Capture) probe.Results {
-	return rules.Collect(c.Endpoints, func(e *capture.Endpoint) probe.Results { return w.find(c, e) })
+	return rules.Collect(c.Endpoints, func(e *capture.Endpoint) probe.Results { return w.At(c, e) })
 }
 
 // Access is closed only on the evidence that a rule needs in order to pass.

@@ -16,7 +16,7 @@ import (
 	"github.com/rampart/rampart/internal/shape"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{OpenSocket, leaksSecret, leaksSessionID, debugInterface, pageUsesAPI, unguardedRoute}
 
 // failAtRoute is [rules.FailOn], with the finding on the line that registers the first route.
@@ -41,10 +41,12 @@ var OpenSocket = rules.Rule{
 		hits := pages.Where(servesMCP)
 		silent := pages.Where(func(x probe.Result) bool { return isMCPSocket(x.Endpoint) && x.Reply.Answer == "" })
 		if !hits.Any() && silent.Any() {
-			return rules.Doubt("a page's WebSocket was accepted at %s, and then neither answered nor closed", rules.Where(silent[0].Endpoint.Place))
+			where := rules.Where(silent[0].Endpoint.Place)
+			return rules.Doubt("a page's WebSocket was accepted at %s, and then neither answered nor closed", where)
 		}
 		return failAtRoute(hits, rules.Forbidden, func(x probe.Result, where string) string {
-			return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s, and MCP answered on it.", rules.Sent(x, "Origin"), where)
+			return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s, and MCP answered on it.",
+				rules.Sent(x, "Origin"), where)
 		})
 	},
 }
@@ -96,7 +98,8 @@ var leaksSessionID = rules.Rule{
 			return rules.Skip(probe.IssuesIDs.Otherwise)
 		}
 		hits := replies(c, func(s shape.Shape) bool { return s.HoldsSessionID })
-		return failAtRoute(hits, "a reply with no session id", rules.Says("A GET with no credentials got another client's session id at %s."))
+		return failAtRoute(hits, "a reply with no session id",
+			rules.Says("A GET with no credentials got another client's session id at %s."))
 	},
 }
 
@@ -164,7 +167,8 @@ func allowsWrite(x probe.Result) bool {
 func describePage(x probe.Result, where string) string {
 	switch x.Attempt.Probe {
 	case Rebound.Name:
-		return fmt.Sprintf("A GET with %s, as a page sends under DNS rebinding, got %s at %s.", rules.Sent(x, "Host"), describeData(x), where)
+		return fmt.Sprintf("A GET with %s, as a page sends under DNS rebinding, got %s at %s.",
+			rules.Sent(x, "Host"), describeData(x), where)
 	case CrossSite.Name:
 		return fmt.Sprintf("A GET with %s got %s and %s at %s, so that page can read it.",
 			rules.Sent(x, "Origin"), describeData(x), rules.Got(x, browser.AllowOrigin), where)
@@ -195,7 +199,7 @@ var unguardedRoute = rules.Rule{
 	Unless: []rules.Exemption{rules.Public},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		var hits probe.Results
-		if slices.ContainsFunc(c.Endpoints, auth.RequiresToken) {
+		if auth.ServerRequiresToken(c) {
 			l := ListenerOf(c)
 			givesData := func(x probe.Result) bool { return l.KindOf(x.Endpoint) == Data }
 			hits = probe.RouteControl.Results(c.Others...).Where(givesData)
@@ -204,7 +208,8 @@ var unguardedRoute = rules.Rule{
 		const expected = "401 Unauthorized or 403 Forbidden"
 		return failAtRoute(slices.Concat(hits, sockets), expected, func(x probe.Result, where string) string {
 			if x.Step == capture.Upgrade {
-				return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s.", rules.Sent(x, "Origin"), where)
+				return fmt.Sprintf("A WebSocket upgrade with %s and no token was accepted at %s.",
+					rules.Sent(x, "Origin"), where)
 			}
 			return fmt.Sprintf("MCP requires a token, yet a GET with none got %s at %s.", describeData(x), where)
 		})

@@ -24,7 +24,7 @@ var predictableIDs = rules.Rule{
 	Fix:        fixRandomIDs,
 	Advisories: []string{"CVE-2026-157950"},
 	Needs:      []*probe.Probe{sample},
-	Judge: judgeIDs(sessionid.MinSample, func(s capture.Sessions) (string, bool) {
+	Judge: judgeIDs(severalDiffer, func(s capture.Sessions) (string, bool) {
 		if s.Pattern == sessionid.Clock {
 			return "a clock is all that varies", true
 		}
@@ -39,8 +39,8 @@ var shortIDs = rules.Rule{
 	Fix:        fixRandomIDs,
 	Advisories: []string{"CVE-2025-6515"},
 	Needs:      []*probe.Probe{sample},
-	Judge: judgeIDs(sessionid.MinSample, func(s capture.Sessions) (string, bool) {
-		short := s.Distinct >= sessionid.MinSample && s.Pattern == "" && s.Bits < fewestBits
+	Judge: judgeIDs(severalDiffer, func(s capture.Sessions) (string, bool) {
+		short := severalDiffer(s) && s.Pattern == "" && s.Bits < fewestBits
 		return fmt.Sprintf("the part that varies holds at most %d bits", s.Bits), short
 	}),
 }
@@ -50,7 +50,7 @@ var invisibleIDs = rules.Rule{
 	Title: "A session id has characters that the protocol forbids",
 	Why:   "Ids must be visible ASCII, 0x21 to 0x7E. Clients and proxies may trim or refuse anything else.",
 	Fix:   "Encode ids as hex, base32 or URL-safe Base64.",
-	Judge: judgeIDs(1, func(s capture.Sessions) (string, bool) { return "one has a byte outside 0x21-0x7E", s.Invisible }),
+	Judge: judgeIDs(anySample, func(s capture.Sessions) (string, bool) { return "one has a byte outside 0x21-0x7E", s.Invisible }),
 }
 
 var repeatedIDs = rules.Rule{
@@ -60,7 +60,7 @@ var repeatedIDs = rules.Rule{
 	Fix:        fixRandomIDs,
 	Advisories: []string{"CVE-2025-6515"},
 	Needs:      []*probe.Probe{sample},
-	Judge: judgeIDs(2, func(s capture.Sessions) (string, bool) {
+	Judge: judgeIDs(twoOrMore, func(s capture.Sessions) (string, bool) {
 		return fmt.Sprintf("only %d differed", s.Distinct), s.Distinct < s.Count
 	}),
 }
@@ -70,7 +70,7 @@ var revealingIDs = rules.Rule{
 	Title: "Session ids leak information",
 	Why:   "The ids reveal a time, a network or memory address, the user or the token, and ids end up in logs. UUIDv4, UUIDv7, ULIDs and a JWT's standard claims are fine.",
 	Fix:   fixRandomIDs,
-	Judge: judgeIDs(1, func(s capture.Sessions) (string, bool) {
+	Judge: judgeIDs(anySample, func(s capture.Sessions) (string, bool) {
 		var leaks []string
 		for _, leak := range []sessionid.Leak{sessionid.Time, sessionid.Address, sessionid.User, sessionid.Token} {
 			if slices.Contains(s.Reveals, leak) {
@@ -81,25 +81,34 @@ var revealingIDs = rules.Rule{
 	}),
 }
 
-// judgeIDs judges each sample of ids. A flaw can show in any; its absence only in one of at least so many.
-func judgeIDs(fewest int, flaw func(capture.Sessions) (words string, found bool)) func(*capture.Capture) rules.Verdict {
+// The samples in which the absence of a flaw shows.
+func anySample(capture.Sessions) bool       { return true }
+func twoOrMore(s capture.Sessions) bool     { return s.Count >= 2 }
+func severalDiffer(s capture.Sessions) bool { return s.Distinct >= sessionid.MinSample }
+
+// An idFlaw reports whether a sample has it, and words it.
+type idFlaw func(capture.Sessions) (words string, found bool)
+
+// judgeIDs judges each sample of ids. A flaw can show in any; its absence only in one that is enough.
+func judgeIDs(isEnough func(capture.Sessions) bool, flaw idFlaw) func(*capture.Capture) rules.Verdict {
 	return func(c *capture.Capture) rules.Verdict {
 		issuing := rules.Controls(c, func(e *capture.Endpoint) bool { return e.Sessions != nil })
 		hits := issuing.Where(func(x probe.Result) bool {
 			_, found := flaw(*x.Endpoint.Sessions)
 			return found
 		})
-		enough := issuing.Where(func(x probe.Result) bool { return x.Endpoint.Sessions.Count >= fewest })
+		enough := issuing.Where(func(x probe.Result) bool { return isEnough(*x.Endpoint.Sessions) })
 		switch {
 		case !issuing.Any():
 			return rules.Skip(probe.IssuesIDs.Otherwise)
 		case !hits.Any() && !enough.Any():
-			return rules.Skip("the server allows too few sessions at a time to compare their ids")
+			return rules.Skip("the server gave too few different session ids to compare")
 		}
 		return rules.FailOn(hits, "", func(x probe.Result, where string) string {
 			s := *x.Endpoint.Sessions
 			words, _ := flaw(s)
-			return fmt.Sprintf("Of the session ids issued at %s, in a sample of %d, %s.", where, s.Count, words) + examples(s.IDs)
+			const message = "Of the session ids issued at %s, in a sample of %d, %s."
+			return fmt.Sprintf(message, where, s.Count, words) + examples(s.IDs)
 		})
 	}
 }

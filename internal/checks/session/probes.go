@@ -28,7 +28,8 @@ var Forged = &probe.Probe{
 	Name: "session/forged", Phase: probe.Clients,
 	Only: []probe.Condition{probe.IssuesIDs, probe.Primary},
 	Variants: func(e *probe.Endpoint) []probe.Variant {
-		return []probe.Variant{probe.Change("", func(r *probe.Request) { e.WithSessionID(sessionid.Forge(e.IssuedIDs(), 1))(r) })}
+		forged := func(r *probe.Request) { e.WithSessionID(sessionid.Forge(e.IssuedIDs(), 1))(r) }
+		return []probe.Variant{probe.Change("", forged)}
 	},
 	Decide: asUnknownSession,
 }

@@ -27,7 +27,8 @@ var resumeOthers = &probe.Probe{
 			}
 			a.Greet(ctx, other)
 			call := e.Call(e.Session())
-			if x := a.Send(ctx, call); x.Served() {
+			x := a.Send(ctx, call)
+			if x.Served() {
 				resume := e.Listen(other)
 				resume.ID, resume.Patience = call.ID, replayTime+4*e.RoundTrip()
 				a.Send(ctx, resume, probe.Set("Last-Event-ID", x.Reply.EventID))
@@ -56,10 +57,8 @@ var replaysOthers = rules.Rule{
 	Needs: []*probe.Probe{resumeOthers},
 	Judge: func(c *capture.Capture) rules.Verdict {
 		const message = "A GET with another session's `Last-Event-ID` got that session's answer at %s."
-		v := rules.FailOn(resumeOthers.Results(c.Endpoints...).Allowed(), "400 Bad Request, or a stream without those events", rules.Says(message))
-		if v.Proof != nil {
-			v.Proof.Replay = nil // the event's id would be gone by then
-		}
-		return v
+		const expected = "400 Bad Request, or a stream without those events"
+		hits := resumeOthers.Results(c.Endpoints...).Allowed()
+		return rules.FailOn(hits, expected, rules.Says(message)).WithoutReplay() // The event's id would be gone by then.
 	},
 }

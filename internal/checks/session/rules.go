@@ -11,10 +11,10 @@ import (
 	"github.com/rampart/rampart/internal/sdk"
 )
 
-// Rules are the family's, in the order of the docs.
+// Rules are the family's.
 var Rules = []rules.Rule{
-	predictableIDs, shortIDs, invisibleIDs, repeatedIDs, unknownIDServed, optionalID, revealingIDs, endedIDServed, sharedSessions,
-	replaysOthers,
+	predictableIDs, shortIDs, invisibleIDs, repeatedIDs, revealingIDs,
+	unknownIDServed, optionalID, endedIDServed, sharedSessions, replaysOthers,
 }
 
 var unknownIDServed = rules.Rule{
@@ -41,7 +41,9 @@ var unknownIDServed = rules.Rule{
 // failIfStateful leaves out the endpoints that keep nothing under an id.
 func failIfStateful(served probe.Results, describe rules.Description) rules.Verdict {
 	hits := served.Where(func(x probe.Result) bool {
-		noStream := Stream.Results(x.Endpoint).Where(func(y probe.Result) bool { return y.Reply.Status == http.StatusMethodNotAllowed })
+		noStream := Stream.Results(x.Endpoint).Where(func(y probe.Result) bool {
+			return y.Reply.Status == http.StatusMethodNotAllowed
+		})
 		return !noStream.Any() || !Missing.Results(x.Endpoint).Allowed().Any()
 	})
 	if served.Any() && !hits.Any() {
@@ -56,7 +58,8 @@ var optionalID = rules.Rule{
 	Why:   "The server issues ids, yet serves a request without one. That also removes one of the things that stop a blind POST.",
 	Fix:   "Answer 400 to any request but `initialize` that has no session id. If the server keeps no state, issue no ids.",
 	Needs: []*probe.Probe{Missing},
-	Judge: rules.FailIfAllowed(Missing, rules.BadRequest, rules.Says("The server issues session ids, yet a request without one was accepted at %s.")),
+	Judge: rules.FailIfAllowed(Missing, rules.BadRequest,
+		rules.Says("The server issues session ids, yet a request without one was accepted at %s.")),
 }
 
 var endedIDServed = rules.Rule{
@@ -71,7 +74,8 @@ var endedIDServed = rules.Rule{
 		if declined.Any() && len(declined) == len(results) {
 			return rules.Skip("the server does not let a client end a session")
 		}
-		return failIfStateful(results.Allowed(), rules.Says("The server confirmed that a session had ended, and then accepted its id again at %s."))
+		return failIfStateful(results.Allowed(),
+			rules.Says("The server confirmed that a session had ended, and then accepted its id again at %s."))
 	},
 }
 
@@ -92,7 +96,8 @@ var sharedSessions = rules.Rule{
 			return rules.Doubt("`second-token` did not work even in a session of its own at %s: it got %s",
 				rules.Where(refused[0].Endpoint.Place), refused[0].Reply.Summary())
 		}
-		return rules.FailOn(hits, rules.NotFound, rules.Says("The second token could use a session that the first had opened, at %s."))
+		return rules.FailOn(hits, rules.NotFound,
+			rules.Says("The second token could use a session that the first had opened, at %s."))
 	},
 }
 

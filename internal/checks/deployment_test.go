@@ -33,9 +33,9 @@ func asIfAt(plan probe.Plan) probe.Plan {
 	return plan
 }
 
-func scanBeyondLoopback(t *testing.T, policy ref.Policy, kind capture.ServerKind, deployment capture.Deployment) *capture.Capture {
+func scanBeyondLoopback(t *testing.T, policy ref.Policy, kind capture.ServerKind, as capture.Deployment) *capture.Capture {
 	plan := asIfAt(planFor(serve(t, ref.New(policy)), policy))
-	plan.Deployment = deployment
+	plan.Deployment = as
 	c := checks.Run(t.Context(), plan)
 	c.Server.Kind = kind
 	return c
@@ -46,9 +46,7 @@ func TestAWildcardListenerThatWasReachedOnlyOnLoopback(t *testing.T) {
 		c := flaw{policy: policy}.scan(t, nil)
 		c.Server = capture.Server{Kind: capture.StartedProcess, Listeners: []string{"0.0.0.0:" + c.Endpoints[0].Port()}}
 		for _, id := range []string{"XPORT02", "XPORT03"} {
-			if rule, _ := checks.Lookup(id); rule.Apply(c).Status != want {
-				t.Errorf("%s is %s, want %s", id, rule.Apply(c).Status, want)
-			}
+			wantStatus(t, c, id, want)
 		}
 	}
 }
@@ -152,32 +150,5 @@ func TestTokenInTheLog(t *testing.T) {
 		})), locked))
 		got.Server.Log = watcher.Log()
 		wantFired(t, got, fires)
-	}
-}
-
-func TestStackTraces(t *testing.T) {
-	for body, leaks := range map[string]bool{
-		"<pre>SyntaxError<br> &nbsp; &nbsp;at parse (/srv/x/json.js:92:19)</pre>":                true,
-		`{"error":"Traceback (most recent call last):\n  File \"a.py\", line 3"}`:                true,
-		`{"error":{"code":-32700,"message":"open \/home\/mcp\/config.yaml: no such file"}}`:      true,
-		"panic: nil map\n\ngoroutine 7 [running]:":                                               true,
-		"java.lang.NullPointerException\n\tat com.example.Mcp.handle(Mcp.java:12)":               true,
-		`at Mcp.Handle() in C:\src\Mcp.cs:line 40`:                                               true,
-		`{"message":"invalid; see https://errors.example/2.11/v/missing at line 1 column 44."}`:  false,
-		`<html><script src="/app/static/chunks/main.js"></script>Not found at /mcp.</html>`:      false,
-		"Unexpected end of JSON input at position 44 (line 1 column 45). Sent to 127.0.0.1:8000": false,
-	} {
-		handler := ref.New(open)
-		got := checks.Run(t.Context(), planFor(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("Origin") == "null" {
-				http.Error(w, body, http.StatusForbidden)
-			} else {
-				handler.ServeHTTP(w, r)
-			}
-		})), open))
-		rule, _ := checks.Lookup("XPORT04")
-		if v := rule.Apply(got); (v.Status == rules.Fail) != leaks {
-			t.Errorf("%s: %s", body, v.Message)
-		}
 	}
 }
