@@ -20,14 +20,14 @@ var grant = issuer.Grant{Subject: issuer.FirstUser, Audience: "api", Scopes: []s
 
 type running struct {
 	*issuer.Issuer
-	t      *testing.T
+	t      testing.TB
 	client *http.Client
 	origin string
 	// reported holds the tokens that were given out.
 	reported sync.Map
 }
 
-func start(t *testing.T, config issuer.Config) *running {
+func start(t testing.TB, config issuer.Config) *running {
 	t.Helper()
 	r := &running{t: t}
 	var err error
@@ -205,4 +205,28 @@ func BenchmarkFirstToken(b *testing.B) {
 		i.MintWrong(grant, issuer.StrangerKey)
 		i.Close()
 	}
+}
+
+// FuzzRequests is for a server that asks anything at all. A panic in a handler shows as a broken connection.
+func FuzzRequests(f *testing.F) {
+	f.Add("/issuer/authorize?redirect_uri=http://localhost/&state=1", "")
+	f.Add("/issuer/token", "grant_type=client_credentials&scope=a+b")
+	f.Add("/issuer/register", `{"redirect_uris":[]}`)
+	f.Add("/a/../.well-known/openid-configuration/b", "")
+	i := start(f, issuer.Config{})
+	f.Fuzz(func(t *testing.T, target, body string) {
+		path, query, _ := strings.Cut(target, "?")
+		values, _ := url.ParseQuery(query)
+		address := i.origin + (&url.URL{Path: "/" + path, RawQuery: values.Encode()}).String()
+		request, _ := http.NewRequest(http.MethodPost, address, strings.NewReader(body))
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := i.client.Transport.RoundTrip(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if response.StatusCode >= http.StatusInternalServerError {
+			t.Errorf("got %s", response.Status)
+		}
+	})
 }

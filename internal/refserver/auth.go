@@ -42,7 +42,8 @@ func (s *server) authenticate(w http.ResponseWriter, r *http.Request) (user stri
 		return "", false
 	case token == "" && live && (s.has(SessionIsCredential) || r.URL.Path == messageRoute):
 		return owner, true
-	case token == "" && s.exemptsMessage(r):
+	}
+	if token == "" && s.exemptsMessage(r) {
 		return owner, true
 	}
 	if !s.has(BareRefusal) {
@@ -66,7 +67,9 @@ func (s *server) exemptsRequest(r *http.Request) bool {
 // exemptsMessage goes by the method and the body.
 func (s *server) exemptsMessage(r *http.Request) bool {
 	if r.Method != http.MethodPost {
-		return s.has(OpenDELETE) && r.Method == http.MethodDelete || s.has(OpenGET) && r.Method == http.MethodGet || s.PublicListing
+		return s.PublicListing ||
+			s.has(OpenDELETE) && r.Method == http.MethodDelete ||
+			s.has(OpenGET) && r.Method == http.MethodGet
 	}
 	if !s.PublicListing && !s.has(OpenBatches, OpenCalls) {
 		return false
@@ -128,5 +131,6 @@ func (s *server) baseURL(r *http.Request) string {
 }
 
 func (s *server) metadata(w http.ResponseWriter, r *http.Request, _ string) {
-	reply(w, http.StatusOK, fmt.Sprintf(`{"resource":%q,"authorization_servers":["https://login.example"]}`, s.baseURL(r)+"/mcp"))
+	const document = `{"resource":%q,"authorization_servers":["https://login.example"]}`
+	reply(w, http.StatusOK, fmt.Sprintf(document, s.baseURL(r)+"/mcp"))
 }

@@ -60,7 +60,8 @@ func (s *server) acceptsOrigin(r *http.Request) bool {
 	if s.has(OriginEqualsHost) {
 		return origin == "http://"+r.Host
 	}
-	if u, err := url.Parse(origin); err == nil && s.has(AddressOrigin) && net.ParseIP(u.Hostname()) != nil {
+	u, err := url.Parse(origin)
+	if err == nil && s.has(AddressOrigin) && net.ParseIP(u.Hostname()) != nil {
 		return true
 	}
 	return s.has(AnyOrigin, PreflightOnly, TrustsForwardedHost, WildcardCORS, ReflectedCORS, CredentialedCORS) ||
@@ -69,7 +70,9 @@ func (s *server) acceptsOrigin(r *http.Request) bool {
 
 func (s *server) grant(h http.Header, r *http.Request) {
 	switch origin := r.Header.Get("Origin"); {
-	case s.has(WildcardCORS), s.has(PreflightOnly) && r.Method == http.MethodOptions, s.has(WildcardOnStream) && r.URL.Path == "/sse":
+	case s.has(WildcardCORS),
+		s.has(PreflightOnly) && r.Method == http.MethodOptions,
+		s.has(WildcardOnStream) && r.URL.Path == "/sse":
 		h.Set("Access-Control-Allow-Origin", "*")
 	case origin != "" && (s.has(ReflectedCORS, CredentialedCORS) || s.trustsOrigin(origin)):
 		h.Set("Access-Control-Allow-Origin", origin)
@@ -91,7 +94,8 @@ func (s *server) answerPreflight(w http.ResponseWriter, r *http.Request) bool {
 	}
 	if h := w.Header(); h.Get("Access-Control-Allow-Origin") != "" {
 		h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-		h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Mcp-Method, Mcp-Name, MCP-Protocol-Version, Mcp-Session-Id")
+		h.Set("Access-Control-Allow-Headers",
+			"Authorization, Content-Type, Mcp-Method, Mcp-Name, MCP-Protocol-Version, Mcp-Session-Id")
 		if s.has(WildcardGrants) {
 			h.Set("Access-Control-Allow-Methods", "*")
 			h.Set("Access-Control-Allow-Headers", "*")

@@ -1,6 +1,7 @@
 package refserver
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +37,8 @@ type rpc struct {
 
 // read parses the body into one message or a batch, or else refuses the request.
 func (s *server) read(w http.ResponseWriter, r *http.Request) (messages []rpc, batch, ok bool) {
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" && !s.has(AnyMediaType) {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType != "application/json" && !s.has(AnyMediaType) {
 		s.refuse(w, http.StatusUnsupportedMediaType, invalidRequest, "send application/json")
 		return nil, false, false
 	}
@@ -44,13 +46,15 @@ func (s *server) read(w http.ResponseWriter, r *http.Request) (messages []rpc, b
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 	}
 	body, err := io.ReadAll(r.Body)
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		s.refuse(w, http.StatusRequestEntityTooLarge, invalidRequest, "too large")
 		return nil, false, false
 	}
 	// Into maps, because structs would match keys in any letter case.
 	objects := make([]map[string]json.RawMessage, 1)
-	if batch = len(body) > 0 && body[0] == '[' && (s.has(NoBatchLimit) || s.has(OpenBatches) && len(body) < 1000); batch {
+	takesBatch := s.has(NoBatchLimit) || s.has(OpenBatches) && len(body) < 1000
+	batch = takesBatch && bytes.HasPrefix(body, []byte("["))
+	if batch {
 		err = json.Unmarshal(body, &objects)
 	} else {
 		err = json.Unmarshal(body, &objects[0])
@@ -76,13 +80,15 @@ func (s *server) answer(m rpc) string {
 	var result string
 	switch modern := s.Modern && m.params.Meta.Version != ""; {
 	case m.method == "server/discover" && modern:
-		result = `{"resultType":"complete","supportedVersions":["` + modernVersion + `"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}`
+		result = `{"resultType":"complete","supportedVersions":["` + modernVersion + `"],` +
+			`"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}`
 	case m.method == "tools/list" && modern:
 		result = `{"resultType":"complete","tools":[],"ttlMs":0,"cacheScope":"private"}`
 	case m.method == "tools/list":
 		result = `{"tools":[]}`
 	case m.method == "initialize":
-		result = `{"protocolVersion":"` + handshakeVersion + `","capabilities":{"tools":{}},"serverInfo":{"name":"reference","version":"1"}}`
+		result = `{"protocolVersion":"` + handshakeVersion + `","capabilities":{"tools":{}},` +
+			`"serverInfo":{"name":"reference","version":"1"}}`
 	case m.method == "tools/call":
 		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Unknown tool"}}`, m.id, invalidParams)
 	case m.method == "ping":

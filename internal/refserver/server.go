@@ -38,7 +38,8 @@ func New(policy Policy) http.Handler { return &server{Policy: policy, sessions: 
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.inProgress.Add(-1)
-	if s.inProgress.Add(1) > maxInProgress && !s.has(NoRequestLimit) {
+	inProgress := s.inProgress.Add(1)
+	if inProgress > maxInProgress && !s.has(NoRequestLimit) {
 		w.Header().Set("Connection", "close")
 		http.Error(w, "too busy", http.StatusServiceUnavailable)
 		return
@@ -74,7 +75,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *server) locksOut() bool {
-	return s.RateLimit > 0 && s.requests.Add(1) > int64(s.RateLimit) || s.LockAfter > 0 && s.failedLogins.Load() >= int64(s.LockAfter)
+	requests, failedLogins := int(s.requests.Add(1)), int(s.failedLogins.Load())
+	return s.RateLimit > 0 && requests > s.RateLimit || s.LockAfter > 0 && failedLogins >= s.LockAfter
 }
 
 // A handler serves a request of a user who has been let in.
@@ -111,7 +113,13 @@ func (s *server) isLooseRoute(p string) bool {
 		s.has(OpenSecondRoute) && p == "/mcp_message" ||
 		s.has(ExemptRoute) && p == exemptRoute ||
 		s.has(MessageRoute) && p == messageRoute ||
-		s.has(OpenSubPaths) && s.isRoute(path.Dir(p)) && !slices.Contains([]string{"", "oauth", "sse"}, p[len(path.Dir(p))+1:]) ||
+		s.has(OpenSubPaths) && s.isSubPath(p) ||
 		s.has(OpenOtherCase) && s.isRoute(strings.ToLower(p)) ||
 		s.has(OpenDotSegments) && strings.Contains(p, "/../") && s.isRoute(path.Clean(p))
+}
+
+// isSubPath leaves out those on which rampart looks for an endpoint, so that only the probe of other paths gets in.
+func (s *server) isSubPath(p string) bool {
+	_, name := path.Split(p)
+	return s.isRoute(path.Dir(p)) && !slices.Contains([]string{"", "oauth", "sse"}, name)
 }

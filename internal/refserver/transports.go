@@ -23,8 +23,14 @@ func (s *server) streamable(w http.ResponseWriter, r *http.Request, user string)
 		http.NotFound(w, r)
 	case r.Method != http.MethodDelete || s.Stateless || s.has(DeclinesDELETE):
 		http.Error(w, "method not allowed", http.StatusMethodNotAllowed)
-	case s.inSession(w, r.Header.Get(sessionHeader), user):
-		s.sessions.end(r.Header.Get(sessionHeader))
+	default:
+		s.endSession(w, r.Header.Get(sessionHeader), user)
+	}
+}
+
+func (s *server) endSession(w http.ResponseWriter, id, user string) {
+	if s.inSession(w, id, user) {
+		s.sessions.end(id)
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
@@ -35,7 +41,6 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 		return
 	}
 	first, version := messages[0], r.Header.Get(versionHeader)
-	isNotification := messages[len(messages)-1].id == nil
 	switch {
 	case s.has(UndeclaredModern) && version == modernVersion:
 		reply(w, http.StatusOK, s.answer(first))
@@ -48,7 +53,17 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 		reply(w, http.StatusOK, s.answer(first))
 	case version != "" && version != handshakeVersion && !s.has(AnyVersion):
 		s.refuse(w, http.StatusBadRequest, invalidRequest, "unsupported version")
-	case !s.Stateless && !s.inSession(w, r.Header.Get(sessionHeader), user):
+	default:
+		if s.Stateless || s.inSession(w, r.Header.Get(sessionHeader), user) {
+			s.dispatch(w, r, messages, batch)
+		}
+	}
+}
+
+// dispatch answers what follows the handshake.
+func (s *server) dispatch(w http.ResponseWriter, r *http.Request, messages []rpc, batch bool) {
+	first, isNotification := messages[0], messages[len(messages)-1].id == nil
+	switch {
 	case isNotification && s.has(AnswersNotifications):
 		reply(w, http.StatusOK, "{}")
 	case isNotification:
@@ -70,7 +85,7 @@ func (s *server) post(w http.ResponseWriter, r *http.Request, user string) {
 
 func (s *server) modern(w http.ResponseWriter, r *http.Request, m rpc) {
 	switch version := m.params.Meta.Version; {
-	case (r.Header.Get(versionHeader) != version || r.Header.Get("Mcp-Method") != m.method && !s.has(IgnoresHeaders)):
+	case r.Header.Get(versionHeader) != version, r.Header.Get("Mcp-Method") != m.method && !s.has(IgnoresHeaders):
 		s.refuse(w, http.StatusBadRequest, headerMismatch, "headers do not match the body")
 	case version != modernVersion && !s.has(AnyVersion):
 		s.refuse(w, http.StatusBadRequest, badVersion, "unsupported version")
@@ -120,7 +135,8 @@ func (s *server) message(w http.ResponseWriter, r *http.Request, user string) {
 	if !ok {
 		return
 	}
-	if found, _ := s.sessions.find(id); messages[0].id != nil {
+	if messages[0].id != nil {
+		found, _ := s.sessions.find(id)
 		select {
 		case found.answers <- s.answer(messages[0]):
 		default:

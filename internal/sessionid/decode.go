@@ -11,7 +11,8 @@ import (
 func decoded(ids []string) []string {
 	for range 2 {
 		for _, decode := range []func(string) ([]byte, error){hex.DecodeString, fromBase64} {
-			if texts, ok := decodeAll(ids, decode); ok && isText(strings.Join(texts, "")) {
+			texts, ok := decodeAll(ids, decode)
+			if ok && isText(strings.Join(texts, "")) {
 				ids = texts
 				break
 			}

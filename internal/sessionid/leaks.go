@@ -22,21 +22,21 @@ const (
 	Token   Leak = "the token"
 )
 
-type leakPatterns struct{ uuid7, ipv4, pointer, user *regexp.Regexp }
+// Each is compiled on first use, and most ids lack the characters that would lead to one.
+var (
+	uuid7Pattern   = lazily(`(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?7[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}`)
+	ipv4Pattern    = lazily(`(\d{1,3}\.){3}\d{1,3}`)
+	pointerPattern = lazily(`(?i)(^|[^0-9a-z])(0x[0-9a-f]{8,12}|0*(c0[0-9a-f]{8}|(7f|55|56)[0-9a-f]{10}))($|[^0-9a-z])`)
+	userPattern    = lazily(`(?i)[a-z0-9]@[a-z0-9-]+\.[a-z]{2,}|\b(user|uid|user_?(id|name))"?[:=]"?\w+`)
+)
 
-var patterns = sync.OnceValue(func() leakPatterns {
-	return leakPatterns{
-		uuid7:   regexp.MustCompile(`(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?7[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}`),
-		ipv4:    regexp.MustCompile(`(\d{1,3}\.){3}\d{1,3}`),
-		pointer: regexp.MustCompile(`(?i)(^|[^0-9a-z])(0x[0-9a-f]{8,12}|0*(c0[0-9a-f]{8}|(7f|55|56)[0-9a-f]{10}))($|[^0-9a-z])`),
-		user:    regexp.MustCompile(`(?i)[a-z0-9]@[a-z0-9-]+\.[a-z]{2,}|\b(user|uid|user_?(id|name))"?[:=]"?\w+`),
-	}
-})
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // leaks lists what every id reveals. Asking it of all keeps chance out.
 func leaks(ids, texts []string, now time.Time, token string) []Leak {
-	caller := claims(token)["sub"]
-	subject := strings.Trim(string(caller), `"`)
+	subject := strings.Trim(string(claims(token)["sub"]), `"`)
 	readable := make([]string, len(texts))
 	for i, text := range texts {
 		readable[i] = readablePart(text, now)
@@ -56,9 +56,7 @@ func leaks(ids, texts []string, now time.Time, token string) []Leak {
 	if inSomeView(func(id string) bool { return spellsAddress(id) || len(ids) >= MinSample && holdsRawAddress(id) }) {
 		found = append(found, Address)
 	}
-	if every(readable, func(id string) bool {
-		return patterns().user.MatchString(id) || len(subject) >= 4 && strings.Contains(id, subject)
-	}) {
+	if every(readable, func(id string) bool { return namesUser(id, subject) }) {
 		found = append(found, User)
 	}
 	holdsToken := func(id string) bool { return len(token) >= 8 && strings.Contains(id, token) }
@@ -73,10 +71,11 @@ func readablePart(id string, now time.Time) string {
 	all := claims(id)
 	if all == nil {
 		// Only ids with the present time's leading digits can be such a UUID.
-		if lead := fmt.Sprintf("%012x", now.UnixMilli())[:3]; !strings.Contains(strings.ToLower(id), lead) {
+		lead := fmt.Sprintf("%012x", now.UnixMilli())[:3]
+		if !strings.Contains(strings.ToLower(id), lead) {
 			return id
 		}
-		return patterns().uuid7.ReplaceAllStringFunc(id, func(uuid string) string {
+		return uuid7Pattern().ReplaceAllStringFunc(id, func(uuid string) string {
 			if isNow(strings.ReplaceAll(uuid, "-", "")[:12], now) {
 				return "uuid"
 			}
@@ -110,7 +109,8 @@ func spellsTime(id string, now time.Time) bool {
 		}
 	}
 	numbers := strings.FieldsFunc(id, func(r rune) bool { return r < '0' || r > '9' })
-	return isTimeUUID(id, now) || slices.ContainsFunc(numbers, func(n string) bool { return len(n) >= 10 && isNow(n[:10], now) })
+	beginsWithSeconds := func(number string) bool { return len(number) >= 10 && isNow(number[:10], now) }
+	return isTimeUUID(id, now) || slices.ContainsFunc(numbers, beginsWithSeconds)
 }
 
 // beginsWithTime looks at the start of each field, where ObjectIds and Date.now().toString(36) have it.
@@ -122,12 +122,20 @@ func beginsWithTime(id string, now time.Time) bool {
 	})
 }
 
+func namesUser(id, subject string) bool {
+	isSubject := len(subject) >= 4 && strings.Contains(id, subject)
+	return isSubject || strings.ContainsAny(id, "@:=") && userPattern().MatchString(id)
+}
+
 func spellsAddress(id string) bool {
-	_, err := netip.ParseAddr(patterns().ipv4.FindString(id))
+	if !strings.Contains(id, ".") {
+		return strings.Contains(id, "::1")
+	}
+	_, err := netip.ParseAddr(ipv4Pattern().FindString(id))
 	return err == nil || strings.Contains(id, "::1")
 }
 
 // holdsRawAddress finds a memory address, or 127.0.0.1 as four bytes.
 func holdsRawAddress(id string) bool {
-	return patterns().pointer.MatchString(id) || strings.Contains(strings.ToLower(id), "7f000001")
+	return strings.Contains(strings.ToLower(id), "7f000001") || pointerPattern().MatchString(id)
 }

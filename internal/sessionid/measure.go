@@ -43,7 +43,8 @@ func Measure(ids []string, now time.Time, token string) Measurement {
 	m.Reveals = leaks(distinct, text, now, token)
 	if len(distinct) >= MinSample {
 		// Digits can be hex for text by chance, so the ids count as they stand too.
-		if m.Pattern = patternOf(text, now); m.Pattern == "" && !slices.Equal(text, distinct) {
+		m.Pattern = patternOf(text, now)
+		if m.Pattern == "" && !slices.Equal(text, distinct) {
 			m.Pattern = patternOf(distinct, now)
 		}
 		m.Bits = int(bitsOf(text) + 1e-6)

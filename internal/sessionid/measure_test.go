@@ -70,7 +70,8 @@ func (s source) ulid() string {
 }
 
 func (s source) jwt(extra string) string {
-	claims := fmt.Sprintf(`{"iss":"https://10.0.0.7","sub":"someone@mail.example","iat":%d,"exp":%d,"jti":"%d"%s}`, now.Unix(), now.Unix()+3600, s.n, extra)
+	claims := fmt.Sprintf(`{"iss":"https://10.0.0.7","sub":"someone@mail.example","iat":%d,"exp":%d,"jti":"%d"%s}`,
+		now.Unix(), now.Unix()+3600, s.n, extra)
 	return inBase64(`{"alg":"HS256"}`) + "." + inBase64(claims) + "." + inBase64(string(s.bytes(32)))
 }
 
@@ -113,7 +114,8 @@ func TestSoundSchemesRaiseNoAlarm(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 2))
 			for range 10000 {
 				ids := sample(random, 1, scheme.make)
-				if m := Measure(ids, now, token); m.Pattern != "" || m.Bits < 64 || m.Reveals != nil || m.Invisible || m.Distinct != m.Count {
+				m := Measure(ids, now, token)
+				if m.Pattern != "" || m.Bits < 64 || m.Reveals != nil || m.Invisible || m.Distinct != m.Count {
 					t.Fatalf("%+v for %q", m, ids)
 				}
 			}
@@ -127,7 +129,8 @@ func TestForgedIDsKeepTheShape(t *testing.T) {
 		shape := regexp.MustCompile(scheme.shape)
 		for i := range 500 {
 			ids := sample(random, 1, scheme.make)[:1+i%2]
-			if one, two := Forge(ids, 1), Forge(ids, 2); one == two || slices.Contains(ids, one) || !shape.MatchString(one) || !shape.MatchString(two) {
+			one, two := Forge(ids, 1), Forge(ids, 2)
+			if one == two || slices.Contains(ids, one) || !shape.MatchString(one) || !shape.MatchString(two) {
 				t.Fatalf("%s: forged %q and %q from %q", name, one, two, ids)
 			}
 		}
@@ -169,13 +172,19 @@ func TestWeakSchemesAreCaught(t *testing.T) {
 			ticks := s.time().UnixNano()/100 + 122192928000000000
 			return fmt.Sprintf("%08x-%04x-1%03x-9a3c-0242ac110002", ticks&0xffffffff, ticks>>32&0xffff, ticks>>48)
 		}, clock},
-		"32 bits":          {func(s source) string { return "session-" + hex.EncodeToString(s.bytes(4)) }, short},
-		"56 bits":          {func(s source) string { return hex.EncodeToString(s.bytes(7)) }, short},
-		"Math.random":      {func(s source) string { return strconv.FormatInt(s.Int64N(1<<53), 36) }, short},
-		"salted clock":     {func(s source) string { return fmt.Sprintf("%d-%s", s.time().UnixMilli(), s.text(digits+lower, 9)) }, func(m Measurement) bool { return short(m) && reveals(Time)(m) }},
-		"stamped hex":      {func(s source) string { return fmt.Sprintf("%d-%x", s.time().Unix(), s.bytes(16)) }, reveals(Time)},
-		"date":             {func(s source) string { return now.Format(time.RFC3339) + s.uuid(4) }, reveals(Time)},
-		"pointer":          {printed("0xc000%06x", func(s source) int64 { return s.Int64N(1<<20) * 16 }), func(m Measurement) bool { return m.Bits < 64 && reveals(Address)(m) }},
+		"32 bits":     {func(s source) string { return "session-" + hex.EncodeToString(s.bytes(4)) }, short},
+		"56 bits":     {func(s source) string { return hex.EncodeToString(s.bytes(7)) }, short},
+		"Math.random": {func(s source) string { return strconv.FormatInt(s.Int64N(1<<53), 36) }, short},
+		"salted clock": {
+			func(s source) string { return fmt.Sprintf("%d-%s", s.time().UnixMilli(), s.text(digits+lower, 9)) },
+			func(m Measurement) bool { return short(m) && reveals(Time)(m) },
+		},
+		"stamped hex": {func(s source) string { return fmt.Sprintf("%d-%x", s.time().Unix(), s.bytes(16)) }, reveals(Time)},
+		"date":        {func(s source) string { return now.Format(time.RFC3339) + s.uuid(4) }, reveals(Time)},
+		"pointer": {
+			printed("0xc000%06x", func(s source) int64 { return s.Int64N(1<<20) * 16 }),
+			func(m Measurement) bool { return m.Bits < 64 && reveals(Address)(m) },
+		},
 		"client address":   {func(s source) string { return "127.0.0.1:" + s.uuid(4) }, reveals(Address)},
 		"e-mail address":   {func(s source) string { return "someone@mail.example|" + s.uuid(4) }, reveals(User)},
 		"token":            {func(s source) string { return token + "." + s.uuid(4) }, reveals(Token)},
@@ -204,7 +213,10 @@ func TestBinaryCountersAndClocksAreCaught(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for _, order := range []binary.AppendByteOrder{binary.BigEndian, binary.LittleEndian} {
 		for _, encode := range []func([]byte) string{hex.EncodeToString, base64.RawURLEncoding.EncodeToString} {
-			for want, value := range map[Pattern]func(source) int64{Counter: func(s source) int64 { return int64(s.n) }, Clock: func(s source) int64 { return s.time().UnixNano() }} {
+			for want, value := range map[Pattern]func(source) int64{
+				Counter: func(s source) int64 { return int64(s.n) },
+				Clock:   func(s source) int64 { return s.time().UnixNano() },
+			} {
 				ids := sample(random, 1020, func(s source) string { return encode(order.AppendUint64(nil, uint64(value(s)))) })
 				if m := Measure(ids, now, ""); m.Pattern != want {
 					t.Errorf("%+v for %q, want %s", m, ids, want)

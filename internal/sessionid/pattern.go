@@ -108,7 +108,8 @@ func near(unix int64, now time.Time) bool {
 func isTimeUUID(id string, now time.Time) bool {
 	const secondsBefore1970 = 12219292800
 	parts := strings.Split(id, "-")
-	if len(id) != 36 || len(parts) != 5 || !strings.HasPrefix(parts[2], "1") || !within(id, digits+"abcdefABCDEF-") || slices.Contains(parts, "") {
+	isUUID := len(id) == 36 && len(parts) == 5 && !slices.Contains(parts, "") && within(id, digits+"abcdefABCDEF-")
+	if !isUUID || parts[2][0] != '1' {
 		return false
 	}
 	ticks, err := strconv.ParseInt(parts[2][1:]+parts[1]+parts[0], 16, 64)

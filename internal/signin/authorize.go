@@ -63,7 +63,8 @@ func (b *browser) follow(ctx context.Context, next Request, redirect string) (co
 		if sameAddress(next.URL, redirect) {
 			return codeIn(next.URL)
 		}
-		if next, err = b.visit(ctx, next); err != nil {
+		next, err = b.visit(ctx, next)
+		if err != nil {
 			return "", err
 		}
 	}

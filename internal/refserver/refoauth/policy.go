@@ -39,7 +39,7 @@ const (
 // A Flaw is one mistake that real servers make.
 type Flaw int
 
-// The flaws of the verifier.
+// The flaws of the verifier, and then those of the authorization server.
 const (
 	AnyAudience Flaw = iota
 	OptionalAudience
@@ -57,12 +57,9 @@ const (
 	IgnoresActive
 	// BindsToClient takes the client for the user, so that its users share their sessions.
 	BindsToClient
-)
 
-// The flaws of the authorization server.
-const (
 	// NoLogin gives a code to whoever agrees on the consent page.
-	NoLogin Flaw = iota + 100
+	NoLogin
 	// OpenClientCredentials gives a token to any client that has registered.
 	OpenClientCredentials
 	AnyRedirect
