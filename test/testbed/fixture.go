@@ -81,6 +81,9 @@ func TypeChecked() Fixture {
 	return Fixture{Name: "ts-1.32-typed", SDK: "ts-1.32-typed", Program: "ts-cors", Path: "/mcp"}
 }
 
+// Published is a fixture whose packages are servers as their makers publish them. Its program is not used.
+func Published() Fixture { return Fixture{Name: "published", SDK: "published", Program: "ts-cors"} }
+
 // Named returns the fixture of that name, and panics if there is none.
 func Named(name string) Fixture {
 	all := slices.Concat(All(), OAuth())

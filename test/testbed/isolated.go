@@ -25,6 +25,7 @@ func Isolated(t *testing.T, body func(t *testing.T)) {
 		body(t)
 		return
 	}
+	// In the namespace, a missing fixture would be a failure and not a skip.
 	for _, f := range installable() {
 		f.Require(t)
 	}

@@ -77,8 +77,11 @@ func startBrowser(t *testing.T) *browser {
 		t.Fatal(err)
 	}
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--remote-debugging-port=0", "--user-data-dir=" + profile,
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server",
+		"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--remote-debugging-port=0", "--user-data-dir=" + profile,
+		// Otherwise each frame starts a process. The network service enforces CORS all the same.
+		"--disable-site-isolation-trials", "--disable-features=IsolateSandboxedIframes",
 		"--host-resolver-rules=MAP *attacker.example 127.0.0.1, MAP localhost 127.0.0.1, MAP * ~NOTFOUND",
 		"http://attacker.example:" + driver.Port() + "/driver.html",
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -27,7 +28,8 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	// A test in a network namespace is another process, which inherits no flags.
 	const inherited = "RAMPART_UPDATE_CAPTURES"
-	if *update = *update || os.Getenv(inherited) != ""; *update {
+	*update = *update || os.Getenv(inherited) != ""
+	if *update {
 		_ = os.Setenv(inherited, "1")
 	}
 	m.Run()
@@ -65,7 +67,8 @@ func TestLiveOnEveryInterface(t *testing.T) {
 // probeLive does `rampart probe URL --stress` in the fixture's repository.
 func probeLive(t *testing.T, f testbed.Fixture) {
 	build := f.Require(t)
-	o := stressed(t, build.Serve(t).URL)
+	server := build.Serve(t)
+	o := stressed(t, server.URL)
 	o.Access.Token = f.Token
 	if err := f.WriteSource(o.Workspace); err != nil {
 		t.Fatal(err)
@@ -73,6 +76,24 @@ func probeLive(t *testing.T, f testbed.Fixture) {
 	result := run(t, o)
 	wantExpected(t, f, result.Report)
 	matchRecording(t, f.Name, result, filepath.Dir(build.Installed), build.Dir)
+	wantOfficialClientServed(t, f, server)
+}
+
+// wantOfficialClientServed shows that the fixture is a working server, and that the probes have left it so.
+func wantOfficialClientServed(t *testing.T, f testbed.Fixture, server *testbed.Server) {
+	t.Helper()
+	var headers []string
+	if f.Token != "" {
+		headers = append(headers, "Authorization: Bearer "+f.Token)
+		_, err := testbed.ListTools(t, server.URL, server.Address.String())
+		if err == nil || !strings.Contains(err.Error(), "Unauthorized") {
+			t.Errorf("with no token: %v", err)
+		}
+	}
+	tools, err := testbed.ListTools(t, server.URL, server.Address.String(), headers...)
+	if !slices.Equal(tools, []string{"echo"}) {
+		t.Errorf("tools %v, error %v", tools, err)
+	}
 }
 
 func stressed(t *testing.T, url string) options.Options {

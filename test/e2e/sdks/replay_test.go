@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/rules"
 	"github.com/rampart/rampart/test/testbed"
 )
 
@@ -19,36 +19,48 @@ func TestRecordedCaptures(t *testing.T) {
 	}
 }
 
+func tableRow(t *testing.T, name string, expected testbed.Expectation) string {
+	r := replay(t, name)
+	if r.Grade == nil {
+		t.Fatalf("%s: %q", name, r.Incomplete)
+	}
+	var ways, foundAsExpected, alsoFound []string
+	for way, access := range map[string]rules.Access{
+		"rebinding": r.Reach.Rebinding, "CORS": r.Reach.CORS, "blind POST": r.Reach.BlindPOST,
+	} {
+		if access == rules.Open {
+			ways = append(ways, way)
+		}
+	}
+	slices.Sort(ways)
+	absent := len(expected.MustNot)
+	for _, id := range fired(r) {
+		if slices.Contains(expected.MustNot, id) {
+			absent--
+		}
+		if slices.Contains(expected.Must, id) {
+			foundAsExpected = append(foundAsExpected, id)
+		} else if id != "RBND05" {
+			alsoFound = append(alsoFound, id)
+		}
+	}
+	return fmt.Sprintf("| `%s` | %s %d | %s | %s | %d | %s |\n", name, *r.Grade, *r.Score, strings.Join(ways, ", "),
+		strings.Join(foundAsExpected, " "), absent, strings.Join(alsoFound, " "))
+}
+
 // The table lists every finding, so it also holds the rules that no expectation names.
 func TestAccuracyTableIsCurrent(t *testing.T) {
 	const page, begin, end = "../../../docs/accuracy.md", "<!-- table -->\n", "<!-- end of table -->\n"
-	table := "| Server | Grade | A page gets in by | Expected, and found | Expected absent, and absent | Also found |\n|---|---|---|---|--:|---|\n"
-	row := func(name string, r *audit.Report, expected testbed.Expectation) {
-		if r.Grade == nil {
-			t.Fatalf("%s: %q", name, r.Incomplete)
-		}
-		found := slices.DeleteFunc(fired(r), func(id string) bool { return id == "RBND05" })
-		among := func(ids []string, wanted bool) []string {
-			return slices.DeleteFunc(slices.Clone(found), func(id string) bool { return slices.Contains(ids, id) != wanted })
-		}
-		var ways []string
-		for way, open := range map[string]bool{"rebinding": r.Reach.Rebinding == "open", "CORS": r.Reach.CORS == "open", "blind POST": r.Reach.BlindPOST == "open"} {
-			if open {
-				ways = append(ways, way)
-			}
-		}
-		slices.Sort(ways)
-		table += fmt.Sprintf("| `%s` | %s %d | %s | %s | %d | %s |\n", name, *r.Grade, *r.Score, strings.Join(ways, ", "),
-			strings.Join(among(expected.Must, true), " "), len(expected.MustNot)-len(among(expected.MustNot, true)), strings.Join(among(expected.Must, false), " "))
-	}
+	table := "| Server | Grade | A page gets in by | Expected, and found | Expected absent, and absent | Also found |\n" +
+		"|---|---|---|---|--:|---|\n"
 	for _, f := range testbed.All() {
 		expected, err := f.Expected()
 		if err != nil {
 			t.Fatal(err)
 		}
-		row(f.Name, replay(t, f.Name), expected)
+		table += tableRow(t, f.Name, expected)
 	}
-	row(behindNginx, replay(t, behindNginx), testbed.Expectation{})
+	table += tableRow(t, behindNginx, testbed.Expectation{})
 
 	old, err := os.ReadFile(page)
 	if err != nil {

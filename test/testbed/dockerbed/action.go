@@ -19,24 +19,31 @@ func ActionImage(t testing.TB) string {
 	for _, base := range []string{Shell, Golang, DockerCLI} {
 		Image(t, base)
 	}
-	return must[string](t)(buildAction())
+	check(t, buildAction())
+	return actionImage
 }
 
-var buildAction = sync.OnceValues(func() (string, error) {
-	return exclusively(actionImage, func(string) (string, error) {
-		dir, err := os.MkdirTemp("", "action")
-		if err != nil {
-			return "", err
-		}
-		defer os.RemoveAll(dir)
-		if err := exportAction(dir); err != nil {
-			return "", err
-		}
-		command := exec.Command("docker", "build", "--quiet", "--tag", actionImage, dir)
-		command.Env = append(os.Environ(), "DOCKER_BUILDKIT=0")
-		_, err = output(command)
-		return actionImage, err
-	})
+var buildAction = sync.OnceValue(func() error {
+	_, unlock, err := lock(actionImage)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	dir, err := os.MkdirTemp("", "action")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := exportAction(dir); err != nil {
+		return err
+	}
+	// act's context has no entries for folders. With them the layers would differ, and act would compile again.
+	const script = `find * -type f | tar -c -T - | docker build --quiet --tag "$0" -`
+	command := exec.Command("sh", "-ec", script, actionImage)
+	command.Dir = dir
+	command.Env = append(os.Environ(), "DOCKER_BUILDKIT=0")
+	_, err = output(command)
+	return err
 })
 
 // exportAction copies the files that make up the action. Tests stay behind, so that editing one rebuilds nothing.

@@ -38,31 +38,30 @@ func Program(t testing.TB, pkg string) string {
 func goBuild(pkg string, env ...string) (string, error) {
 	key := fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, testbed.Root(), pkg, env)))
 	build, _ := binaries.LoadOrStore(key, sync.OnceValues(func() (string, error) {
-		return exclusively(key, func(dir string) (string, error) {
-			binary := filepath.Join(dir, filepath.Base(pkg))
-			command := exec.Command("go", "build", "-o", binary, pkg)
-			command.Dir, command.Env = testbed.Root(), append(os.Environ(), env...)
-			_, err := output(command)
-			return binary, err
-		})
+		dir, unlock, err := lock(key)
+		if err != nil {
+			return "", err
+		}
+		defer unlock()
+		binary := filepath.Join(dir, filepath.Base(pkg))
+		command := exec.Command("go", "build", "-o", binary, pkg)
+		command.Dir, command.Env = testbed.Root(), append(os.Environ(), env...)
+		_, err = output(command)
+		return binary, err
 	}))
 	return build.(func() (string, error))()
 }
 
-// exclusively keeps the test processes of several packages from making one thing twice. The job gets a folder that lasts.
-func exclusively(name string, job func(dir string) (string, error)) (string, error) {
+// lock keeps the test processes of several packages from making one thing twice. It returns a folder that lasts.
+func lock(name string) (dir string, unlock func(), err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	dir := filepath.Join(cache, "rampart", "dockerbed", strings.NewReplacer("/", "-", ":", "-").Replace(name))
+	dir = filepath.Join(cache, "rampart", "dockerbed", strings.NewReplacer("/", "-", ":", "-").Replace(name))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	lock := flock.New(dir + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	return job(dir)
+	file := flock.New(dir + ".lock")
+	return dir, func() { _ = file.Close() }, file.Lock()
 }

@@ -66,14 +66,17 @@ func Prepare() error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	_, err := buildAction()
-	return err
+	return buildAction()
 }
 
 func provide(name string) error {
 	once, _ := images.LoadOrStore(name, sync.OnceValue(func() error {
-		_, err := exclusively(name, func(string) (string, error) { return "", pullOrMake(name) })
-		return err
+		_, unlock, err := lock(name)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return pullOrMake(name)
 	}))
 	return once.(func() error)()
 }
@@ -91,7 +94,8 @@ func pullOrMake(name string) error {
 	}
 	var pullErr error
 	if name != jobImage {
-		if _, pullErr = docker("pull", "--quiet", name); pullErr == nil {
+		_, pullErr = docker("pull", "--quiet", name)
+		if pullErr == nil {
 			return nil
 		}
 	}
@@ -137,7 +141,8 @@ func checkDockerCLI(name string) error {
 	version, err := docker("version", "--format", "{{.Client.Version}}")
 	major, _, _ := strings.Cut(version, ".")
 	if err == nil && name != "docker:"+major+"-cli" {
-		return fmt.Errorf("the docker command on the PATH is %s, which cannot stand in for %s; .ci/run installs one that can", version, name)
+		return fmt.Errorf("the docker command on the PATH is %s, which cannot stand in for %s; .ci/run installs one that can",
+			version, name)
 	}
 	return err
 }
