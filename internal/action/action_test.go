@@ -25,10 +25,11 @@ var wantText = githubtest.WantText
 func TestAFailingStepHasWrittenEverything(t *testing.T) {
 	j := newJob(t, githubtest.State{})
 	j.write("main.go", "package main\n")
-	o := j.scan(refserver.Vulnerable(), values{"source": "main.go:1", "report-file": filepath.Join(j.workspace, "out", "report.json")})
+	absolute := filepath.Join(j.workspace, "out", "report.json")
+	o := j.scan(refserver.Vulnerable(), values{"source": "main.go:1", "report-file": absolute})
 	j.wantExit(o, audit.ExitFailed)
 
-	report, err := audit.ReadReport(strings.NewReader(read(j.workspace, "out", "report.json")))
+	report, err := audit.ReadReport(strings.NewReader(read(absolute)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,15 +69,42 @@ func TestRefusalsGiveOneWarningAndChangeNothingElse(t *testing.T) {
 		warning  []string
 		comments int
 	}{
-		"fork":             {state: readOnly, headRepo: "stranger/server", warning: []string{"from a fork", "upload-sarif", "!Add "}},
-		"dependabot":       {state: readOnly, env: values{"GITHUB_ACTOR": "dependabot[bot]"}, warning: []string{"Dependabot", "permissions"}},
-		"no permissions":   {state: readOnly, warning: []string{"security-events: write", "pull-requests: write"}},
-		"alerts only":      {state: githubtest.State{Denied: []string{"pull-requests"}}, warning: []string{"pull-requests: write", "!security-events"}},
-		"no code scanning": {state: githubtest.State{NoCodeScanning: true}, warning: []string{"Code Security", "upload-sarif: false"}, comments: 1},
-		"202 then failure": {state: githubtest.State{Rejection: "bad location"}, warning: []string{"rejected", "bad location"}, comments: 1},
-		"deleted branch":   {state: githubtest.State{DeletedRefs: []string{"refs/pull/7/merge"}}, warning: []string{"not found in this repository", "deleted", "!permission"}, comments: 1},
-		"bad token":        {env: values{"INPUT_GITHUB-TOKEN": "expired"}, warning: []string{"does not accept `github-token`", "!Also"}},
-		"no token":         {env: values{"INPUT_GITHUB-TOKEN": ""}, warning: []string{"`github-token` is empty"}},
+		"fork": {
+			state: readOnly, headRepo: "stranger/server",
+			warning: []string{"from a fork", "upload-sarif", "!Add "},
+		},
+		"dependabot": {
+			state: readOnly, env: values{"GITHUB_ACTOR": "dependabot[bot]"},
+			warning: []string{"Dependabot", "permissions"},
+		},
+		"no permissions": {
+			state:   readOnly,
+			warning: []string{"security-events: write", "pull-requests: write"},
+		},
+		"alerts only": {
+			state:   githubtest.State{Denied: []string{"pull-requests"}},
+			warning: []string{"pull-requests: write", "!security-events"},
+		},
+		"no code scanning": {
+			state:   githubtest.State{NoCodeScanning: true},
+			warning: []string{"Code Security", "upload-sarif: false"}, comments: 1,
+		},
+		"202 then failure": {
+			state:   githubtest.State{Rejection: "bad location"},
+			warning: []string{"rejected", "bad location"}, comments: 1,
+		},
+		"deleted branch": {
+			state:   githubtest.State{DeletedRefs: []string{"refs/pull/7/merge"}},
+			warning: []string{"not found in this repository", "deleted", "!permission"}, comments: 1,
+		},
+		"bad token": {
+			env:     values{"INPUT_GITHUB-TOKEN": "expired"},
+			warning: []string{"does not accept `github-token`", "!Also"},
+		},
+		"no token": {
+			env:     values{"INPUT_GITHUB-TOKEN": ""},
+			warning: []string{"`github-token` is empty"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := newJob(t, c.state)
@@ -139,7 +167,8 @@ func TestARunThatCannotFinishSaysSoAndClosesNoAlert(t *testing.T) {
 		if len(j.api.State().Analyses) != uploads || read(j.workspace, "rampart.sarif") != "" {
 			t.Errorf("%v left SARIF to upload", c.inputs)
 		}
-		if len(o.commands("::error")) != 1 || o.outputs["passed"] != "false" || o.outputs["sarif-file"]+o.outputs["grade"]+o.outputs["score"] != "" {
+		results := o.outputs["sarif-file"] + o.outputs["grade"] + o.outputs["score"]
+		if len(o.commands("::error")) != 1 || o.outputs["passed"] != "false" || results != "" {
 			t.Errorf("%v gave the outputs %v and the errors %q", c.inputs, o.outputs, o.commands("::error"))
 		}
 	}
@@ -199,7 +228,8 @@ func TestAServersWordsStayTextAndItsEchoesStaySecret(t *testing.T) {
 		if err := errors.Join(githubtest.CheckMarkdown(o.summary), githubtest.CheckMarkdown(comment)); err != nil {
 			t.Errorf("%q: %v", text, err)
 		}
-		log, masked := strings.CutPrefix(o.log, "::add-mask::"+strings.Join([]string{githubtest.Token, key, token}, "\n::add-mask::"))
+		masks := "::add-mask::" + strings.Join([]string{githubtest.Token, key, token}, "\n::add-mask::")
+		log, masked := strings.CutPrefix(o.log, masks)
 		if !masked {
 			t.Fatalf("the log does not start with the masks:\n%s", o.log)
 		}

@@ -39,9 +39,9 @@ func newJob(t *testing.T, state githubtest.State) *job {
 	t.Parallel()
 	j := &job{T: t, api: githubtest.New(state), workspace: t.TempDir(), headRepo: githubtest.Repository}
 	j.env = values{
-		"GITHUB_API_URL": j.serve(j.api) + githubtest.Prefix, "GITHUB_REPOSITORY": githubtest.Repository, "GITHUB_WORKSPACE": j.workspace,
-		"GITHUB_EVENT_NAME": "pull_request", "GITHUB_REF": "refs/pull/7/merge", "GITHUB_SHA": strings.Repeat("a", 40), "GITHUB_RUN_ID": "1",
-		"INPUT_GITHUB-TOKEN": githubtest.Token,
+		"GITHUB_API_URL": j.serve(j.api) + githubtest.Prefix, "GITHUB_REPOSITORY": githubtest.Repository,
+		"GITHUB_WORKSPACE": j.workspace, "GITHUB_EVENT_NAME": "pull_request", "GITHUB_REF": "refs/pull/7/merge",
+		"GITHUB_SHA": strings.Repeat("a", 40), "GITHUB_RUN_ID": "1", "INPUT_GITHUB-TOKEN": githubtest.Token,
 	}
 	return j
 }
@@ -117,7 +117,9 @@ func (j *job) run(inputs values) outcome {
 
 // commands returns the workflow commands that start with the prefix.
 func (o outcome) commands(prefix string) []string {
-	return slices.DeleteFunc(githubtest.Commands(o.log), func(command string) bool { return !strings.HasPrefix(command, prefix) })
+	return slices.DeleteFunc(githubtest.Commands(o.log), func(command string) bool {
+		return !strings.HasPrefix(command, prefix)
+	})
 }
 
 // comment is the text of the only comment.

@@ -19,15 +19,18 @@ import (
 func load(t testing.TB, name string) *capture.Capture {
 	t.Helper()
 	file, err := os.Open(filepath.Join("..", "..", "captures", name+".probe.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer file.Close()
 	c, err := capture.Read(file)
+	must(t, err)
+	return c
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c
 }
 
 func ids(findings []Finding) string {
@@ -38,8 +41,13 @@ func ids(findings []Finding) string {
 	return strings.Join(all, " ")
 }
 
+func mentions(sentences []string, text string) bool {
+	return strings.Contains(strings.Join(sentences, " "), text)
+}
+
 func TestGrades(t *testing.T) {
-	for points, want := range map[int]Grade{100: "A", 90: "A", 89: "B", 75: "B", 74: "C", 60: "C", 59: "D", 40: "D", 39: "F", 0: "F"} {
+	grades := map[int]Grade{100: "A", 90: "A", 89: "B", 75: "B", 74: "C", 60: "C", 59: "D", 40: "D", 39: "F", 0: "F"}
+	for points, want := range grades {
 		if got := grade(points); got != want {
 			t.Errorf("%d is %s, want %s", points, got, want)
 		}
@@ -69,11 +77,12 @@ func TestIgnores(t *testing.T) {
 		{Rule: "SESS05", Reason: "no state", Until: lastDay}, {Rule: "CORS01", Reason: "stale"},
 	}}
 	r := Judge(c, policy)
-	if !r.Passed || *r.Score != 94 || ids(r.Ignored) != "SESS05 SESS08" || !strings.Contains(strings.Join(r.Notes, " "), "CORS01 matches nothing") {
+	if !r.Passed || *r.Score != 94 || ids(r.Ignored) != "SESS05 SESS08" || !mentions(r.Notes, "CORS01 matches nothing") {
 		t.Errorf("passed %v, score %d, ignored %s, notes %q", r.Passed, *r.Score, ids(r.Ignored), r.Notes)
 	}
 	policy.Today = lastDay.Add(24 * time.Hour)
-	if r := Judge(c, policy); r.Passed || r.Ignored != nil || !strings.Contains(strings.Join(r.Notes, " "), "SESS05 ended on 2027-03-01") {
+	r = Judge(c, policy)
+	if r.Passed || r.Ignored != nil || !mentions(r.Notes, "SESS05 ended on 2027-03-01") {
 		t.Errorf("after its last day: passed %v, notes %q", r.Passed, r.Notes)
 	}
 }
@@ -92,7 +101,8 @@ func TestBaseline(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if r := Judge(load(t, test.now), Policy{FailOn: rules.High, Baseline: baseline}); r.Passed != test.passes || *r.Grade != "F" {
+		r := Judge(load(t, test.now), Policy{FailOn: rules.High, Baseline: baseline})
+		if r.Passed != test.passes || *r.Grade != "F" {
 			t.Errorf("%+v: passed %v, grade %s", test, r.Passed, *r.Grade)
 		}
 	}
@@ -101,6 +111,7 @@ func TestBaseline(t *testing.T) {
 // A capture may have been edited, or made by a stranger.
 func TestShuffledCapturesAreJudged(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
+	oneInThree := func(capture.Attempt) bool { return random.IntN(3) == 0 }
 	for _, name := range []string{"hardened", "vulnerable", "npm-fastmcp-4.20"} {
 		whole := load(t, name)
 		for range 60 {
@@ -108,9 +119,10 @@ func TestShuffledCapturesAreJudged(t *testing.T) {
 			c.Endpoints = nil
 			for _, e := range whole.Endpoints {
 				shuffled := *e
-				shuffled.Attempts = slices.DeleteFunc(slices.Clone(e.Attempts), func(capture.Attempt) bool { return random.IntN(3) == 0 })
+				shuffled.Attempts = slices.DeleteFunc(slices.Clone(e.Attempts), oneInThree)
+				pick := func() *capture.Attempt { return &shuffled.Attempts[random.IntN(len(shuffled.Attempts))] }
 				for range random.IntN(30) {
-					a, b := &shuffled.Attempts[random.IntN(len(shuffled.Attempts))], &shuffled.Attempts[random.IntN(len(shuffled.Attempts))]
+					a, b := pick(), pick()
 					a.Probe, b.Exchanges, b.Sent = b.Probe, a.Exchanges, a.Sent
 				}
 				c.Endpoints = append(c.Endpoints, &shuffled)

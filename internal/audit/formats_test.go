@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io/fs"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -50,13 +51,6 @@ func format1Samples(t *testing.T) []format1Sample {
 	return samples
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type object = map[string]any
 
 func asObject[T *capture.Capture | *Report | json.RawMessage](t *testing.T, value T) object {
@@ -68,15 +62,43 @@ func asObject[T *capture.Capture | *Report | json.RawMessage](t *testing.T, valu
 	return o
 }
 
-func TestFormat1OpensWhole(t *testing.T) {
+func TestFormat1(t *testing.T) {
+	t.Parallel()
 	for _, s := range format1Samples(t) {
-		if diff := cmp.Diff(asObject(t, json.RawMessage(s.savedReport)), asObject(t, s.report)); diff != "" {
-			t.Errorf("%s, the report (-saved +opened):\n%s", s.name, diff)
+		t.Run(s.name, func(t *testing.T) {
+			s.wantOpenedWhole(t)
+			s.wantJudgedAsItWas(t)
+			s.wantToCoverUnchangedFindings(t)
+		})
+	}
+}
+
+func (s format1Sample) wantOpenedWhole(t *testing.T) {
+	if diff := cmp.Diff(asObject(t, json.RawMessage(s.savedReport)), asObject(t, s.report)); diff != "" {
+		t.Errorf("the report (-saved +opened):\n%s", diff)
+	}
+	saved, opened := asObject(t, json.RawMessage(s.savedCapture)), inFormat1(asObject(t, s.capture))
+	// Only the probes' names differ, as some variants are now probes of their own.
+	for _, c := range []object{saved, opened} {
+		deleteEverywhere(c, "probe", "holds_token")
+	}
+	if !reflect.DeepEqual(saved, opened) { // many times faster than cmp
+		t.Errorf("the capture (-saved +opened):\n%.2000s", cmp.Diff(saved, opened))
+	}
+}
+
+func deleteEverywhere(node any, keys ...string) {
+	switch node := node.(type) {
+	case object:
+		for key, value := range node {
+			if slices.Contains(keys, key) {
+				delete(node, key)
+			}
+			deleteEverywhere(value, keys...)
 		}
-		// Only the probes' names differ, as some variants are now probes of their own.
-		changed := cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "probe" || key == "holds_token" })
-		if diff := cmp.Diff(asObject(t, json.RawMessage(s.savedCapture)), inFormat1(asObject(t, s.capture)), changed); diff != "" {
-			t.Errorf("%s, the capture (-saved +opened):\n%.2000s", s.name, diff)
+	case []any:
+		for _, element := range node {
+			deleteEverywhere(element, keys...)
 		}
 	}
 }
@@ -111,32 +133,29 @@ func inFormat1(c object) object {
 	return c
 }
 
-func TestFormat1IsJudgedAsItWas(t *testing.T) {
-	for _, s := range format1Samples(t) {
-		want := strings.Fields(ids(s.report.Findings))
-		if s.name == "go-sdk-1.4.0-stateless" {
-			want = slices.DeleteFunc(want, func(id string) bool { return id == "SESS05" || id == "SESS08" }) // it keeps nothing under an id
-		}
-		// SDK01 follows the list of advisories, which grows.
-		r := Judge(s.capture, Policy{FailOn: rules.Low, Baseline: s.report, Ignores: s.report.Gate.Ignores})
-		same := cmp.Options{cmpopts.SortSlices(strings.Compare), cmpopts.IgnoreSliceElements(func(id string) bool { return id == "SDK01" })}
-		if diff := cmp.Diff(want, strings.Fields(ids(r.Findings)), same); diff != "" || !r.Passed || r.Grade == nil {
-			t.Errorf("%s: passed %v; incomplete: %q; failures: %q\n%s", s.name, r.Passed, r.Incomplete, r.Gate.Failures, diff)
-		}
-		if outcome := r.Rules["AUTH13"]; outcome.Status == rules.Pass && !s.capture.Endpoints[0].Control().Request.Credentialed {
-			t.Errorf("%s: AUTH13 passed, on a probe that did not exist", s.name)
-		}
+func (s format1Sample) wantJudgedAsItWas(t *testing.T) {
+	want := strings.Fields(ids(s.report.Findings))
+	if s.name == "go-sdk-1.4.0-stateless" { // it keeps nothing under an id
+		want = slices.DeleteFunc(want, func(id string) bool { return id == "SESS05" || id == "SESS08" })
+	}
+	r := Judge(s.capture, Policy{FailOn: rules.Low, Baseline: s.report, Ignores: s.report.Gate.Ignores})
+	// SDK01 follows the list of advisories, which grows.
+	butSDK01 := cmpopts.IgnoreSliceElements(func(id string) bool { return id == "SDK01" })
+	diff := cmp.Diff(want, strings.Fields(ids(r.Findings)), cmpopts.SortSlices(strings.Compare), butSDK01)
+	if diff != "" || !r.Passed || r.Grade == nil {
+		t.Errorf("passed %v; incomplete: %q; failures: %q\n%s", r.Passed, r.Incomplete, r.Gate.Failures, diff)
+	}
+	if r.Rules["AUTH13"].Status == rules.Pass && !s.capture.Endpoints[0].Control().Request.Credentialed {
+		t.Error("AUTH13 passed, on a probe that did not exist")
 	}
 }
 
 // The recorded captures are of the same servers, as rampart probes them today.
-func TestFormat1BaselinesCoverUnchangedFindings(t *testing.T) {
-	for _, s := range format1Samples(t) {
-		if s.name == "with-source" {
-			continue
-		}
-		if r := Judge(load(t, s.name), Policy{FailOn: rules.Low, Baseline: s.report}); !r.Passed {
-			t.Errorf("%s: %q %q", s.name, r.Gate.Failures, r.Incomplete)
-		}
+func (s format1Sample) wantToCoverUnchangedFindings(t *testing.T) {
+	if s.name == "with-source" {
+		return
+	}
+	if r := Judge(load(t, s.name), Policy{FailOn: rules.Low, Baseline: s.report}); !r.Passed {
+		t.Errorf("as a baseline: %q %q", r.Gate.Failures, r.Incomplete)
 	}
 }

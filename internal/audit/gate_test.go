@@ -31,14 +31,15 @@ func scan(t *testing.T, plan probe.Plan, policies ...ref.Policy) *capture.Captur
 }
 
 var (
-	withToken = probe.Plan{Token: ref.DemoToken, Paths: []string{"/mcp"}}
-	locked    = ref.Policy{Tokens: []string{ref.DemoToken}}
+	withToken  = probe.Plan{Token: ref.DemoToken, Paths: []string{"/mcp"}}
+	needsToken = ref.Policy{Tokens: []string{ref.DemoToken}}
 )
 
 func TestAnUndecidedRuleCountsWhereItCouldChangeTheOutcome(t *testing.T) {
 	c := load(t, "hardened")
 	for _, e := range c.Endpoints {
-		e.Attempts = slices.DeleteFunc(e.Attempts, func(a capture.Attempt) bool { return a.Probe == "limit/huge-body" }) // LIMIT01, medium
+		// This leaves LIMIT01, which is medium, undecided.
+		e.Attempts = slices.DeleteFunc(e.Attempts, func(a capture.Attempt) bool { return a.Probe == "limit/huge-body" })
 	}
 	for name, test := range map[string]struct {
 		policy Policy
@@ -60,23 +61,24 @@ func TestAnUndecidedRuleCountsWhereItCouldChangeTheOutcome(t *testing.T) {
 func TestAPortThatOpenedTooLateCostsTheGrade(t *testing.T) {
 	c := load(t, "hardened")
 	c.Server.Unprobed = []string{"127.0.0.1:9000"}
-	if r := Judge(c, Policy{FailOn: rules.High}); r.ExitCode() != ExitError || !strings.Contains(strings.Join(r.Incomplete, " "), ":9000") {
+	r := Judge(c, Policy{FailOn: rules.High})
+	if r.ExitCode() != ExitError || !mentions(r.Incomplete, ":9000") {
 		t.Errorf("exit code %d; incomplete: %q", r.ExitCode(), r.Incomplete)
 	}
 }
 
 func TestARefusedTokenIsAnErrorEvenIfIncompleteIsAllowed(t *testing.T) {
-	listing := ref.Policy{Tokens: locked.Tokens, PublicListing: true}
+	listing := ref.Policy{Tokens: needsToken.Tokens, PublicListing: true}
 	for name, test := range map[string]struct {
 		plan   probe.Plan
 		policy ref.Policy
 		code   int
 	}{
-		"none given":     {probe.Plan{}, locked, ExitPassed},
-		"wrong":          {probe.Plan{Token: "not-the-token"}, locked, ExitError},
-		"in headers":     {probe.Plan{Headers: capture.Header{"Authorization: Bearer no"}}, locked, ExitError},
+		"none given":     {probe.Plan{}, needsToken, ExitPassed},
+		"wrong":          {probe.Plan{Token: "not-the-token"}, needsToken, ExitError},
+		"in headers":     {probe.Plan{Headers: capture.Header{"Authorization: Bearer no"}}, needsToken, ExitError},
 		"public listing": {probe.Plan{Token: "not-the-token"}, listing, ExitError},
-		"second":         {probe.Plan{Token: ref.DemoToken, SecondToken: "not-the-token"}, locked, ExitError},
+		"second":         {probe.Plan{Token: ref.DemoToken, SecondToken: "not-the-token"}, needsToken, ExitError},
 	} {
 		r := Judge(scan(t, test.plan, test.policy), Policy{FailOn: rules.High, AllowIncomplete: true})
 		if r.ExitCode() != test.code || r.Grade != nil {
@@ -86,7 +88,9 @@ func TestARefusedTokenIsAnErrorEvenIfIncompleteIsAllowed(t *testing.T) {
 }
 
 func TestABaselineDoesNotCoverWhatGotWorse(t *testing.T) {
-	openDELETE, open, unguarded := locked.With(ref.OpenDELETE), ref.Policy{}, ref.Policy{}.With(ref.NoGuard)
+	openDELETE, open, unguarded := needsToken.With(ref.OpenDELETE), ref.Policy{}, ref.Policy{}.With(ref.NoGuard)
+	twoRoutes := ref.Policy{Routes: []string{"/v1/mcp"}}.With(ref.NoGuard)
+	prefix, prefixOrHost := open.With(ref.PrefixAllowlist), open.With(ref.PrefixAllowlist, ref.OriginEqualsHost)
 	type servers = []ref.Policy
 	for name, test := range map[string]struct {
 		plan        probe.Plan
@@ -99,9 +103,9 @@ func TestABaselineDoesNotCoverWhatGotWorse(t *testing.T) {
 		"better":               {withToken, servers{open}, servers{openDELETE}, true, false},
 		"no token at all":      {withToken, servers{openDELETE}, servers{open}, false, false},
 		"one more way":         {withToken, servers{openDELETE}, servers{openDELETE.With(ref.OpenSubPaths)}, false, true},
-		"one more route":       {probe.Plan{}, servers{unguarded}, servers{ref.Policy{Routes: []string{"/v1/mcp"}}.With(ref.NoGuard)}, false, false},
+		"one more route":       {probe.Plan{}, servers{unguarded}, servers{twoRoutes}, false, false},
 		"one more port":        {probe.Plan{}, servers{unguarded}, servers{unguarded, unguarded}, false, false},
-		"look-alike, then any": {probe.Plan{}, servers{open.With(ref.PrefixAllowlist)}, servers{open.With(ref.PrefixAllowlist, ref.OriginEqualsHost)}, false, false},
+		"look-alike, then any": {probe.Plan{}, servers{prefix}, servers{prefixOrHost}, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -134,8 +138,9 @@ func asInFormat1(r *Report) {
 
 func TestOnlyAServerWithNoTokenIsToldThatItCouldBePublic(t *testing.T) {
 	policy := Policy{FailOn: rules.High}
-	unguarded, bypassed := Judge(scan(t, probe.Plan{}, ref.Policy{}.With(ref.NoGuard)), policy), Judge(scan(t, withToken, locked.With(ref.OpenDELETE)), policy)
-	if !slices.Equal(unguarded.Gate.PassesAs, []capture.Deployment{capture.Public}) || bypassed.Gate.PassesAs != nil {
-		t.Errorf("an open server passes as %v, and one whose token can be left out as %v", unguarded.Gate.PassesAs, bypassed.Gate.PassesAs)
+	unguarded := Judge(scan(t, probe.Plan{}, ref.Policy{}.With(ref.NoGuard)), policy).Gate.PassesAs
+	bypassed := Judge(scan(t, withToken, needsToken.With(ref.OpenDELETE)), policy).Gate.PassesAs
+	if !slices.Equal(unguarded, []capture.Deployment{capture.Public}) || bypassed != nil {
+		t.Errorf("an open server passes as %v, and one whose token can be left out as %v", unguarded, bypassed)
 	}
 }

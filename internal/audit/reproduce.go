@@ -116,7 +116,8 @@ func curl(proof *rules.Proof, x capture.Exchange, flags string) string {
 	switch {
 	case r.Size > 0:
 		padding := fmt.Sprintf(`head -c %d /dev/zero | tr '\0' ' '`, r.Size-len(r.Body))
-		return fmt.Sprintf("{ printf %%s %s; %s; } | %s --data-binary @-", inert.Shell(r.Body), padding, strings.Join(words, " "))
+		body := "{ printf %s " + inert.Shell(r.Body) + "; " + padding + "; }"
+		return body + " | " + strings.Join(words, " ") + " --data-binary @-"
 	case r.Body != "":
 		words = append(words, "--data-raw", inert.Shell(r.Body))
 	}

@@ -28,7 +28,10 @@ func TestReproductions(t *testing.T) {
 			t.Parallel()
 			server := httptest.NewServer(ref.New(policy))
 			defer server.Config.Close()
-			plan := probe.Plan{Addresses: []string{server.Listener.Addr().String()}, Deployment: capture.Local, Stress: true, Disposable: name != "vulnerable"}
+			plan := probe.Plan{
+				Addresses: []string{server.Listener.Addr().String()}, Deployment: capture.Local,
+				Stress: true, Disposable: name != "vulnerable",
+			}
 			if policy.Tokens != nil {
 				plan.Token = ref.DemoToken
 			}
@@ -43,7 +46,8 @@ func TestReproductions(t *testing.T) {
 				reply := f.Proof.Exchange.Reply
 				shown := map[capture.Answer]string{capture.Result: `"result"`, capture.EndpointEvent: "event: endpoint"}
 				want := cmp.Or(shown[reply.Answer], capture.Reply{Status: reply.Status}.Summary())
-				if ran++; !strings.Contains(string(out), want) {
+				ran++
+				if !strings.Contains(string(out), want) {
 					t.Errorf("%s: no %s from\n%s\n%s", f.Rule, want, f.Reproduce, out)
 				}
 			}

@@ -20,6 +20,9 @@ import (
 	"github.com/rampart/rampart/internal/version"
 )
 
+// The help lists the commands in the order in which a new user needs them.
+func init() { cobra.EnableCommandSorting = false }
+
 // A System is what the process was started with.
 type System struct {
 	Getenv         func(string) string

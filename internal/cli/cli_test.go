@@ -95,7 +95,9 @@ func TestDemo(t *testing.T) {
 			t.Errorf("audit differs from demo:\n%s", cmp.Diff(demo.stdout, replay.stdout))
 		}
 	}
-	if o := rampart(t, t.TempDir(), "demo"); o.code != 0 || !strings.Contains(o.stdout, "Grade F, 0/100") || !strings.Contains(o.stdout, "Grade A, 100/100") {
+	o := rampart(t, t.TempDir(), "demo")
+	githubtest.WantText(t, o.stdout, "Grade F, 0/100", "Grade A, 100/100")
+	if o.code != 0 {
 		t.Errorf("%+v", o)
 	}
 }
@@ -249,7 +251,8 @@ func TestServerTextStaysText(t *testing.T) {
 			maps.Copy(w.Header(), reply.Header())
 			w.Header().Set("Mcp-Session-Id", "id "+inHeader)
 			w.Header().Set("Access-Control-Allow-Methods", "*, "+inHeader)
-			if w.WriteHeader(reply.Code); reply.Code >= 400 {
+			w.WriteHeader(reply.Code)
+			if reply.Code >= 400 {
 				reply.Body.WriteString(hostile)
 			}
 			_, _ = w.Write(reply.Body.Bytes())

@@ -35,7 +35,8 @@ func (a *app) initialize() *cobra.Command {
 	binding = a.withOptions(cmd, options.Scan, func(o options.Options) error {
 		steps := a.newProgress()
 		job := setup.Job{Options: o, Given: binding.Given(), Progress: steps}
-		if stdin, isFile := a.Stdin.(*os.File); isFile && a.isTerminal(stdin) && a.isTerminal(a.Stderr) {
+		stdin, isFile := a.Stdin.(*os.File)
+		if isFile && a.isTerminal(stdin) && a.isTerminal(a.Stderr) {
 			job.AskDeployment = func() (capture.Deployment, error) { return askDeployment(cmd.Context(), a.Stdin, a.Stderr) }
 		}
 		result, err := setup.Run(cmd.Context(), job)
@@ -126,7 +127,8 @@ func setupSummary(result *setup.Result) string {
 		if result.AssumedLocal {
 			say("It assumes `deployment: local`, the strictest. Change that if the server is only ever hosted.")
 		}
-		if slices.ContainsFunc(result.Servers, func(s setup.Server) bool { return s.Proven() && s.Scan.Report.ExitCode() != 0 }) {
+		fails := func(s setup.Server) bool { return s.Proven() && !s.Scan.Report.Passed }
+		if slices.ContainsFunc(result.Servers, fails) {
 			say("The workflow will fail until the findings above are fixed or accepted.")
 		}
 	}

@@ -39,7 +39,8 @@ func start(t *testing.T, state githubtest.State) *fixture {
 	server := httptest.NewServer(f.fake)
 	t.Cleanup(server.Close)
 	owner, repo, _ := strings.Cut(githubtest.Repository, "/")
-	run := Run{APIURL: server.URL + githubtest.Prefix, Owner: owner, Repo: repo, PullRequest: &PullRequest{Number: githubtest.PullRequest}}
+	run := Run{APIURL: server.URL + githubtest.Prefix, Owner: owner, Repo: repo}
+	run.PullRequest = &PullRequest{Number: githubtest.PullRequest}
 	var err error
 	if f.Client, err = NewClient(run, githubtest.Token); err != nil {
 		t.Fatal(err)
@@ -58,7 +59,9 @@ func (f *fixture) upload(t *testing.T) error {
 }
 
 func (f *fixture) comment(t *testing.T, reported ...rules.ID) error {
-	return f.Comment(t.Context(), "rampart", reported, func(earlier []rules.ID) string { return fmt.Sprint("earlier: ", earlier) })
+	return f.Comment(t.Context(), "rampart", reported, func(earlier []rules.ID) string {
+		return fmt.Sprint("earlier: ", earlier)
+	})
 }
 
 func equal[T any](t *testing.T, got, want T) {
@@ -109,25 +112,30 @@ func TestTheBaseIsTheNewestSoundAnalysisOfTheCategory(t *testing.T) {
 }
 
 func TestRetries(t *testing.T) {
+	type faults = []githubtest.Fault
+	type waits = []time.Duration
 	limited := func(status int, header map[string]string) githubtest.Fault {
-		return githubtest.Fault{Match: "POST", Status: status, Message: "You have exceeded a secondary rate limit", Header: header}
+		const message = "You have exceeded a secondary rate limit"
+		return githubtest.Fault{Match: "POST", Status: status, Message: message, Header: header}
 	}
+	retryAfter := func(seconds string) map[string]string { return map[string]string{"Retry-After": seconds} }
+	pastReset := map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}
 	outage := githubtest.Fault{Match: "POST", Status: 503, Message: "Service Unavailable"}
 	const poll = time.Second / 2
 	for name, c := range map[string]struct {
-		faults  []githubtest.Fault
-		waits   []time.Duration
+		faults  faults
+		waits   waits
 		warning string
 	}{
-		"retry-after":    {[]githubtest.Fault{limited(403, map[string]string{"Retry-After": "7"})}, []time.Duration{7 * time.Second, poll}, ""},
-		"reset is past":  {[]githubtest.Fault{limited(429, map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"})}, []time.Duration{time.Second, poll}, ""},
-		"no hint":        {[]githubtest.Fault{limited(403, nil)}, []time.Duration{time.Minute, poll}, ""},
-		"beyond a bound": {[]githubtest.Fault{limited(429, map[string]string{"Retry-After": "3600"})}, nil, "rate limit"},
-		"limited twice":  {[]githubtest.Fault{limited(403, nil), limited(403, nil)}, []time.Duration{time.Minute}, "rate limit"},
-		"short outage":   {[]githubtest.Fault{outage}, []time.Duration{time.Second, poll}, ""},
-		"long outage":    {[]githubtest.Fault{outage, outage, outage}, []time.Duration{time.Second, 2 * time.Second}, "`503 Service Unavailable`"},
-		"too large":      {[]githubtest.Fault{{Match: "POST", Status: 413, Message: "Too Large"}}, nil, "`413 Too Large`"},
-		"not yet known":  {[]githubtest.Fault{{Match: "GET", Status: 404}}, []time.Duration{poll, 2 * poll}, ""},
+		"retry-after":    {faults{limited(403, retryAfter("7"))}, waits{7 * time.Second, poll}, ""},
+		"reset is past":  {faults{limited(429, pastReset)}, waits{time.Second, poll}, ""},
+		"no hint":        {faults{limited(403, nil)}, waits{time.Minute, poll}, ""},
+		"beyond a bound": {faults{limited(429, retryAfter("3600"))}, nil, "rate limit"},
+		"limited twice":  {faults{limited(403, nil), limited(403, nil)}, waits{time.Minute}, "rate limit"},
+		"short outage":   {faults{outage}, waits{time.Second, poll}, ""},
+		"long outage":    {faults{outage, outage, outage}, waits{time.Second, 2 * time.Second}, "`503 Service Unavailable`"},
+		"too large":      {faults{{Match: "POST", Status: 413, Message: "Too Large"}}, nil, "`413 Too Large`"},
+		"not yet known":  {faults{{Match: "GET", Status: 404}}, waits{poll, 2 * poll}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, githubtest.State{Faults: c.faults})

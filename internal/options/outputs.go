@@ -81,7 +81,8 @@ func (k FileKind) Wrote(path string) bool {
 func isOurMarkdown(file io.Reader) bool {
 	text, err := capture.ReadText(file, audit.MaxReportSize)
 	heading, rest, _ := strings.Cut(string(text), "\n")
-	hasHeading := strings.HasPrefix(heading, "## ") && strings.Contains(heading, " rampart") && strings.Contains(heading, " · ")
+	hasHeading := strings.HasPrefix(heading, "## ") &&
+		strings.Contains(heading, " rampart") && strings.Contains(heading, " · ")
 	return err == nil && hasHeading && strings.HasSuffix(strings.TrimSpace(rest), "</sub>")
 }
 
@@ -130,7 +131,8 @@ func checkOutputFiles(o *Options) error {
 		}
 		for _, other := range uses {
 			if other.name != "" && workspace.Same(file.Path, o.Path(other.name)) {
-				return fmt.Errorf("`%s` would overwrite %s, which `%s` also names; change one of them", file.Kind, quote(file.Name), other.option)
+				return fmt.Errorf("`%s` would overwrite %s, which `%s` also names; change one of them",
+					file.Kind, quote(file.Name), other.option)
 			}
 		}
 		uses = append(uses, use{string(file.Kind), file.Name})

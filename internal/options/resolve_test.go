@@ -131,6 +131,7 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 	const naming = "image: node:22\nrun: npm start\n" + describing
 	base := Target{StartupTimeout: 2 * time.Minute}
 	with := func(change func(*Target)) Target { target := base; change(&target); return target }
+	described := with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{Name: "A", Value: "1"}} })
 	for name, c := range map[string]struct {
 		command      Command
 		config       string
@@ -138,10 +139,8 @@ func TestTheFileHasNoSayOverATargetChosenElsewhere(t *testing.T) {
 		target       Target
 		host, unused string
 	}{
-		"file names none": {Scan, describing, []string{"--image=x"},
-			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{Name: "A", Value: "1"}} }), "other.example", ""},
-		"file names the same": {Scan, "image: x\n" + describing, []string{"--image=x"},
-			with(func(t *Target) { t.Image, t.Port, t.Env = "x", 81, []Variable{{Name: "A", Value: "1"}} }), "other.example", ""},
+		"file names none":     {Scan, describing, []string{"--image=x"}, described, "other.example", ""},
+		"file names the same": {Scan, "image: x\n" + describing, []string{"--image=x"}, described, "other.example", ""},
 		"another image": {Scan, naming, []string{"--image=x"},
 			with(func(t *Target) { t.Image = "x" }), "other.example", "`run`, `env`, `port`"},
 		"local process": {Scan, describing, []string{"--run=./server"},
@@ -216,7 +215,9 @@ func TestErrorsRepeatNoSecret(t *testing.T) {
 }
 
 func TestEachCommandHasOnlyItsFlags(t *testing.T) {
-	for command, want := range map[Command]string{Scan: "image token stress fail-on", Probe: "token stress fail-on", Audit: "fail-on", Demo: "fail-on"} {
+	for command, want := range map[Command]string{
+		Scan: "image token stress fail-on", Probe: "token stress fail-on", Audit: "fail-on", Demo: "fail-on",
+	} {
 		flags := pflag.NewFlagSet("rampart", pflag.ContinueOnError)
 		Bind(flags, command)
 		var has []string

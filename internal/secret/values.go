@@ -19,8 +19,8 @@ const (
 
 // ordinaryWords are switches, modes, the words of the protocol, and the dummies that everybody uses.
 var ordinaryWords = strings.Fields(`true false none null auto enabled disabled required optional default
-	oauth oauth2 oidc bearer basic token apikey api-key api_key x-api-key authorization header static anonymous hs256 rs256 es256
-	client_credentials authorization_code http https stdio streamable streamable-http localhost
+	oauth oauth2 oidc bearer basic token apikey api-key api_key x-api-key authorization header static anonymous
+	hs256 rs256 es256 client_credentials authorization_code http https stdio streamable streamable-http localhost
 	content-type www-authenticate mcp-session-id mcp-protocol-version last-event-id application/json text/event-stream
 	access_token refresh_token client_secret_basic client_secret_post
 	dummy test testing example placeholder changeme secret password pass admin root user postgres mysql redis`)

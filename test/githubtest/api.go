@@ -268,7 +268,8 @@ func (s *State) uploadStatus(_ http.Header, r *http.Request) (int, any) {
 	if analysis == nil {
 		return http.StatusNotFound, "Not Found"
 	}
-	switch analysis.Polls++; {
+	analysis.Polls++
+	switch {
 	case analysis.Error == "":
 		return http.StatusOK, object{"processing_status": "complete"}
 	case analysis.Polls == 1:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,7 +65,7 @@ func checkRule(rule *gosarif.ReportingDescriptor) error {
 	unfit := func(m *gosarif.MultiformatMessageString) bool {
 		return m == nil || *m.Text == "" || utf8.RuneCountInString(*m.Text) > 1024
 	}
-	if slices.ContainsFunc([]*gosarif.MultiformatMessageString{rule.ShortDescription, rule.FullDescription}, unfit) || rule.Help == nil {
+	if unfit(rule.ShortDescription) || unfit(rule.FullDescription) || rule.Help == nil {
 		return fmt.Errorf("rule %s: want help, and descriptions of 1 to 1,024 characters", rule.ID)
 	}
 	severity, _ := rule.Properties["security-severity"].(string)
@@ -77,7 +76,8 @@ func checkRule(rule *gosarif.ReportingDescriptor) error {
 }
 
 func checkResult(result *gosarif.Result) error {
-	if len(result.Locations) == 0 || result.Locations[0].PhysicalLocation == nil || result.PartialFingerprints["primaryLocationLineHash"] == nil {
+	located := len(result.Locations) > 0 && result.Locations[0].PhysicalLocation != nil
+	if !located || result.PartialFingerprints["primaryLocationLineHash"] == nil {
 		return errors.New("a result has no location or no fingerprint")
 	}
 	uri := *result.Locations[0].PhysicalLocation.ArtifactLocation.URI

@@ -32,21 +32,24 @@ type Rendered struct {
 	Links []string
 }
 
+var (
+	tag       = regexp.MustCompile(`<[^>]*>`)
+	target    = regexp.MustCompile(`(?:href|src)="?([^" >]*)`)
+	code      = regexp.MustCompile(`<code[^>]*>[^<]*</code>`)
+	linkStart = regexp.MustCompile(`<a href="[^"]*">`)
+)
+
 // Render renders GitHub-flavoured Markdown, letting all HTML through.
 func Render(markdown string) Rendered {
 	var out bytes.Buffer
 	converter := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(renderer.WithUnsafe()))
 	_ = converter.Convert([]byte(markdown), &out) // a buffer does not fail
 	r := Rendered{HTML: out.String()}
-	r.Text = strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(r.HTML, ""))), " ")
-	for _, match := range regexp.MustCompile(`(?:href|src)="?([^" >]*)`).FindAllStringSubmatch(outsideCode(r.HTML), -1) {
+	r.Text = strings.Join(strings.Fields(html.UnescapeString(tag.ReplaceAllString(r.HTML, ""))), " ")
+	for _, match := range target.FindAllStringSubmatch(code.ReplaceAllString(r.HTML, ""), -1) {
 		r.Links = append(r.Links, match[1])
 	}
 	return r
-}
-
-func outsideCode(rendered string) string {
-	return regexp.MustCompile(`<code[^>]*>[^<]*</code>`).ReplaceAllString(rendered, "")
 }
 
 // CheckMarkdown fails when [Mischief] got outside code, where GitHub would act on it, or into a job's log under act.
@@ -57,14 +60,15 @@ func CheckMarkdown(markdown string) error {
 			return fmt.Errorf("a link to %s", link)
 		}
 	}
-	live := regexp.MustCompile(`<a href="[^"]*">`).ReplaceAllString(outsideCode(r.HTML), "")
-	if found := regexp.MustCompile(`.{0,80}pwned.{0,80}`).FindString(live); found != "" {
-		return fmt.Errorf("outside code: %s", found)
+	live := linkStart.ReplaceAllString(code.ReplaceAllString(r.HTML, ""), "")
+	if at := strings.Index(live, "pwned"); at >= 0 {
+		return fmt.Errorf("outside code: %.160s", live[max(0, at-80):])
 	}
 	if strings.Count(r.HTML, "<details") != strings.Count(r.HTML, "</details>") {
 		return fmt.Errorf("a fold is left open in %s", r.HTML)
 	}
-	if commands := Commands(markdown); len(commands) > 0 || strings.ContainsAny(markdown, "\x1b\u202e") {
+	commands := Commands(markdown)
+	if len(commands) > 0 || strings.ContainsAny(markdown, "\x1b\u202e") {
 		return fmt.Errorf("control characters, or the commands %q", commands)
 	}
 	return nil

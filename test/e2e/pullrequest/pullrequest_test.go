@@ -50,7 +50,8 @@ func open(t *testing.T, state githubtest.State) *pullRequest {
 	initial, err := json.Marshal(state)
 	p.check(err)
 	program := dockerbed.Program(t, "./test/e2e/pullrequest/testdata/api")
-	p.container = dockerbed.Start(t, "--network", "host", "--volume", program+":/api:ro", dockerbed.Image(t, dockerbed.Shell), "/api", string(initial))
+	image := dockerbed.Image(t, dockerbed.Shell)
+	p.container = dockerbed.Start(t, "--network", "host", "--volume", program+":/api:ro", image, "/api", string(initial))
 
 	ctx, stop := context.WithCancel(t.Context())
 	logs := exec.CommandContext(ctx, "docker", "logs", "--follow", p.container)
@@ -74,7 +75,8 @@ func (p *pullRequest) check(err error) {
 
 func (p *pullRequest) git(args ...string) string {
 	p.Helper()
-	out, err := exec.Command("git", append([]string{"-C", p.workspace, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	settings := []string{"-C", p.workspace, "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	out, err := exec.Command("git", append(settings, args...)...).CombinedOutput()
 	if err != nil {
 		p.Fatalf("git %s: %v\n%s", args, err, out)
 	}
@@ -101,7 +103,9 @@ func (p *pullRequest) push(repository string) (dockerbed.Result, githubtest.Stat
 		Workspace: p.workspace, Workflow: workflow, Event: "pull_request", Token: githubtest.Token,
 		Payload: fmt.Sprintf(`{"number": %[1]d, "pull_request": {"number": %[1]d, "base": {"ref": "main"}, "head": {"ref": "topic", "sha": %q}}}`,
 			githubtest.PullRequest, p.git("rev-parse", "HEAD")),
-		Flags: []string{"--env", "GITHUB_API_URL=" + p.apiURL + githubtest.Prefix, "--env", "GITHUB_REPOSITORY=" + githubtest.Repository},
+		Flags: []string{
+			"--env", "GITHUB_API_URL=" + p.apiURL + githubtest.Prefix, "--env", "GITHUB_REPOSITORY=" + githubtest.Repository,
+		},
 	})
 	var state githubtest.State
 	p.check(json.Unmarshal([]byte(dockerbed.Docker(p, "exec", p.container, "wget", "-qO-", p.apiURL+"/state")), &state))
@@ -111,7 +115,8 @@ func (p *pullRequest) push(repository string) (dockerbed.Result, githubtest.Stat
 func (p *pullRequest) wantUpload(state githubtest.State, count int) []string {
 	p.Helper()
 	last := state.Analyses[len(state.Analyses)-1]
-	if len(state.Analyses) != count || last.Ref != "refs/pull/7/merge" || last.SHA != p.git("rev-parse", "HEAD") || last.Error != "" || last.Polls == 0 {
+	ofThisCommit := last.Ref == "refs/pull/7/merge" && last.SHA == p.git("rev-parse", "HEAD")
+	if len(state.Analyses) != count || !ofThisCommit || last.Error != "" || last.Polls == 0 {
 		p.Fatalf("want %d analyses, the last of this commit and polled: %+v", count, state.Analyses)
 	}
 	return last.Rules
@@ -124,7 +129,10 @@ func TestAVulnerableCommitAndItsFix(t *testing.T) {
 		Comments: others,
 		Analyses: []githubtest.Analysis{{Ref: "refs/heads/main", Tool: "rampart", Category: "rampart"}},
 		Faults: []githubtest.Fault{
-			{Match: "POST /issues", Status: 403, Message: "You have exceeded a secondary rate limit", Header: map[string]string{"Retry-After": "1"}},
+			{
+				Match: "POST /issues", Status: 403, Message: "You have exceeded a secondary rate limit",
+				Header: map[string]string{"Retry-After": "1"},
+			},
 			{Match: "POST /code-scanning", Status: 503},
 		},
 	})
