@@ -18,7 +18,7 @@ const (
 	largestManifest = 1 << 20
 )
 
-var notTheProjects = []string{
+var skippedFolders = []string{
 	"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "third_party",
 	"test", "tests", "__tests__", "testdata", "e2e", "fixtures", "example", "examples",
 }
@@ -47,7 +47,7 @@ func isSkipped(repository fs.FS, dir string) bool {
 	if base == "dist" || base == "build" {
 		return exists(repository, path.Dir(dir), "src")
 	}
-	return strings.HasPrefix(base, ".") || slices.Contains(notTheProjects, base)
+	return strings.HasPrefix(base, ".") || slices.Contains(skippedFolders, base)
 }
 
 // Text returns a plain file's text. It is empty for a link, and for a file that is absent or larger than limit.
@@ -59,6 +59,10 @@ func Text(repository fs.FS, name string, limit int64) string {
 	data, _ := fs.ReadFile(repository, name)
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(data)
+}
+
+func textIn(repository fs.FS, dir, name string) string {
+	return Text(repository, path.Join(dir, name), largestManifest)
 }
 
 func exists(repository fs.FS, dir, name string) bool {

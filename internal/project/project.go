@@ -7,6 +7,7 @@ import (
 	"strings"
 )
 
+// deepest is how many folders down servers are looked for.
 const deepest = 3
 
 var manifests = []string{"package.json", "pyproject.toml", "requirements.txt", "go.mod"}
@@ -30,13 +31,16 @@ func Servers(repository fs.FS) []Server {
 
 // Scripted returns the servers as they can be started without a Dockerfile.
 func Scripted(repository fs.FS) []Server {
-	top, hasTop := ScriptedIn(repository, ".")
+	top, hasTop := scriptFor(repository, ".").server(".")
 	if hasTop && usesMCP(repository, ".") {
 		return []Server{top}
 	}
 	var servers []Server
 	for _, dir := range foldersWithManifests(repository) {
-		if server, ok := ScriptedIn(repository, dir); ok && usesMCP(repository, dir) {
+		if !usesMCP(repository, dir) {
+			continue
+		}
+		if server, ok := scriptFor(repository, dir).server(dir); ok {
 			servers = append(servers, server)
 		}
 	}
@@ -72,7 +76,7 @@ func usesMCP(repository fs.FS, dir string) bool {
 		}
 	}
 	return slices.ContainsFunc(manifests[1:], func(name string) bool {
-		return mentionsMCP(Text(repository, path.Join(dir, name), largestManifest))
+		return mentionsMCP(textIn(repository, dir, name))
 	})
 }
 

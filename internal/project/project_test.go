@@ -17,10 +17,13 @@ func repositoryOf(files map[string]string) fstest.MapFS {
 
 func TestServers(t *testing.T) {
 	const (
-		sdk      = `"dependencies": {"@modelcontextprotocol/sdk": "1"}`
-		copies   = "FROM a\nCOPY package.json ."
-		goMain   = "package main\nfunc main() {}"
-		pyServer = "from mcp.server import FastMCP\nFastMCP().run()"
+		sdk         = `"dependencies": {"@modelcontextprotocol/sdk": "1"}`
+		copies      = "FROM a\nCOPY package.json ."
+		start       = `{"scripts": {"start": "x"}}`
+		add         = "npm install --global --force "
+		pnpmInstall = "CI=true pnpm install --frozen-lockfile"
+		goMain      = "package main\nfunc main() {}"
+		pyServer    = "from mcp.server import FastMCP\nFastMCP().run()"
 	)
 	type files = map[string]string
 	for name, c := range map[string]struct {
@@ -44,6 +47,18 @@ func TestServers(t *testing.T) {
 		"a package of a workspace": {
 			files{"package.json": "{}", "yarn.lock": "", "p/my mcp/package.json": `{"bin": {"a": "./a.js", "a-mcp": "./b.js"}, ` + sdk + "}"},
 			[]Server{{Dir: "p/my mcp", Image: "node:22", Run: "yarn install --frozen-lockfile && cd 'p/my mcp' && node b.js"}},
+		},
+		"the pnpm that reads the lockfile": {
+			files{"package.json": start, "pnpm-lock.yaml": "lockfileVersion: '6.0'"},
+			[]Server{{Dir: ".", Image: "node:22", Run: add + "pnpm@8 && " + pnpmInstall + " && pnpm start"}},
+		},
+		"a pinned pnpm, and a package that needs another": {files{
+			"package.json": `{"packageManager": "pnpm@9.1.0+sha512.0", "scripts": {"build": "x"}}`, "pnpm-lock.yaml": "",
+			"a/package.json": `{"bin": "a.js", "dependencies": {"mcp-core": "workspace:*"}}`,
+		}, []Server{{Dir: "a", Image: "node:22", Run: add + "pnpm@9.1.0 && " + pnpmInstall + " && pnpm run build && cd a && node a.js"}}},
+		"Yarn 4": {
+			files{"package.json": `{"bin": "a.js"}`, "yarn.lock": "# Generated\n\n__metadata:\n  version: 8"},
+			[]Server{{Dir: ".", Image: "node:22", Run: add + "corepack && yarn install --immutable && yarn node a.js"}},
 		},
 		"a main that is not there": {
 			files{"package.json": `{"main": "index.js"}`, "server.mjs": "McpServer"},
@@ -70,6 +85,16 @@ func TestServers(t *testing.T) {
 		if got := Servers(repositoryOf(c.files)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestACommandFollowsTheInstallOfAProjectWithNoKnownProgram(t *testing.T) {
+	server, ok := WithCommand(repositoryOf(map[string]string{"package.json": "{}"}), "npx tsx src/main.ts")
+	if !ok || server.Image != "node:22" || server.Run != "npm install && npx tsx src/main.ts" {
+		t.Errorf("got %+v", server)
+	}
+	if server, ok := WithCommand(repositoryOf(map[string]string{"Cargo.toml": ""}), "cargo run"); ok {
+		t.Errorf("got %+v", server)
 	}
 }
 

@@ -41,12 +41,10 @@ func candidatesOf(job Job) ([]candidate, error) {
 	servers := project.Servers(repository)
 	if t.Run != "" {
 		// A workflow cannot start a local process, so the command moves to an image and follows the install.
-		server, known := project.ScriptedIn(repository, ".")
+		server, known := project.WithCommand(repository, t.Run)
 		if !known {
 			return nil, fmt.Errorf("a workflow runs `run` on an image, and there is no telling which one %s needs; name it with --image", o.Workspace)
 		}
-		setUp := server.Run[:strings.LastIndex(server.Run, " && ")]
-		server.Run = setUp + " && " + t.Run
 		servers = []project.Server{server}
 	}
 	switch {
