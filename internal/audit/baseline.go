@@ -23,6 +23,7 @@ const anyNarrowerWay = "*"
 
 func waysOf(rule rules.Rule, v rules.Verdict) []Way {
 	var ways []Way
+	seen := waySet{}
 	for _, x := range v.Hits {
 		way := Way{Route: x.Endpoint.Route, Era: x.Endpoint.Era}
 		if x.Endpoint.Undeclared {
@@ -31,7 +32,8 @@ func waysOf(rule rules.Rule, v rules.Verdict) []Way {
 		if !isPlainest(rule, x) {
 			way.Probe = x.Attempt.Name()
 		}
-		if !slices.ContainsFunc(ways, way.isWithin) {
+		if !seen.includes(way) {
+			seen.add(way)
 			ways = append(ways, way)
 		}
 	}
@@ -46,9 +48,19 @@ func isPlainest(rule rules.Rule, x probe.Result) bool {
 	return results.Any() && results[0].Attempt.Name() == x.Attempt.Name()
 }
 
-func (w Way) isWithin(known Way) bool {
-	included := known.Probe == "" || known.Probe == w.Probe || known.Probe == anyNarrowerWay && w.Probe != ""
-	return included && w.Era == known.Era && secret.SameRoute(w.Route, known.Route)
+// A waySet holds ways without the keys in their routes, since a key may change or be hidden.
+type waySet map[Way]bool
+
+func (s waySet) add(w Way) {
+	w.Route = secret.WithoutKeys(w.Route)
+	s[w] = true
+}
+
+// includes reports whether the set has the way, or a wider one.
+func (s waySet) includes(w Way) bool {
+	route := secret.WithoutKeys(w.Route)
+	has := func(probe string) bool { return s[Way{Route: route, Era: w.Era, Probe: probe}] }
+	return has("") || w.Probe != "" && (has(w.Probe) || has(anyNarrowerWay))
 }
 
 // Has reports whether the report holds the finding, and it has got no worse since.
@@ -57,8 +69,11 @@ func (r *Report) Has(f Finding) bool {
 }
 
 func (f Finding) covers(now Finding) bool {
-	known := f.ways()
-	newWay := slices.ContainsFunc(now.ways(), func(w Way) bool { return !slices.ContainsFunc(known, w.isWithin) })
+	known := waySet{}
+	for _, way := range f.ways() {
+		known.add(way)
+	}
+	newWay := slices.ContainsFunc(now.ways(), func(w Way) bool { return !known.includes(w) })
 	// Ports are counted and not compared, since many servers take any free one.
 	newPort := len(ports(now.Places)) > len(ports(f.Places))
 	beyondLoopback := func(p capture.Place) bool { return !p.Loopback() }

@@ -33,7 +33,7 @@ func Run(ctx context.Context, o options.Options, progress boot.Progress) (*Resul
 	var project *source.Project
 	result, err := pipeline(o, func() (c *capture.Capture, err error) {
 		// A wrong source option should not cost a build.
-		if project, err = OpenSource(o); err != nil {
+		if project, err = openSource(o); err != nil {
 			return nil, err
 		}
 		return observe(ctx, o, project, progress)

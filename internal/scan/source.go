@@ -12,8 +12,8 @@ import (
 	"github.com/rampart/rampart/internal/workspace"
 )
 
-// OpenSource opens the source of the server that the options name.
-func OpenSource(o options.Options) (*source.Project, error) {
+// openSource opens the source of the server that the options name.
+func openSource(o options.Options) (*source.Project, error) {
 	t := o.Target.WithDockerfile(o.Workspace)
 	settings := source.Settings{
 		Workspace: o.Workspace, InAction: o.InAction, Workflow: o.Workflow, Pinned: o.Output.Source,

@@ -99,6 +99,7 @@ func TestSecretsAreFoundInCommands(t *testing.T) {
 }
 
 func TestKeysInPaths(t *testing.T) {
+	sameRoute := func(a, b string) bool { return WithoutKeys(a) == WithoutKeys(b) }
 	for path, want := range map[string]string{
 		"/s/" + random + "/mcp":                       "/s/<key>/mcp",
 		"/s/plainwords/mcp":                           "/s/<key>/mcp",
@@ -115,11 +116,12 @@ func TestKeysInPaths(t *testing.T) {
 		if want == "" {
 			want = path
 		}
-		if got != want || !SameRoute(path, got) {
+		if got != want || !sameRoute(path, got) {
 			t.Errorf("%s: got %s", path, got)
 		}
 	}
-	if SameRoute("/s/<key>/mcp", "/s/<key>/sse") || SameRoute("/<key>", "/streamable") || !SameRoute("/s/<secret>/mcp", "/s/<key>/mcp") {
+	if sameRoute("/s/<key>/mcp", "/s/<key>/sse") || sameRoute("/<key>", "/streamable") ||
+		!sameRoute("/s/<secret>/mcp", "/s/<key>/mcp") {
 		t.Error("routes are compared by more or less than their keys")
 	}
 }

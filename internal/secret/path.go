@@ -29,10 +29,8 @@ func (l List) AddPath(path string) {
 	}
 }
 
-// SameRoute reports whether two paths differ at most in their keys, each of which may be hidden or in clear.
-func SameRoute(a, b string) bool { return slices.Equal(withoutKeys(a), withoutKeys(b)) }
-
-func withoutKeys(path string) []string {
+// WithoutKeys returns a path with one mask for each of its keys, whether that was hidden or in clear.
+func WithoutKeys(path string) string {
 	segments := strings.Split(path, "/")
 	kept := slices.Clone(segments)
 	for i, segment := range segments {
@@ -40,7 +38,7 @@ func withoutKeys(path string) []string {
 			kept[i] = string(PathKey)
 		}
 	}
-	return kept
+	return strings.Join(kept, "/")
 }
 
 func isKey(segments []string, i int) bool {

@@ -20,7 +20,7 @@ import (
 // recipe returns the first block of code under a heading of docs/recipes.md.
 func recipe(t *testing.T, heading string) string {
 	t.Helper()
-	_, section, found := strings.Cut(string(read(t, dockerbed.Root(), "docs/recipes.md")), "\n## "+heading+"\n")
+	_, section, found := strings.Cut(string(read(t, testbed.Root(), "docs/recipes.md")), "\n## "+heading+"\n")
 	if !found {
 		t.Fatalf("there is no recipe %q", heading)
 	}
