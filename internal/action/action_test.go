@@ -203,6 +203,16 @@ func TestAPullRequestCannotQuietlyExcuseItself(t *testing.T) {
 	}
 }
 
+func TestAPullRequestCannotLeaveItsOwnSARIFInPlace(t *testing.T) {
+	j := newJob(t, githubtest.State{})
+	j.write("rampart.sarif", `{"runs": [{"results": []}]}`)
+	j.write(".rampart.yml", "baseline: rampart.sarif\n")
+	j.wantExit(j.scan(open, nil), audit.ExitError)
+	if read(j.workspace, "rampart.sarif") != "" {
+		t.Error("there is SARIF for a later step to upload")
+	}
+}
+
 func TestCategoriesStayApart(t *testing.T) {
 	j := newJob(t, githubtest.State{})
 	first, second := j.scan(open, values{"category": "api"}), j.scan(sound, nil)

@@ -68,7 +68,9 @@ func parseConfig(name string, data []byte) (config, error) {
 			return c, c.errorAt(root.Line, "write one `option: value` a line, with a space after the colon")
 		}
 		for pair := range slices.Chunk(root.Content, 2) {
-			if _, known := optionNamed(pair[0].Value); known || first == nil {
+			_, known := optionNamed(pair[0].Value)
+			// Only the first mistake is reported, and to suggest a name takes time.
+			if known || first == nil {
 				first = cmp.Or(first, c.add(pair[0], pair[1], seen))
 			}
 		}

@@ -47,12 +47,11 @@ func prepareFiles(o options.Options) error {
 // RemoveOldResults keeps an earlier run's files from being taken for the results of a run that gives none.
 // It never removes a baseline, nor a file that spared names.
 func RemoveOldResults(o options.Options, spared ...string) error {
-	spared = append([]string{o.Judgement.Baseline, o.Config.Baseline}, spared...)
 	for _, file := range o.OutputFiles() {
-		isSpared := slices.ContainsFunc(spared, func(name string) bool {
-			return name != "" && workspace.Same(file.Path, o.Path(name))
-		})
-		if isSpared || !isOldResult(o, file) {
+		isFile := func(name string) bool { return name != "" && workspace.Same(file.Path, o.Path(name)) }
+		// Only a report can be a baseline. Else a pull request could keep SARIF of its own in the place of ours.
+		isBaseline := file.Kind == options.ReportFile && (isFile(o.Judgement.Baseline) || isFile(o.Config.Baseline))
+		if isBaseline || slices.ContainsFunc(spared, isFile) || !isOldResult(o, file) {
 			continue
 		}
 		if err := os.Remove(file.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -36,7 +36,7 @@ func (w walker) walk(v reflect.Value) {
 			w.walk(v.Index(i))
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields allocates for each field, and this runs on every scan
 			if field := v.Field(i); field.CanInterface() {
 				w.walk(field)
 			}
