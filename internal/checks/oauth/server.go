@@ -20,10 +20,11 @@ import (
 
 // needsServer holds for the rules about an embedded authorization server.
 var needsServer = []rules.Exemption{func(c *capture.Capture) (rules.Verdict, bool) {
+	usesOAuth := c.UsesOAuth()
 	switch {
-	case c.AuthorizationServer() != nil, c.UsesOAuth() && c.MigratedFrom != 0:
+	case c.AuthorizationServer() != nil, usesOAuth && c.MigratedFrom != 0:
 		return rules.Verdict{}, false
-	case c.UsesOAuth() && c.OAuth == nil:
+	case usesOAuth && c.OAuth == nil:
 		return rules.Untried("the metadata that names the authorization server was not read", "a reply at its URL"), true
 	default:
 		return rules.Skip("the server is not its own authorization server"), true
