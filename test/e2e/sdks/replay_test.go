@@ -51,16 +51,18 @@ func tableRow(t *testing.T, name string, expected testbed.Expectation) string {
 // The table lists every finding, so it also holds the rules that no expectation names.
 func TestAccuracyTableIsCurrent(t *testing.T) {
 	const page, begin, end = "../../../docs/accuracy.md", "<!-- table -->\n", "<!-- end of table -->\n"
-	table := "| Server | Grade | A page gets in by | Expected, and found | Expected absent, and absent | Also found |\n" +
-		"|---|---|---|---|--:|---|\n"
+	rows := []string{
+		"| Server | Grade | A page gets in by | Expected, and found | Expected absent, and absent | Also found |\n",
+		"|---|---|---|---|--:|---|\n",
+	}
 	for _, f := range testbed.All() {
 		expected, err := f.Expected()
 		if err != nil {
 			t.Fatal(err)
 		}
-		table += tableRow(t, f.Name, expected)
+		rows = append(rows, tableRow(t, f.Name, expected))
 	}
-	table += tableRow(t, behindNginx, testbed.Expectation{})
+	rows = append(rows, tableRow(t, behindNginx, testbed.Expectation{}))
 
 	old, err := os.ReadFile(page)
 	if err != nil {
@@ -68,7 +70,7 @@ func TestAccuracyTableIsCurrent(t *testing.T) {
 	}
 	before, rest, _ := strings.Cut(string(old), begin)
 	_, after, _ := strings.Cut(rest, end)
-	current := before + begin + table + end + after
+	current := before + begin + strings.Join(rows, "") + end + after
 	if *update {
 		if err := os.WriteFile(page, []byte(current), 0o644); err != nil {
 			t.Fatal(err)
