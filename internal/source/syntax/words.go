@@ -76,11 +76,12 @@ func NewKeywords(words ...string) *Keywords {
 // In lists those that [Mentions] would find.
 func (k *Keywords) In(data []byte) []string {
 	var found []string
-	for at := range len(data) - 2 {
-		// Nearly every offset is ruled out here.
-		candidates := k.first[data[at]] & k.second[data[at+1]] & k.third[data[at+2]]
-		if candidates != 0 {
-			found = k.appendMatches(found, candidates, data, at)
+	// one, two and three have the bits of the words whose first one, two and three bytes have just been read.
+	var one, two, three uint64
+	for at, b := range data {
+		one, two, three = k.first[b], one&k.second[b], two&k.third[b]
+		if three != 0 { // which is rare
+			found = k.appendMatches(found, three, data, at-2)
 		}
 	}
 	return found
