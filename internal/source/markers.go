@@ -56,7 +56,7 @@ func match(m sdk.Marker, use code.Span) (capture.Site, bool) {
 		arguments = use.File.Inside(last)
 		arguments.End = min(arguments.End, arguments.Start+maxArguments)
 	}
-	if !hasArguments(m, arguments) || !standsRight(m, use) {
+	if !hasArguments(m, arguments) || !hasContext(m, use) {
 		return capture.Site{}, false
 	}
 	s := capture.Site{Location: use.Location(), Role: m.Role, Name: m.Name}
@@ -73,8 +73,8 @@ func hasArguments(m sdk.Marker, arguments code.Span) bool {
 	return syntax.Pattern(m.With).Match(arguments.Code())
 }
 
-// standsRight reports whether the name comes after what the marker asks for, or else is not being declared or imported.
-func standsRight(m sdk.Marker, use code.Span) bool {
+// hasContext reports whether the name comes after what the marker asks for, or else is not being declared or imported.
+func hasContext(m sdk.Marker, use code.Span) bool {
 	if m.After != "" {
 		return syntax.Pattern(`(?:` + m.After + `)$`).Match(use.Preceding())
 	}

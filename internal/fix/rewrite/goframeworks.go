@@ -68,6 +68,8 @@ func (g *goFile) statementOf(node ast.Node) (start int, found bool) {
 			statements = block.List
 		case *ast.CaseClause:
 			statements = block.Body
+		case *ast.CommClause:
+			statements = block.Body
 		}
 		for _, statement := range statements {
 			if statement.Pos() <= node.Pos() && node.End() <= statement.End() {

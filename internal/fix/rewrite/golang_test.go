@@ -66,6 +66,9 @@ var goExamples = []example{
 	goExample("echo", goMain("\t\"github.com/labstack/echo/v4\"\n"+goImport,
 		"\te := echo.New()\n\tgo func() {\n«\t\te.Pre(echo.WrapMiddleware(hostguard.Wrap))\n»"+
 			"\t\tif err := e.Start(addr); err != nil {\n\t\t\tpanic(err)\n\t\t}\n\t}()\n")),
+	goExample("echo in a select", goMain("\t\"github.com/labstack/echo/v4\"\n"+goImport,
+		"\te := echo.New()\n\tselect {\n\tcase <-ready:\n«\t\te.Pre(echo.WrapMiddleware(hostguard.Wrap))\n»"+
+			"\t\te.Start(addr)\n\t}\n")),
 	goExample("mcp-go with spread options", goMain("«"+netHTTP+"\n»"+mcpGo+goImport,
 		"\ts := server.NewSSEServer(m, «append(»options«, withSSEHostGuard())»...)\n\ts.Start(addr)\n")+sseOption),
 	goExample("mcp-go that another file starts", goMain("«"+netHTTP+"\n»"+mcpGo+goImport,

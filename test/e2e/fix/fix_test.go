@@ -13,6 +13,7 @@ import (
 const fixed = "Fixed. Before: Grade"
 
 func TestFixesTheSDKs(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct{ fixture, arguments, line string }{
 		{"ts-1.32-cors", "server.mjs", "guardServer(app.listen("},
 		{"ts-v2-fetch", "server.mjs", "guardServer(serve("},
@@ -39,6 +40,7 @@ func TestFixesTheSDKs(t *testing.T) {
 }
 
 func TestFixesGoFrameworks(t *testing.T) {
+	t.Parallel()
 	for program, lines := range map[string][]string{
 		"chi":  {"Handler: hostguard.Wrap(router)"},
 		"gin":  {"hostguard.Wrap(r.Handler())"},
@@ -121,6 +123,7 @@ func TestDiffChangesNothing(t *testing.T) {
 }
 
 func TestUndoesWhatIsNotProven(t *testing.T) {
+	t.Parallel()
 	const listens = "createServer(async (req, res) => {"
 	for name, test := range map[string]struct{ command, firstLine, reason string }{
 		"a copy runs":     {"node .old/server.mjs", "", "the scan still found"},
@@ -176,6 +179,7 @@ func TestKeepsAnEditThatIsMadeMeanwhile(t *testing.T) {
 }
 
 func TestOwnAllowlist(t *testing.T) {
+	t.Parallel()
 	const (
 		route    = `if (req.url !== "/mcp")`
 		enforces = `const list = process.env.NAME, value = req.headers.HEADER;

@@ -3,6 +3,7 @@ package fix
 import (
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -74,6 +75,7 @@ var requests = []struct {
 }
 
 func TestGuards(t *testing.T) {
+	t.Parallel()
 	for language, prepare := range map[guard.Language]func(project, guard.File) []string{
 		guard.Go:         vetGo,
 		guard.TypeScript: compileTypeScript,
@@ -127,7 +129,8 @@ func nodeListener(name, importHTTP string) func(project, guard.File) []string {
 
 func checkPython(p project, _ guard.File) []string {
 	python := testbed.Named("py-fastmcp-3.1").Require(p.t).Command[0]
-	p.execute(installed(p.t, "mypy/bin/mypy"), "--strict", "--python-executable", python, "server.py")
+	mypy := installed(p.t, "mypy/bin/mypy")
+	p.execute(mypy, "--strict", "--cache-dir", os.DevNull, "--python-executable", python, "server.py")
 	return []string{python, "server.py"}
 }
 
