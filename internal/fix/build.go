@@ -62,10 +62,11 @@ func (b *builder) buildNode(ctx context.Context, edited string) error {
 
 // startsBuiltOutput goes by the command and the package's scripts that it names.
 func startsBuiltOutput(run string, scripts map[string]string, edited string) bool {
-	commands := run
+	all := []string{run}
 	for word := range strings.FieldsSeq(run) {
-		commands += " " + scripts[word]
+		all = append(all, scripts[word])
 	}
+	commands := strings.Join(all, " ")
 	runsOutput := syntax.Pattern(`\b(dist|build|out|\.next)[/\\]|\bnext start\b`).MatchString(commands)
 	runsSource := syntax.Pattern(`\b(tsx|ts-node|next dev)\b|\.[cm]?ts\b`).MatchString(commands)
 	needsBuild := runsOutput || syntax.IsTyped(edited) && !runsSource

@@ -3,6 +3,9 @@ package fix
 import (
 	"strings"
 	"testing"
+
+	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/scan"
 )
 
 var allowlistExamples = []struct{ file, code, want string }{
@@ -64,5 +67,14 @@ func TestStartsBuiltOutput(t *testing.T) {
 	}
 	if startsBuiltOutput("node dist/a.js", nil, "a.ts") {
 		t.Error("there is no build script to run")
+	}
+}
+
+func TestAFixSaysWhyThereIsNoGrade(t *testing.T) {
+	const reason = "The server stopped answering."
+	scanned := &scan.Result{Report: &audit.Report{Incomplete: []string{reason}}}
+	result := Result{Outcome: Fixed, Before: scanned, After: scanned}
+	if summary := strings.Join(result.Summary(), "\n"); !strings.Contains(summary, reason) {
+		t.Error(summary)
 	}
 }

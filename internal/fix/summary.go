@@ -59,7 +59,15 @@ func (r *Result) fixedSummary() []string {
 	if len(r.Allowlists) > 0 {
 		listing += " That includes those in the server's own " + r.allowlistNames() + ", which did not keep web pages out."
 	}
-	return slices.Concat(paragraphs, remaining(after), []string{listing}, r.Notes)
+	return slices.Concat(paragraphs, gaps(after), remaining(after), []string{listing}, r.Notes)
+}
+
+// gaps says why a scan has no grade, if it has none.
+func gaps(r *audit.Report) []string {
+	if len(r.Incomplete) == 0 {
+		return nil
+	}
+	return []string{"The scan was incomplete, before the change as well. " + strings.Join(r.Incomplete, " ")}
 }
 
 func remaining(r *audit.Report) []string {

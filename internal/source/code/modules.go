@@ -107,7 +107,7 @@ func (x *Index) submodule(from *File, d dependency) []string {
 func (x *Index) Imported(entries []string) map[string]bool {
 	seen := map[string]bool{}
 	var queue []string
-	// The files of a Go package come together, so they are gone through once.
+	// add takes one file or a whole Go package. If one file of a package has been seen, all have.
 	add := func(names []string) {
 		for _, name := range names {
 			if seen[name] {
@@ -121,8 +121,8 @@ func (x *Index) Imported(entries []string) map[string]bool {
 		add(x.loadedWith(x.File(name)))
 		add([]string{name})
 	}
-	for i := 0; i < len(queue); i++ {
-		f := x.File(queue[i])
+	for ; len(queue) > 0; queue = queue[1:] {
+		f := x.File(queue[0])
 		add(x.loadedWith(f))
 		for _, d := range f.importTable().all {
 			add(x.filesOf(f, d.module))
