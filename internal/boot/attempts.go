@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/boot/diagnose"
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 )
 
@@ -27,7 +28,7 @@ type attempts struct {
 }
 
 func (a *attempts) Start(settings discover.Settings) (discover.Outcome, bool) {
-	outcome, ok := a.run(settings, attemptTime)
+	outcome, ok := a.run(settings, func(s *startup) { s.waiter.Patience = min(s.waiter.Patience, attemptTime) })
 	if ok {
 		a.offline.step("  %s: %s", settings, outcome.Summary)
 	}
@@ -36,12 +37,25 @@ func (a *attempts) Start(settings discover.Settings) (discover.Outcome, bool) {
 
 func (a *attempts) Help(settings discover.Settings) (string, bool) {
 	help := discover.Setting{Kind: discover.Flag, Name: "--help"}
-	outcome, ok := a.run(append(slices.Clone(settings), help), helpTime)
+	outcome, ok := a.run(append(slices.Clone(settings), help), func(s *startup) {
+		s.waiter.Patience, s.waiter.Exits = min(s.waiter.Patience, helpTime), helpPage{s}
+	})
 	return outcome.Output, ok
 }
 
-func (a *attempts) run(settings discover.Settings, patience time.Duration) (discover.Outcome, bool) {
-	started, err := a.start(settings, patience)
+// A helpPage has ended when the server exits, or has printed more than is kept.
+type helpPage struct{ *startup }
+
+func (h helpPage) Ended(ctx context.Context, within time.Duration) *capture.Exit {
+	if h.output.IsFull() {
+		return new(capture.Exit)
+	}
+	return h.startup.Ended(ctx, within)
+}
+
+// run makes one attempt. limit sets how long it is waited for.
+func (a *attempts) run(settings discover.Settings, limit func(*startup)) (discover.Outcome, bool) {
+	started, err := a.start(settings, limit)
 	switch {
 	case a.ctx.Err() != nil:
 		return discover.Outcome{}, false
@@ -55,7 +69,7 @@ func (a *attempts) run(settings discover.Settings, patience time.Duration) (disc
 }
 
 // start starts the server, sends it a normal request, and stops it.
-func (a *attempts) start(settings discover.Settings, patience time.Duration) (*startup, error) {
+func (a *attempts) start(settings discover.Settings, limit func(*startup)) (*startup, error) {
 	host := a.offline.with(a.offline.changesFor(settings, a.offline.image))
 	host.Plan.ControlOnly = true
 	host.first.Store(a.unused)
@@ -64,8 +78,8 @@ func (a *attempts) start(settings discover.Settings, patience time.Duration) (*s
 	if err != nil {
 		return nil, err
 	}
-	waiter := &started.waiter
-	waiter.Patience, waiter.StallTime, waiter.Waiting = min(waiter.Patience, patience), attemptStallTime, nil
+	started.waiter.StallTime, started.waiter.Waiting = attemptStallTime, nil
+	limit(started)
 	err = started.probe(a.ctx)
 	started.stop()
 	if a.unused = host.unusedProber(started); a.unused == nil {

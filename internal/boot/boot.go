@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -140,4 +141,21 @@ func (s *scanner) release(session *engine.Session) {
 	if err := session.Close(); err != nil {
 		s.step("%v", err)
 	}
+}
+
+// logged shows a task's output as it comes, redacted, and adds the end of it to the task's error.
+func (s *scanner) logged(title string, task func(output io.Writer) error) error {
+	shown := s.Progress.Log(s.redactor.Text(title))
+	defer shown.Close()
+	tail := capture.NewLogWatcher(secret.Redactor{})
+	r, w := io.Pipe()
+	var showing sync.WaitGroup
+	showing.Go(func() { s.redactor.Copy(io.MultiWriter(tail, shown), r) })
+	err := task(w)
+	w.Close()
+	showing.Wait()
+	if err != nil {
+		return fmt.Errorf("%w%s", err, diagnose.Quoted("The end of its output:", tail.Log().Tail))
+	}
+	return nil
 }

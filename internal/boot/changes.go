@@ -2,20 +2,13 @@ package boot
 
 import (
 	"cmp"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/rampart/rampart/internal/boot/cmdline"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/placeholder"
-	"github.com/rampart/rampart/internal/project"
-	"github.com/rampart/rampart/internal/workspace"
 )
 
 // changes are a search's settings in terms of the options. What is empty stays as it is.
@@ -33,7 +26,8 @@ func (s *scanner) changesFor(settings discover.Settings, image engine.Image) cha
 	pin := func(option, value, evidence string) {
 		c.pinned = append(c.pinned, capture.Setting{Option: option, Value: s.redactor.Text(value), Evidence: evidence})
 	}
-	if arguments := settings.Arguments(); len(arguments) > 0 && s.Target.Run != "" {
+	arguments := settings.Arguments()
+	if len(arguments) > 0 && s.Target.Run != "" {
 		c.run = cmdline.ScriptWith(s.Target.Run, arguments)
 		pin("run", c.run, arguments[0].Evidence)
 	} else if len(arguments) > 0 {
@@ -81,63 +75,4 @@ func (s *scanner) with(c changes) *scanner {
 		changed.makeToken()
 	}
 	return &changed
-}
-
-// query says what a search may go by, and what it may change: nothing that the user set.
-func (s *scanner) query(first discover.Outcome, image engine.Image) discover.Query {
-	query := discover.Query{First: first, Port: s.Target.Port, Documents: s.documents(), Allows: func(setting discover.Setting) bool {
-		isCredential := setting.Kind == discover.Token || setting.Kind == discover.TokenHeader || placeholder.In(setting.Value)
-		switch {
-		case isCredential && s.hasCredentials():
-			return false
-		case setting.IsRoutable() && !s.mayCutNetwork() && s.Target.Network != "none":
-			return false
-		case setting.Kind == discover.Command && s.Target.Run == "" && cmdline.HasOwnEntrypoint(image):
-			return false
-		case setting.IsArgument():
-			return len(s.Target.Args) == 0 && (s.Target.Run == "" || s.Target.RunIsProposed)
-		default:
-			return !slices.ContainsFunc(s.Target.Env, func(v Variable) bool { return v.Name == setting.Name })
-		}
-	}}
-	if query.Port == 0 && len(image.Exposed) > 0 {
-		query.Port = image.Exposed[0]
-	}
-	// A variable that the image sets to stdio is likely to be the switch.
-	for _, variable := range image.Env {
-		if strings.HasSuffix(strings.ToLower(variable), "=stdio") {
-			query.Documents = append(query.Documents, discover.Document{Origin: discover.Output, Name: "the image's ENV", Text: variable})
-		}
-	}
-	return query
-}
-
-func (s *scanner) hasCredentials() bool {
-	_, usesIssuer := s.issuerConfig()
-	return s.Plan.Token != "" || len(s.Plan.Headers) > 0 || s.TokenCommand != "" || usesIssuer
-}
-
-// documents reads the part of the repository that holds the server.
-func (s *scanner) documents() []discover.Document {
-	root, err := os.OpenRoot(s.Workspace)
-	if err != nil {
-		return nil // The server's own output is then all that there is to go by.
-	}
-	defer root.Close()
-	return discover.Read(root.FS(), s.serverDir(root.FS()))
-}
-
-func (s *scanner) serverDir(repository fs.FS) string {
-	dirs := []string{path.Dir(s.Target.Dockerfile), s.Target.Context}
-	for _, command := range cmdline.Commands(s.Target.Run) {
-		if dir, ok := strings.CutPrefix(command, "cd "); ok {
-			dirs = append(dirs, dir)
-		}
-	}
-	for _, dir := range dirs {
-		if relative, inside := workspace.Rel(s.Workspace, dir); inside && relative != "." && project.HasManifest(repository, relative) {
-			return relative
-		}
-	}
-	return "."
 }

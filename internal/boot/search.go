@@ -153,7 +153,8 @@ func notesOn(found discover.Result) []string {
 			"If it forwards tokens to a service that checks them, set `token-passthrough`.")
 	}
 	if found.TimedOut {
-		notes = append(notes, "The search for settings ran out of time. Give the ones that it chose, and correct or add to them.")
+		notes = append(notes, "The search for settings ran out of time. "+
+			"Give the ones that it chose, and correct or add to them.")
 	}
 	return notes
 }

@@ -1,17 +1,13 @@
 package boot
 
 import (
-	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/workspace"
@@ -92,7 +88,9 @@ func isConfigFile(entry fs.DirEntry) bool {
 	if err != nil || !info.Mode().IsRegular() || info.Size() > largestConfigFile || strings.Contains(entry.Name(), "lock") {
 		return false
 	}
-	endings := []string{"", ".env", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".pem", ".key"}
+	endings := []string{
+		"", ".env", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".pem", ".key",
+	}
 	return strings.HasPrefix(entry.Name(), ".") || slices.Contains(endings, filepath.Ext(entry.Name()))
 }
 
@@ -124,21 +122,4 @@ func (s *scanner) conceal(settings Target) {
 func (s *scanner) redact(c *capture.Capture) {
 	c.Server.Name, c.Server.Command = s.redactor.Text(c.Server.Name), s.redactor.Lines(c.Server.Command)
 	s.redactor.List().Fields(c)
-}
-
-// logged shows a task's output as it comes, redacted, and adds the end of it to the task's error.
-func (s *scanner) logged(title string, task func(output io.Writer) error) error {
-	shown := s.Progress.Log(s.redactor.Text(title))
-	defer shown.Close()
-	tail := capture.NewLogWatcher(secret.Redactor{})
-	r, w := io.Pipe()
-	var showing sync.WaitGroup
-	showing.Go(func() { s.redactor.Copy(io.MultiWriter(tail, shown), r) })
-	err := task(w)
-	w.Close()
-	showing.Wait()
-	if err != nil {
-		return fmt.Errorf("%w%s", err, diagnose.Quoted("The end of its output:", tail.Log().Tail))
-	}
-	return nil
 }

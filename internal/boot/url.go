@@ -31,7 +31,7 @@ func (s *scanner) scanURL(ctx context.Context) (*capture.Capture, error) {
 
 	var from await.Prober = await.LocalProber(nil)
 	if local && s.InAction {
-		// Without an engine, this container's own localhost is the only one to be had.
+		// Without an engine, this container's own localhost is the only one.
 		if session, err := engine.Open(ctx); err == nil {
 			defer s.release(session)
 			if from, err = s.stepProber(ctx, session); err != nil {
@@ -73,8 +73,10 @@ func aim(ctx context.Context, plan *probe.Plan, endpoint *url.URL) (local bool) 
 	plan.Scheme, plan.Host, plan.Query = endpoint.Scheme, cmp.Or(plan.Host, host), endpoint.RawQuery
 
 	// A bare origin leaves the path to be discovered.
-	if route := cmp.Or(endpoint.EscapedPath(), "/"); route != "/" || plan.Query != "" && len(plan.Paths) == 0 {
-		plan.Paths = append([]string{route}, slices.DeleteFunc(slices.Clone(plan.Paths), func(p string) bool { return p == route })...)
+	route := cmp.Or(endpoint.EscapedPath(), "/")
+	if route != "/" || plan.Query != "" && len(plan.Paths) == 0 {
+		others := slices.DeleteFunc(slices.Clone(plan.Paths), func(p string) bool { return p == route })
+		plan.Paths = append([]string{route}, others...)
 	}
 	if endpoint.User != nil && !plan.Headers.Has("Authorization") {
 		plan.Headers = plan.Headers.With("Authorization", basicLogin(endpoint.User))

@@ -26,7 +26,8 @@ func TestAim(t *testing.T) {
 		endpoint, _ := url.Parse(address)
 		var plan probe.Plan
 		aim(t.Context(), &plan, endpoint)
-		if got := fmt.Sprintf("%s %v %s %q %s", plan.Scheme, plan.Addresses, plan.Host, plan.Paths, plan.Deployment); got != want {
+		got := fmt.Sprintf("%s %v %s %q %s", plan.Scheme, plan.Addresses, plan.Host, plan.Paths, plan.Deployment)
+		if got != want {
 			t.Errorf("%s: got %s", address, got)
 		}
 	}

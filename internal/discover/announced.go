@@ -18,7 +18,8 @@ var (
 	barePath = pattern(`(?:^|[\s"'\x60=({\[])(?:(GET|POST|PUT|PATCH|DELETE)\W{1,8}?)?(/[\w:{<][\w./:{}<>@~%*-]*)`)
 	aboutUs  = pattern(`(?i)listen|serv|start|running|endpoint|available|ready|admin|dashboard|inspector|\bui\b|mcp`)
 	// Without a scheme, an address is as likely to be a caller's.
-	listensOn   = pattern(`(?i)listen|\bbound\b|\b(?:serving|server|running|started|starting|available)\b[^:=]{0,40}\b(?:on|at)\b`)
+	listensOn = pattern(`(?i)listen|\bbound\b` +
+		`|\b(?:serving|server|running|started|starting|available)\b[^:=]{0,40}\b(?:on|at)\b`)
 	aboutCaller = pattern(`(?i)remote[_-]?(?:addr|port)|\bpeer\b|\brequest\b|\bclient[_-]?(?:addr|ip|port)`)
 	aboutPath   = pattern(`(?i)endpoint|route|mount|mapped|\bpath\b|mcp|\bsse\b|socket|\b(?:GET|POST|PUT|PATCH|DELETE)\b`)
 	// aboutOthers marks a line about a service that the server calls, and requestLog one about a request that it got.
@@ -84,8 +85,8 @@ func announcementsOn(line string) []Announcement {
 
 func isWebSocket(scheme string) bool { return strings.HasPrefix(strings.ToLower(scheme), "ws") }
 
-func portOf(digits string) uint16 {
-	port, err := strconv.ParseUint(digits, 10, 16)
+func portOf(number string) uint16 {
+	port, err := strconv.ParseUint(number, 10, 16)
 	if err != nil {
 		return 0
 	}

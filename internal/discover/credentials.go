@@ -27,7 +27,7 @@ func (e *evidence) credentials(given Settings, reply string) []Settings {
 		all = append(all, tokens[0])
 	}
 	// This goes before the rest: a server that takes any token would seem to obey any setting.
-	all = append(all, Settings{{Kind: Token, Value: madeUpToken, Dummy: true, Evidence: refusal}})
+	all = append(all, Settings{madeUp("", refusal)})
 	switch {
 	case aboutFormat().MatchString(reply):
 		all = slices.Concat(all, prefixed, tokens, issuer)
@@ -46,6 +46,10 @@ func (e *evidence) credentials(given Settings, reply string) []Settings {
 		inHeader = append(inHeader, settings.with(Settings{{Kind: TokenHeader, Value: header, Evidence: refusal}}))
 	}
 	return append(inHeader, all...)
+}
+
+func madeUp(prefix, evidence string) Setting {
+	return Setting{Kind: Token, Value: prefix + madeUpToken, Dummy: true, Evidence: evidence}
 }
 
 // tokenSettings put {token} where the server may read the token that it expects of callers.
@@ -71,7 +75,7 @@ func (e *evidence) tokenSettings(given Settings) []Settings {
 			confidence *= possible
 		}
 		if rank > 0 {
-			r.add(m.origin, confidence, m.setting(placeholder.Token))
+			r.add(m.source, confidence, m.setting(placeholder.Token))
 		}
 	}
 	return firstFew(4, r.sorted())
@@ -137,17 +141,18 @@ func issuerPlaceholder(n name) string {
 func (e *evidence) prefixedTokens() []Settings {
 	var r ranking
 	for _, m := range e.mentions {
-		if prefix := prefixOf(m.value); prefix != "" && m.name.isSecret() && m.origin > SourceCode {
-			r.add(m.origin, shown, Setting{Kind: Token, Value: prefix + madeUpToken, Dummy: true, Evidence: m.evidence})
+		prefix := prefixOf(m.value)
+		if prefix != "" && m.name.isSecret() && m.source > Code {
+			r.add(m.source, shown, madeUp(prefix, m.evidence))
 		}
 	}
 	for _, d := range e.documents {
 		for i, line := range linesOf(d.Text) {
-			if d.Origin == SourceCode || !strings.Contains(strings.ToLower(line), "token") {
+			if d.Source == Code || !strings.Contains(strings.ToLower(line), "token") {
 				continue
 			}
 			if prefix := firstGroup(quotedPrefix(), line); prefix != "" {
-				r.add(d.Origin, described, Setting{Kind: Token, Value: prefix + madeUpToken, Dummy: true, Evidence: d.cite(i + 1)})
+				r.add(d.Source, described, madeUp(prefix, d.cite(i+1)))
 			}
 		}
 	}

@@ -18,12 +18,12 @@ const (
 	mostBytes   = 16 << 20
 )
 
-// Origin is the kind of a document. A later one is believed more.
-type Origin int
+// Source is the kind of a document. A later one is believed more.
+type Source int
 
-// The origins.
+// The sources.
 const (
-	SourceCode Origin = iota + 1
+	Code Source = iota + 1
 	Guide
 	Example
 	Readme
@@ -34,12 +34,12 @@ const (
 
 // A Document is a text that may name a server's settings.
 type Document struct {
-	Origin     Origin
+	Source     Source
 	Name, Text string
 }
 
 func (d *Document) cite(line int) string {
-	if d.Origin >= Help {
+	if d.Source >= Help {
 		return d.Name
 	}
 	return fmt.Sprintf("%s:%d", d.Name, line)
@@ -53,28 +53,29 @@ func Read(repository fs.FS, dir string) []Document {
 		top, _ := fs.Glob(repository, "*") // The pattern is well-formed.
 		names = append(names, top...)
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return originOf(name, dir) == 0 })
+	names = slices.DeleteFunc(names, func(name string) bool { return sourceOf(name, dir) == 0 })
 	// Should the limit be reached, it is source code that goes unread.
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(originOf(b, dir), originOf(a, dir)) })
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(sourceOf(b, dir), sourceOf(a, dir)) })
 
 	var documents []Document
 	total := 0
 	for _, name := range names {
 		text := project.Text(repository, name, largestFile)
-		if total += len(text); total > mostBytes {
+		total += len(text)
+		if total > mostBytes {
 			break
 		}
-		origin := originOf(name, dir)
-		if origin == SourceCode {
+		source := sourceOf(name, dir)
+		if source == Code {
 			text = linesAboutSettings(text)
 		}
-		documents = append(documents, Document{origin, name, text})
+		documents = append(documents, Document{source, name, text})
 	}
 	return documents
 }
 
-// originOf returns 0 for a file that is not read. That includes .env, which holds real secrets.
-func originOf(name, dir string) Origin {
+// sourceOf returns 0 for a file that is not read. That includes .env, which holds real secrets.
+func sourceOf(name, dir string) Source {
 	base := strings.ToLower(path.Base(name))
 	extension := path.Ext(base)
 	atTop := path.Dir(name) == dir || path.Dir(name) == "."
@@ -91,16 +92,16 @@ func originOf(name, dir string) Origin {
 	case extension == ".md" || extension == ".mdx":
 		return Guide
 	case slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".go", ".rs", ".sh"}, extension):
-		return SourceCode
+		return Code
 	default:
 		return 0
 	}
 }
 
 // linesAboutSettings blanks the lines of source code that read no variable and declare no flag.
-func linesAboutSettings(source string) string {
+func linesAboutSettings(code string) string {
 	var kept strings.Builder
-	for line := range strings.Lines(source) {
+	for line := range strings.Lines(code) {
 		if strutil.HasAny(line, "env", "Env", "TRANSPORT", `"--`, `'--`) {
 			kept.WriteString(line)
 		} else {

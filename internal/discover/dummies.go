@@ -64,22 +64,11 @@ func (e *evidence) dummies(n name) []string {
 	return firstFew(2, unique(append(values, "dummy")))
 }
 
-// NamesFile reports whether a variable holds the path of a file, for which there is no dummy.
-func NamesFile(variable string) bool {
-	n := name(variable)
-	return n.endsIn("file", "config", "kubeconfig", "cert") ||
-		n.endsIn("path") && n.has("config", "file", "key", "cert", "credentials", "cookie")
-}
-
-func (n name) isSecret() bool {
-	return n.endsIn("token", "tokens", "key", "keys", "apikey", "secret", "password", "pass", "pat", "bearer", "credential")
-}
-
 func (e *evidence) examples(n name) []string {
 	var values []string
 	for _, m := range e.mentions {
 		// In the server's output, what follows a name is prose.
-		if m.name == n && m.value != "" && !turnsOff(m.value) && (m.joined || m.origin > SourceCode && m.origin < Help) {
+		if m.name == n && m.value != "" && !turnsOff(m.value) && (m.joined || m.source > Code && m.source < Help) {
 			values = append(values, m.value)
 		}
 	}
@@ -94,8 +83,8 @@ func dummySecrets(examples []string) []string {
 		case uuid().MatchString(example):
 			values = append(values, dummyUUID)
 		case hexadecimal().MatchString(example):
-			digits, prefixed := strings.CutPrefix(example, "0x")
-			value := strings.Repeat("0123456789abcdef", 8)[:len(digits)]
+			hex, prefixed := strings.CutPrefix(example, "0x")
+			value := strings.Repeat("0123456789abcdef", 8)[:len(hex)]
 			if prefixed {
 				value = "0x" + value
 			}
@@ -160,4 +149,47 @@ func dummyURL(example string) string {
 		dummy.User = url.UserPassword("dummy", "dummy")
 	}
 	return dummy.String()
+}
+
+// fills returns the ways to give a server the settings that it asks for, the likeliest first.
+func (e *evidence) fills(names []name, anyOne bool, evidence string) []Settings {
+	// Of a variable and a flag that say the same, the variable is enough.
+	if variables := slices.DeleteFunc(slices.Clone(names), name.isFlag); len(variables) > 0 {
+		names = variables
+	}
+	var together Settings
+	var singly, otherValues []Settings
+	for _, n := range names {
+		for i, value := range e.dummies(n) {
+			setting := mention{name: n, evidence: evidence}.setting(value)
+			setting.Dummy = true
+			if i > 0 {
+				otherValues = append(otherValues, Settings{setting})
+				continue
+			}
+			together, singly = append(together, setting), append(singly, Settings{setting})
+		}
+	}
+	if len(together) == 0 {
+		return nil
+	}
+	if anyOne {
+		// Where a token is one way to start, it is the way that needs nothing else.
+		slices.SortStableFunc(singly, func(a, b Settings) int {
+			return callerTokenRank(name(b[0].Name)) - callerTokenRank(name(a[0].Name))
+		})
+		return slices.Concat(firstFew(3, singly), []Settings{together}, firstFew(2, otherValues))
+	}
+	all := []Settings{together}
+	for _, other := range firstFew(2, otherValues) {
+		all = append(all, together.with(other))
+	}
+	return append(all, firstFew(2, singly)...)
+}
+
+// turnsOff reports whether an example's value is one that switches something off, or opens it to all.
+func turnsOff(value string) bool {
+	words := []string{"none", "no", "off", "false", "0", "disabled",
+		"open", "public", "anonymous", "insecure", "noauth", "*", "0.0.0.0"}
+	return slices.Contains(words, strings.ToLower(value))
 }

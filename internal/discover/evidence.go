@@ -25,7 +25,7 @@ func newEvidence(port string) evidence {
 }
 
 func (e *evidence) read(d Document) {
-	if len(e.mentions) > mostMentions && d.Origin < Help {
+	if len(e.mentions) > mostMentions && d.Source < Help {
 		return
 	}
 	e.documents = append(e.documents, d)
@@ -65,7 +65,8 @@ func (e *evidence) readRefusal(refused Setting, output string) {
 	for _, line := range linesOf(output) {
 		if refused.Name != "" && strings.Contains(line, "stdio") {
 			e.add(mention{
-				name: name(refused.Name), value: "stdio", joined: refused.Joined, context: line, origin: Output, evidence: fromOutput,
+				name: name(refused.Name), value: "stdio", joined: refused.Joined, context: line,
+				source: Output, evidence: fromOutput,
 			})
 			return
 		}

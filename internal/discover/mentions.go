@@ -1,10 +1,7 @@
 package discover
 
 import (
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 )
 
 const (
@@ -15,10 +12,6 @@ const (
 	// mostMentions bounds what is kept of a repository. A tenth of it bounds what is kept of one document.
 	mostMentions = 20_000
 )
-
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 var (
 	namePattern = pattern(`\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|PORT|TRANSPORT|MODE|TOKEN|DSN|SECRET|PASSWORD)\b` +
@@ -43,7 +36,7 @@ type mention struct {
 	subcommand string
 	// context is the line, and the lines that go on describing it.
 	context  string
-	origin   Origin
+	source   Source
 	evidence string
 }
 
@@ -67,7 +60,7 @@ func mentionsIn(d *Document) []mention {
 		}
 		context := contextOf(lines[i:])
 		for _, m := range found {
-			m.context, m.origin, m.evidence = context, d.Origin, d.cite(i+1)
+			m.context, m.source, m.evidence = context, d.Source, d.cite(i+1)
 			all = append(all, m)
 		}
 		if len(all) > mostMentions/10 {
@@ -75,15 +68,6 @@ func mentionsIn(d *Document) []mention {
 		}
 	}
 	return all
-}
-
-// linesOf splits a text, and cuts the lines that are too long.
-func linesOf(text string) []string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line[:min(len(line), longestLine)], " \t\r")
-	}
-	return lines
 }
 
 func mentionsOnLine(line string) []mention {
@@ -109,34 +93,4 @@ func contextOf(lines []string) string {
 		end++
 	}
 	return strings.Join(lines[:end], "\n")
-}
-
-func firstGroup(expression *regexp.Regexp, text string) string {
-	if match := expression.FindStringSubmatch(text); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-// A name is a variable's, or a flag's with its dashes.
-type name string
-
-func (n name) isFlag() bool { return strings.HasPrefix(string(n), "-") }
-
-func (n name) words() []string {
-	text := string(n)
-	if n.isFlag() {
-		text = camelHump().ReplaceAllString(text, "$1-$2")
-	}
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == '-' || r == '_' })
-}
-
-// has reports whether one of the name's words is among the given ones.
-func (n name) has(words ...string) bool {
-	return slices.ContainsFunc(n.words(), func(word string) bool { return slices.Contains(words, word) })
-}
-
-func (n name) endsIn(words ...string) bool {
-	own := n.words()
-	return len(own) > 0 && slices.Contains(words, own[len(own)-1])
 }

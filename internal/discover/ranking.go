@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// A candidate is a choice of settings, with the best support that each origin gives it.
+// A candidate is a choice of settings, with the best support that each source gives it.
 type candidate struct {
 	settings Settings
 	support  [Output + 1]float64
 }
 
-// score adds up origins and not mentions, so a wordy README does not outvote the server's own help.
+// score adds up sources and not mentions, so a wordy README does not outvote the server's own help.
 func (c *candidate) score() float64 {
 	var sum float64
 	for _, support := range c.support {
@@ -28,7 +28,7 @@ type ranking struct {
 }
 
 // add supports a candidate, with a confidence of up to 1. It keeps the evidence that supports it best.
-func (r *ranking) add(origin Origin, confidence float64, settings ...Setting) {
+func (r *ranking) add(source Source, confidence float64, settings ...Setting) {
 	if r.byKey == nil {
 		r.byKey = map[string]*candidate{}
 	}
@@ -38,11 +38,11 @@ func (r *ranking) add(origin Origin, confidence float64, settings ...Setting) {
 		c = new(candidate)
 		r.byKey[key], r.candidates = c, append(r.candidates, c)
 	}
-	support := confidence * float64(origin)
+	support := confidence * float64(source)
 	if support > slices.Max(c.support[:]) {
 		c.settings = settings
 	}
-	c.support[origin] = max(c.support[origin], support)
+	c.support[source] = max(c.support[source], support)
 }
 
 // sorted returns the likeliest first, and equals in the order in which they were added.
@@ -59,5 +59,3 @@ func (r *ranking) sorted() []Settings {
 func keyOf(settings Settings) string {
 	return strings.ReplaceAll(strings.ReplaceAll(settings.String(), "=", " "), "--", "-")
 }
-
-func firstFew[T any](limit int, items []T) []T { return items[:min(limit, len(items))] }

@@ -37,7 +37,9 @@ func MissingVariable(output string) string {
 
 // Cause picks from a server's output the line that is likeliest to say why it exited.
 func Cause(output string) string {
-	lines := slices.DeleteFunc(linesOf(output), func(line string) bool { return line == "" || stackFrame().MatchString(line) })
+	lines := slices.DeleteFunc(linesOf(output), func(line string) bool {
+		return line == "" || stackFrame().MatchString(line)
+	})
 	if slices.ContainsFunc(lines, usageLine().MatchString) {
 		lines = slices.DeleteFunc(lines, isIndented)
 	}
@@ -74,7 +76,8 @@ func (e *evidence) missing(output string) (names []name, anyOne bool) {
 			continue
 		}
 		// As in "set A, or both B and C".
-		if _, pair, found := strings.Cut(line, " both "); found && len(namesIn(pair)) > 1 {
+		_, pair, _ := strings.Cut(line, " both ")
+		if len(namesIn(pair)) > 1 {
 			line = pair
 		}
 		named := namesIn(line)
@@ -151,54 +154,9 @@ var declaresRequired = pattern(`(?i)"isRequired": *true|\(required\)|\| *\**(?:y
 func (e *evidence) declaredRequired() []name {
 	var names []name
 	for _, m := range e.mentions {
-		if !m.name.isFlag() && m.origin >= Example && declaresRequired().MatchString(m.context) && !m.name.weakens() {
+		if !m.name.isFlag() && m.source >= Example && declaresRequired().MatchString(m.context) && !m.name.weakens() {
 			names = append(names, m.name)
 		}
 	}
 	return firstFew(8, unique(names))
-}
-
-// fills returns the ways to give a server the settings that it asks for, the likeliest first.
-func (e *evidence) fills(names []name, anyOne bool, evidence string) []Settings {
-	// Of a variable and a flag that say the same, the variable is enough.
-	if variables := slices.DeleteFunc(slices.Clone(names), name.isFlag); len(variables) > 0 {
-		names = variables
-	}
-	var together Settings
-	var singly, otherValues []Settings
-	for _, n := range names {
-		for i, value := range e.dummies(n) {
-			setting := mention{name: n, evidence: evidence}.setting(value)
-			setting.Dummy = true
-			if i > 0 {
-				otherValues = append(otherValues, Settings{setting})
-				continue
-			}
-			together, singly = append(together, setting), append(singly, Settings{setting})
-		}
-	}
-	if len(together) == 0 {
-		return nil
-	}
-	if anyOne {
-		// Where a token is one way to start, it is the way that needs nothing else.
-		slices.SortStableFunc(singly, func(a, b Settings) int {
-			return callerTokenRank(name(b[0].Name)) - callerTokenRank(name(a[0].Name))
-		})
-		return slices.Concat(firstFew(3, singly), []Settings{together}, firstFew(2, otherValues))
-	}
-	all := []Settings{together}
-	for _, other := range firstFew(2, otherValues) {
-		all = append(all, together.with(other))
-	}
-	return append(all, firstFew(2, singly)...)
-}
-
-func unique[T comparable](items []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(items, func(item T) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
 }

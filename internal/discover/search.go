@@ -14,40 +14,6 @@ const (
 	mostAttempts, mostSwitches, fewSwitches = 40, 10, 3
 )
 
-// Status is how far one start of a server got. A later one is further.
-type Status int
-
-// The statuses.
-const (
-	// Stdio is a server that speaks MCP on its standard streams only.
-	Stdio Status = iota + 1
-	// Silent is a server that runs and opens no port.
-	Silent
-	Exited
-	// Failing is a server that listens, and gives no answer that an MCP server would.
-	Failing
-	// RequiresAuth is a server that asks who is calling.
-	RequiresAuth
-	// ServesSSE is a server that has only the deprecated HTTP+SSE transport.
-	ServesSSE
-	Serves
-)
-
-// An Outcome is what came of one start.
-type Outcome struct {
-	Status Status
-	// Output is what the server printed, and Reply what it said to a request that it did not serve.
-	Output, Reply string
-	// Summary says what happened in a few words, for people.
-	Summary string
-}
-
-// An Attempt is one start of the server.
-type Attempt struct {
-	Settings Settings
-	Outcome
-}
-
 // A Server can be started again and again. Both methods return false when the time is up.
 type Server interface {
 	Start(Settings) (Outcome, bool)
@@ -115,9 +81,8 @@ type search struct {
 
 // improve follows up an attempt, depth first. switched says that it already chooses a transport.
 func (s *search) improve(a Attempt, switched bool) {
-	// No further setting helps a server that exits because it cannot reach the service behind a dummy.
-	if a.Status == Exited && len(a.Settings) > 0 && networkFailure().MatchString(Cause(a.Output)) {
-		return
+	if a.lacksService() {
+		return // No further setting helps.
 	}
 	if a.Status == RequiresAuth || a.Status == Failing && aboutCallers().MatchString(a.Reply) {
 		s.authenticate(a)
@@ -159,32 +124,6 @@ func (s *search) start(base, added Settings) (Attempt, bool) {
 		s.result.Best = a
 	}
 	return a, true
-}
-
-var (
-	unknownOption = pattern(`(?i)(?:unknown|unrecognized|unexpected|no such|bad|invalid) (?:shorthand )?(?:flag|option|argument|command)` +
-		`|flag provided but not defined|too many arguments`)
-	networkFailure = pattern(`(?i)dial tcp|getaddrinfo|ENOTFOUND|ECONNREFUSED|connection refused|unreachable|name resolution`)
-	unknownProgram = pattern(`(?i)cannot find module|can't open file|no module named`)
-)
-
-// isUnknown reports whether the server has exited because it does not know one of its arguments.
-func (a Attempt) isUnknown() bool {
-	lacksProgram := len(a.Settings.Of(Command)) > 0 && unknownProgram().MatchString(a.Output)
-	return a.Status == Exited && (lacksProgram || unknownOption().MatchString(a.Output))
-}
-
-// isFurther reports whether an attempt got further than another. A server that exits for a new reason
-// has got past the old one, unless the reason is that it does not know the setting.
-func isFurther(a, than Attempt) bool {
-	if a.Status >= Failing || than.Status >= Failing {
-		return a.Status > than.Status
-	}
-	if a.isUnknown() {
-		return false
-	}
-	extends := len(a.Settings) > len(than.Settings) && len(a.Settings.with(than.Settings)) == len(a.Settings)
-	return extends && (a.Status != than.Status || a.Status == Exited && a.Summary != than.Summary)
 }
 
 func (s *search) allowed(settings Settings) bool {
@@ -236,7 +175,9 @@ func (s *search) switchTransport(a Attempt) {
 		if onlyBetter {
 			limit = min(limit, n+fewSwitches)
 		}
-		choice := s.bestSwitch(func(c Settings) bool { return s.allowed(c) && !attempted[keyOf(c)] && (!onlyBetter || !isSSE(c)) })
+		choice := s.bestSwitch(func(c Settings) bool {
+			return s.allowed(c) && !attempted[keyOf(c)] && (!onlyBetter || !isSSE(c))
+		})
 		if choice == nil {
 			return
 		}

@@ -9,14 +9,18 @@ import (
 	"time"
 )
 
+// given reports whether a start has these words among its settings.
+type given = func(words string) bool
+
 // A script stands in for starting containers: it gives the outcome for the words of some settings.
 type script struct {
 	help    map[string]string
-	respond func(has func(words string) bool) Outcome
+	respond func(has given) Outcome
 }
 
 func (s script) Start(settings Settings) (Outcome, bool) {
-	line := " " + strings.Join(slices.Concat(settings.Of(Env), settings.Arguments(), settings.Of(Token), settings.Of(TokenHeader)).Words(), " ") + " "
+	ordered := slices.Concat(settings.Of(Env), settings.Arguments(), settings.Of(Token), settings.Of(TokenHeader))
+	line := " " + strings.Join(ordered.Words(), " ") + " "
 	return s.respond(func(words string) bool { return strings.Contains(line, " "+words) }), true
 }
 
@@ -32,9 +36,11 @@ var (
 
 func exits(output string) Outcome { return Outcome{Status: Exited, Output: output, Summary: output} }
 
+func always(outcome Outcome) func(given) Outcome { return func(given) Outcome { return outcome } }
+
 // servesWith speaks stdio unless it is given exactly these words.
-func servesWith(words string) func(func(string) bool) Outcome {
-	return func(has func(string) bool) Outcome {
+func servesWith(words string) func(given) Outcome {
+	return func(has given) Outcome {
 		if has(words + " ") {
 			return serves
 		}
@@ -84,7 +90,6 @@ func TestTheSwitchIsFoundAtTheFirstAttempt(t *testing.T) {
 }
 
 func TestWhatTheSearchEndsWith(t *testing.T) {
-	type given = func(string) bool
 	for name, c := range map[string]struct {
 		readme  string
 		help    map[string]string
@@ -110,15 +115,19 @@ func TestWhatTheSearchEndsWith(t *testing.T) {
 			return servesWith("--transport streamable-http")(has)
 		}, want: "--transport streamable-http"},
 
-		"variables that are asked for one by one": {readme: "ACME_KEY=sk-live4f9a1c\nACME_URL=https://acme.com/api/v4", respond: func(has given) Outcome {
-			switch {
-			case !has("ACME_KEY=sk-"):
-				return exits("Error: ACME_KEY is not set")
-			case !has("ACME_URL="):
-				return exits("KeyError: 'ACME_URL'")
-			}
-			return serves
-		}, want: "ACME_KEY=sk-dummy… ACME_URL=https://dummy.invalid/api/v4"},
+		"variables that are asked for one by one": {
+			readme: "ACME_KEY=sk-live4f9a1c\nACME_URL=https://acme.com/api/v4",
+			respond: func(has given) Outcome {
+				switch {
+				case !has("ACME_KEY=sk-"):
+					return exits("Error: ACME_KEY is not set")
+				case !has("ACME_URL="):
+					return exits("KeyError: 'ACME_URL'")
+				}
+				return serves
+			},
+			want: "ACME_KEY=sk-dummy… ACME_URL=https://dummy.invalid/api/v4",
+		},
 
 		"two variables that are one of the ways": {respond: func(has given) Outcome {
 			if has("ACME_DOMAIN=") && has("ACME_KEY=") {
@@ -127,12 +136,16 @@ func TestWhatTheSearchEndsWith(t *testing.T) {
 			return exits(`{"message":"Configure either ACME_PROFILE, or both ACME_DOMAIN and ACME_KEY.","stack":"` + strings.Repeat("x", 2000))
 		}, want: "ACME_DOMAIN=dummy.invalid ACME_KEY=dummy…"},
 
-		"a host under the service's domain": {readme: "ACME_SITE=https://abc123.apps.acme.com", respond: func(has given) Outcome {
-			if has("ACME_SITE=https://dummy.apps.acme.com") {
-				return serves
-			}
-			return exits("Please set ACME_SITE to a valid URL")
-		}, want: "ACME_SITE=https://dummy.apps.acme.com"},
+		"a host under the service's domain": {
+			readme: "ACME_SITE=https://abc123.apps.acme.com",
+			respond: func(has given) Outcome {
+				if has("ACME_SITE=https://dummy.apps.acme.com") {
+					return serves
+				}
+				return exits("Please set ACME_SITE to a valid URL")
+			},
+			want: "ACME_SITE=https://dummy.apps.acme.com",
+		},
 
 		"a field of a settings class": {readme: "Set `ACME_TENANT_ID`.", respond: func(has given) Outcome {
 			if has("ACME_TENANT_ID=") {
@@ -162,12 +175,16 @@ func TestWhatTheSearchEndsWith(t *testing.T) {
 			return exits("Either AUTH_DISABLED=true or AUTH_TOKEN is required")
 		}, want: "AUTH_TOKEN={token}"},
 
-		"a token in a header of its own": {readme: "`MCP_API_KEY`: what clients must send", respond: func(has given) Outcome {
-			if has("MCP_API_KEY={token}") && has("X-API-Key") {
-				return serves
-			}
-			return Outcome{Status: RequiresAuth, Reply: "missing X-API-Key header"}
-		}, want: "MCP_API_KEY={token} (the token in X-API-Key)"},
+		"a token in a header of its own": {
+			readme: "`MCP_API_KEY`: what clients must send",
+			respond: func(has given) Outcome {
+				if has("MCP_API_KEY={token}") && has("X-API-Key") {
+					return serves
+				}
+				return Outcome{Status: RequiresAuth, Reply: "missing X-API-Key header"}
+			},
+			want: "MCP_API_KEY={token} (the token in X-API-Key)",
+		},
 
 		"the test issuer": {readme: "OAUTH_ISSUER_URL=\nOAUTH_AUDIENCE=\nOAUTH_SKIP_ISSUER=", respond: func(has given) Outcome {
 			if has("OAUTH_ISSUER_URL={issuer}") {
@@ -196,11 +213,10 @@ func TestNoDefenceIsTurnedOffAndNoAddressChanged(t *testing.T) {
 		"HOST=0.0.0.0 MCP_HTTP_HOST=0.0.0.0 BIND_ADDRESS=0.0.0.0 ALLOW_INSECURE_HTTP=true --no-auth --insecure-http --host 0.0.0.0"
 	help := map[string]string{"": `  --http-addr string  address (default "127.0.0.1:80")`}
 	for _, outcome := range []Outcome{exits("Error: must set " + weak), {Status: RequiresAuth, Reply: weak}, stdio} {
-		respond := func(func(string) bool) Outcome { return outcome }
-		if tried := searchIn(map[string]string{"README.md": weak}, script{help, respond}).Tried; len(tried) > 0 {
-			if len(tried) > 1 || len(tried[0].Settings.Of(Token)) == 0 {
-				t.Errorf("tried %v", tried)
-			}
+		tried := searchIn(map[string]string{"README.md": weak}, script{help, always(outcome)}).Tried
+		// A made-up token changes nothing in the server.
+		if len(tried) > 1 || len(tried) == 1 && len(tried[0].Settings.Of(Token)) == 0 {
+			t.Errorf("tried %v", tried)
 		}
 	}
 }
@@ -218,14 +234,14 @@ func TestWhatTheUserSetIsLeftAndTheLeadIsGiven(t *testing.T) {
 
 func TestRealSecretsAreNotRead(t *testing.T) {
 	files := map[string]string{".env": "MCP_TRANSPORT=http", "node_modules/x/README.md": "--http", "a_test.go": `"--http"`}
-	if result := searchIn(files, script{respond: func(func(string) bool) Outcome { return stdio }}); len(result.Tried) > 0 {
+	if result := searchIn(files, script{respond: always(stdio)}); len(result.Tried) > 0 {
 		t.Errorf("tried %v", result.Tried)
 	}
 }
 
 func TestAServerThatKeepsAskingIsGivenUpOn(t *testing.T) {
 	asked := 0
-	result := searchIn(nil, script{respond: func(func(string) bool) Outcome {
+	result := searchIn(nil, script{respond: func(given) Outcome {
 		asked++
 		return exits(fmt.Sprintf("KEY_%d is required", asked))
 	}})
@@ -235,7 +251,7 @@ func TestAServerThatKeepsAskingIsGivenUpOn(t *testing.T) {
 }
 
 func TestAServerThatNeedsItsServiceIsGivenUpOn(t *testing.T) {
-	result := searchIn(map[string]string{"README.md": "--transport http"}, script{respond: func(has func(string) bool) Outcome {
+	result := searchIn(map[string]string{"README.md": "--transport http"}, script{respond: func(has given) Outcome {
 		if has("DB_URL=") {
 			return exits("Error: dial tcp: lookup dummy.invalid: no such host")
 		}
@@ -247,14 +263,27 @@ func TestAServerThatNeedsItsServiceIsGivenUpOn(t *testing.T) {
 	}
 }
 
+func TestTheTimeInALogLineIsNoProgress(t *testing.T) {
+	second := 0
+	server := script{respond: func(given) Outcome {
+		second++
+		return exits(fmt.Sprintf("12:00:%02d fatal: the licence has expired", second))
+	}}
+	result := searchIn(map[string]string{"README.md": "--transport http"}, server)
+	if len(result.Tried) == 0 || len(result.Best.Settings) > 0 {
+		t.Errorf("the closest of %v is %v", result.Tried, result.Best)
+	}
+}
+
 func TestHostileDocumentsAreReadInBoundedTime(t *testing.T) {
 	var names strings.Builder
 	for i := range 50_000 {
 		fmt.Fprintf(&names, "A%d_TRANSPORT=http stdio sse\n", i)
 	}
 	began := time.Now()
-	files := map[string]string{"README.md": names.String(), "docs/a.md": strings.Repeat(strings.Repeat("--mode stdio ", 110)+"\n", 1000)}
-	searchIn(files, script{respond: func(func(string) bool) Outcome { return exits(strings.Repeat("a key is required\n", 7000)) }})
+	longLines := strings.Repeat(strings.Repeat("--mode stdio ", 110)+"\n", 1000)
+	files := map[string]string{"README.md": names.String(), "docs/a.md": longLines}
+	searchIn(files, script{respond: always(exits(strings.Repeat("a key is required\n", 7000)))})
 	// It takes about a second. Work that grew with the square of the input would take many minutes.
 	if took := time.Since(began); took > 2*time.Minute {
 		t.Errorf("it took %s", took)
@@ -282,8 +311,9 @@ func FuzzSearch(f *testing.F) {
 	f.Add("serve --http :80", "required flag(s) \"a\" not set\nUsage:\n  http  start")
 	f.Fuzz(func(t *testing.T, readme, output string) {
 		for _, outcome := range []Outcome{exits(output), {Status: RequiresAuth, Reply: output}} {
-			server := script{map[string]string{"": output}, func(func(string) bool) Outcome { return outcome }}
-			first, second := searchIn(map[string]string{"README.md": readme}, server), searchIn(map[string]string{"README.md": readme}, server)
+			server := script{map[string]string{"": output}, always(outcome)}
+			files := map[string]string{"README.md": readme}
+			first, second := searchIn(files, server), searchIn(files, server)
 			if fmt.Sprint(first) != fmt.Sprint(second) {
 				t.Error("two searches differ")
 			}

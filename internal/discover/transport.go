@@ -26,7 +26,8 @@ var (
 	defaultAddress = pattern(`default\W+[\w.]*:\d`)
 	takesValue     = pattern(`^(?:string|int|uint|value|<.*|[A-Z_:]+)$`)
 	// A subcommand is listed in help, or follows the program in an example.
-	listedCommand  = pattern(`^\W{1,6}(?:\S+ ){0,2}?((?i:` + httpWords + `)|serve[\w-]*|start(?:-server)?|mcp)(?: [\[<].*?)?(?:$|  |\t|:| - )`)
+	listedCommand = pattern(`^\W{1,6}(?:\S+ ){0,2}?((?i:` + httpWords + `)|serve[\w-]*|start(?:-server)?|mcp)` +
+		`(?: [\[<].*?)?(?:$|  |\t|:| - )`)
 	exampleCommand = pattern(`(?:mcp|server|\.[cm]?js|\.py|@latest)\S*["',]* +["']?` +
 		`(streamable[-_]?[hH]ttp|http|sse|serve(?:-http)?)(?: +[-\[#]|$|["'\x60])`)
 	// otherProgramFile is a second program of the repository, which serves HTTP.
@@ -36,7 +37,7 @@ var (
 // A hint is one piece of evidence that some settings switch the transport.
 type hint struct {
 	settings   Settings
-	origin     Origin
+	source     Source
 	confidence float64
 }
 
@@ -44,7 +45,7 @@ type hint struct {
 func (e *evidence) switches() []Settings {
 	var r ranking
 	for _, h := range e.hints {
-		r.add(h.origin, h.confidence*e.discount(h.settings[0])*preference(h.settings), h.settings...)
+		r.add(h.source, h.confidence*e.discount(h.settings[0])*preference(h.settings), h.settings...)
 	}
 	return r.sorted()
 }
@@ -52,7 +53,7 @@ func (e *evidence) switches() []Settings {
 // showsSwitch reports whether the README, or something more trusted, shows a usable switch to Streamable HTTP.
 func (e *evidence) showsSwitch(usable func(Settings) bool) bool {
 	return slices.ContainsFunc(e.hints, func(h hint) bool {
-		return h.origin >= Readme && h.confidence == shown && !isSSE(h.settings) && usable(h.settings)
+		return h.source >= Readme && h.confidence == shown && !isSSE(h.settings) && usable(h.settings)
 	})
 }
 
@@ -73,9 +74,9 @@ func (e *evidence) hintsOf(m mention) []hint {
 		// With its subcommand first, since that is how it was seen.
 		if m.subcommand != "" {
 			subcommand := Setting{Kind: Subcommand, Value: m.subcommand, Evidence: m.evidence}
-			hints = append(hints, hint{Settings{subcommand, m.setting(value)}, m.origin, confidence})
+			hints = append(hints, hint{Settings{subcommand, m.setting(value)}, m.source, confidence})
 		}
-		hints = append(hints, hint{Settings{m.setting(value)}, m.origin, confidence})
+		hints = append(hints, hint{Settings{m.setting(value)}, m.source, confidence})
 	}
 	isSelector := selectsTransport(m)
 	switch {
@@ -165,7 +166,8 @@ func (e *evidence) addressValue(m mention) string {
 // hasNoAddress reports whether a server listens only when it is given this address. One that has a default keeps it.
 func hasNoAddress(m mention) bool {
 	context := strings.ToLower(m.context)
-	return !defaultAddress().MatchString(context) && (m.name.has("http", "sse", "streamable") || strings.Contains(context, "stdio"))
+	isForHTTP := m.name.has("http", "sse", "streamable") || strings.Contains(context, "stdio")
+	return isForHTTP && !defaultAddress().MatchString(context)
 }
 
 // servesOnIt tells the server's own port from that of a database or a callback.
@@ -175,13 +177,14 @@ func servesOnIt(m mention) bool {
 }
 
 func commandHints(d *Document) []hint {
-	if d.Origin == SourceCode {
+	if d.Source == Code {
 		return nil
 	}
 	var hints []hint
 	add := func(kind Kind, value string, confidence float64, line int) {
 		if value != "" && len(hints) < mostCommands {
-			hints = append(hints, hint{Settings{{Kind: kind, Value: value, Evidence: d.cite(line + 1)}}, d.Origin, confidence})
+			setting := Setting{Kind: kind, Value: value, Evidence: d.cite(line + 1)}
+			hints = append(hints, hint{Settings{setting}, d.Source, confidence})
 		}
 	}
 	for i, line := range linesOf(d.Text) {
@@ -190,7 +193,7 @@ func commandHints(d *Document) []hint {
 		}
 		add(Subcommand, firstGroup(exampleCommand(), line), described, i)
 		add(Command, firstGroup(otherProgramFile(), line), described, i)
-		if d.Origin < Help || namePattern().MatchString(line) {
+		if d.Source < Help || namePattern().MatchString(line) {
 			continue
 		}
 		if listed := firstGroup(listedCommand(), line); httpValue().MatchString(listed) {

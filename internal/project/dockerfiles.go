@@ -38,7 +38,8 @@ func rankOf(name string) int {
 	}
 }
 
-// Built returns the servers that have a Dockerfile: the one at the top, or else one for each folder that builds an MCP server.
+// Built returns the servers that have a Dockerfile: the one at the top, or else one for each folder
+// that builds an MCP server.
 func Built(repository fs.FS) []Server {
 	var servers []Server
 	for _, name := range Dockerfiles(repository) {

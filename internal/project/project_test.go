@@ -30,7 +30,10 @@ func TestServers(t *testing.T) {
 		files files
 		want  []Server
 	}{
-		"a Containerfile": {files{"Containerfile": copies, "a/Dockerfile": copies}, []Server{{Dir: ".", Dockerfile: "Containerfile"}}},
+		"a Containerfile": {
+			files{"Containerfile": copies, "a/Dockerfile": copies},
+			[]Server{{Dir: ".", Dockerfile: "Containerfile"}},
+		},
 		"a Dockerfile in docker/": {
 			files{"docker/Dockerfile": copies, "docker/Dockerfile.dev": copies, "package.json": "{}"},
 			[]Server{{Dir: "docker", Dockerfile: "docker/Dockerfile"}},
@@ -39,7 +42,10 @@ func TestServers(t *testing.T) {
 			"package.json": "{}", "web/Dockerfile": copies, "web/package.json": "{}", "db/Dockerfile": "FROM postgres",
 			"s/own/Dockerfile": copies, "s/own/package.json": "{" + sdk + "}",
 			"s/top/Dockerfile": "FROM a\nCOPY s/top .", "s/top/package.json": "{" + sdk + "}",
-		}, []Server{{Dir: "s/own", Dockerfile: "s/own/Dockerfile", Context: "s/own"}, {Dir: "s/top", Dockerfile: "s/top/Dockerfile"}}},
+		}, []Server{
+			{Dir: "s/own", Dockerfile: "s/own/Dockerfile", Context: "s/own"},
+			{Dir: "s/top", Dockerfile: "s/top/Dockerfile"},
+		}},
 		"npm": {
 			files{"package.json": "\ufeff" + `{"scripts": {"build": "tsc", "start": "x"}, "engines": {"node": ">=24"}}`, "package-lock.json": ""},
 			[]Server{{Dir: ".", Image: "node:24", Run: "npm ci && npm run build && npm start"}},
@@ -55,7 +61,9 @@ func TestServers(t *testing.T) {
 		"a pinned pnpm, and a package that needs another": {files{
 			"package.json": `{"packageManager": "pnpm@9.1.0+sha512.0", "scripts": {"build": "x"}}`, "pnpm-lock.yaml": "",
 			"a/package.json": `{"bin": "a.js", "dependencies": {"mcp-core": "workspace:*"}}`,
-		}, []Server{{Dir: "a", Image: "node:22", Run: add + "pnpm@9.1.0 && " + pnpmInstall + " && pnpm run build && cd a && node a.js"}}},
+		}, []Server{
+			{Dir: "a", Image: "node:22", Run: add + "pnpm@9.1.0 && " + pnpmInstall + " && pnpm run build && cd a && node a.js"},
+		}},
 		"Yarn 4": {
 			files{"package.json": `{"bin": "a.js"}`, "yarn.lock": "# Generated\n\n__metadata:\n  version: 8"},
 			[]Server{{Dir: ".", Image: "node:22", Run: add + "corepack && yarn install --immutable && yarn node a.js"}},

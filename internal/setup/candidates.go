@@ -22,7 +22,7 @@ const (
 	mostServers = 20
 )
 
-var notInCategory = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w./-]+`) })
+var unusualCharacters = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\w./-]+`) })
 
 // A candidate is a server that is yet to be proven.
 type candidate struct {
@@ -43,7 +43,8 @@ func candidatesOf(job Job) ([]candidate, error) {
 		// A workflow cannot start a local process, so the command moves to an image and follows the install.
 		server, known := project.WithCommand(repository, t.Run)
 		if !known {
-			return nil, fmt.Errorf("a workflow runs `run` on an image, and there is no telling which one %s needs; name it with --image", o.Workspace)
+			return nil, fmt.Errorf("a workflow runs `run` on an image, and there is no telling which one %s needs; "+
+				"name it with --image", o.Workspace)
 		}
 		servers = []project.Server{server}
 	}
@@ -52,7 +53,8 @@ func candidatesOf(job Job) ([]candidate, error) {
 		return nil, fmt.Errorf("%s has no Dockerfile, and no Node, Python or Go program that rampart can tell how to start.\n"+
 			"Give --dockerfile, or --image with --run", o.Workspace)
 	case len(servers) > mostServers:
-		return nil, fmt.Errorf("%s has %d servers, and init takes up to %d. Run it in one server's folder", o.Workspace, len(servers), mostServers)
+		return nil, fmt.Errorf("%s has %d servers, and init takes up to %d. Run it in one server's folder",
+			o.Workspace, len(servers), mostServers)
 	}
 	hasTimeout := valueOf(slices.Concat(job.Given, o.Config.Settings), "startup-timeout") != ""
 	var candidates []candidate
@@ -65,7 +67,8 @@ func candidatesOf(job Job) ([]candidate, error) {
 func candidateFor(t options.Target, server project.Server, name string, hasTimeout bool) candidate {
 	c := candidate{name: name, target: t}
 	set := func(option string, field *string, value string) {
-		if *field = value; value != "" {
+		*field = value
+		if value != "" {
 			c.settings = append(c.settings, capture.Setting{Option: option, Value: value})
 		}
 	}
@@ -78,7 +81,8 @@ func candidateFor(t options.Target, server project.Server, name string, hasTimeo
 	c.target.RunIsProposed = server.Run != ""
 	if server.Run != "" && !hasTimeout {
 		c.target.StartupTimeout = installTime
-		c.settings = append(c.settings, capture.Setting{Option: "startup-timeout", Value: strings.TrimSuffix(installTime.String(), "0s")})
+		timeout := strings.TrimSuffix(installTime.String(), "0s")
+		c.settings = append(c.settings, capture.Setting{Option: "startup-timeout", Value: timeout})
 	}
 	return c
 }
@@ -86,8 +90,9 @@ func candidateFor(t options.Target, server project.Server, name string, hasTimeo
 // nameOf is the name of the server's folder, or its whole path where two folders share a name.
 func nameOf(server project.Server, all []project.Server) string {
 	name := path.Base(server.Dir)
-	if slices.ContainsFunc(all, func(other project.Server) bool { return other.Dir != server.Dir && path.Base(other.Dir) == name }) {
+	sharesName := func(other project.Server) bool { return other.Dir != server.Dir && path.Base(other.Dir) == name }
+	if slices.ContainsFunc(all, sharesName) {
 		name = server.Dir
 	}
-	return cmp.Or(strings.Trim(notInCategory().ReplaceAllString(name, "-"), ".-"), "root")
+	return cmp.Or(strings.Trim(unusualCharacters().ReplaceAllString(name, "-"), ".-"), "root")
 }

@@ -82,21 +82,23 @@ func (f files) write(servers []Server, asMatrix bool, secrets secret.Redactor, r
 		w.inputs = append(w.inputs, capture.Setting{Option: "config", Value: f.config})
 	}
 
-	for _, file := range []struct {
-		name, text string
-		settings   []capture.Setting
-	}{{f.config, configText(inConfig), inConfig}, {f.workflow, w.text(), slices.Concat(append(w.matrix, w.inputs)...)}} {
-		err := f.create(file.name, file.text)
-		switch {
-		case errors.Is(err, fs.ErrExist):
-			result.Unwritten = file.settings
-		case err != nil:
-			return err
-		default:
-			result.Written = append(result.Written, file.name)
-		}
+	if err := f.add(f.config, configText(inConfig), inConfig, result); err != nil {
+		return err
 	}
-	return nil
+	return f.add(f.workflow, w.text(), slices.Concat(append(w.matrix, w.inputs)...), result)
+}
+
+// add writes a file. If it is there already, its settings are left for the user to add.
+func (f files) add(name, text string, settings []capture.Setting, result *Result) error {
+	err := f.create(name, text)
+	if errors.Is(err, fs.ErrExist) {
+		result.Unwritten = settings
+		return nil
+	}
+	if err == nil {
+		result.Written = append(result.Written, name)
+	}
+	return err
 }
 
 // divide keeps all the items of an option together, since an input replaces the file's whole list.
@@ -104,10 +106,10 @@ func (f files) write(servers []Server, asMatrix bool, secrets secret.Redactor, r
 func divide(settings []capture.Setting, asMatrix bool) (inConfig, inWorkflow []capture.Setting) {
 	gate := []string{"deployment", "fail-on", "min-score", "ignore", "allow-incomplete"}
 	for _, s := range settings {
-		holdsSecret := slices.ContainsFunc(settings, func(other capture.Setting) bool {
+		readsSecret := slices.ContainsFunc(settings, func(other capture.Setting) bool {
 			return other.Option == s.Option && isReference(other.Value)
 		})
-		if holdsSecret || !options.FitsInFile(s.Option) || asMatrix && !slices.Contains(gate, s.Option) {
+		if readsSecret || !options.FitsInFile(s.Option) || asMatrix && !slices.Contains(gate, s.Option) {
 			inWorkflow = append(inWorkflow, s)
 		} else {
 			inConfig = append(inConfig, s)
@@ -143,7 +145,7 @@ func (f files) create(name, text string) error {
 func (f files) defaultBranch() string {
 	head := project.Text(os.DirFS(f.root), ".git/refs/remotes/origin/HEAD", 1<<10)
 	branch, _ := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/remotes/origin/")
-	if notInCategory().MatchString(branch) {
+	if unusualCharacters().MatchString(branch) {
 		return ""
 	}
 	return branch

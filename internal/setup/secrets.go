@@ -7,6 +7,7 @@ import (
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 const expression = "${{"
@@ -14,26 +15,36 @@ const expression = "${{"
 func isReference(value string) bool { return strings.Contains(value, expression) }
 
 // withSecretReferences replaces each value that holds a secret by a secret of the repository, and returns their names.
-func withSecretReferences(settings []capture.Setting, secrets secret.Redactor) (safe []capture.Setting, names []string, err error) {
-	seen := map[string]int{}
+func withSecretReferences(
+	settings []capture.Setting, secrets secret.Redactor,
+) (safe []capture.Setting, names []string, err error) {
+	uses := map[string]int{}
 	for _, s := range settings {
 		if isReference(s.Value) {
-			return nil, nil, fmt.Errorf("%s: holds %s, which GitHub would evaluate, so nothing was written", s.Option, inert.Quote(expression))
+			const refusal = "%s: holds %s, which GitHub would evaluate, so nothing was written"
+			return nil, nil, fmt.Errorf(refusal, s.Option, inert.Quote(expression))
 		}
-		isMasked := strings.Contains(s.Value, string(secret.Setting)) || strings.Contains(s.Value, string(secret.Possible))
-		if isMasked || s.Option == "headers" || secrets.Text(s.Value) != s.Value {
-			kept, name := "", "RAMPART_"+strings.ToUpper(strings.ReplaceAll(s.Option, "-", "_"))
-			if variable, _, _ := strings.Cut(s.Value, "="); s.Option == "env" || s.Option == "build-args" {
+		if holdsSecret(s, secrets) {
+			kept, name := "", secretName("RAMPART_"+s.Option)
+			if s.Option == "env" || s.Option == "build-args" {
+				variable, _, _ := strings.Cut(s.Value, "=")
 				kept, name = variable+"=", secretName(variable)
 			}
-			if seen[name]++; seen[name] > 1 {
-				name = fmt.Sprintf("%s_%d", name, seen[name])
+			uses[name]++
+			if uses[name] > 1 {
+				name = fmt.Sprintf("%s_%d", name, uses[name])
 			}
-			s.Value, names = fmt.Sprintf("%s%s secrets.%s }}", kept, expression, name), append(names, name)
+			s.Value = kept + expression + " secrets." + name + " }}"
+			names = append(names, name)
 		}
 		safe = append(safe, s)
 	}
 	return safe, names, nil
+}
+
+func holdsSecret(s capture.Setting, secrets secret.Redactor) bool {
+	isMasked := strutil.HasAny(s.Value, string(secret.Setting), string(secret.Possible))
+	return isMasked || s.Option == "headers" || secrets.Text(s.Value) != s.Value
 }
 
 // secretName follows GitHub's rules: letters, digits and underscores, and no GITHUB_ in front.

@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,8 @@ type Result struct {
 func Run(ctx context.Context, job Job) (*Result, error) {
 	o := job.Options
 	if o.Target.URL != "" || o.Target.Container != "" {
-		return nil, errors.New("init sets up a server that the workflow starts, so it takes no `url` or `container`; docs/recipes.md has workflows for those")
+		return nil, errors.New("init sets up a server that the workflow starts, so it takes no `url` or `container`; " +
+			"docs/recipes.md has workflows for those")
 	}
 	files, err := filesOf(o)
 	if err != nil {
@@ -88,7 +90,8 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	}
 	proven := slices.DeleteFunc(slices.Clone(result.Servers), func(s Server) bool { return !s.Proven() })
 	if len(proven) == 0 {
-		return result, errors.New("no scan got a grade, so nothing was written. Give init the options that the above asks for")
+		return result, errors.New("no scan got a grade, so nothing was written. " +
+			"Give init the options that the above asks for")
 	}
 	return result, files.write(proven, len(candidates) > 1, scan.Secrets(o).Redactor(), result)
 }
@@ -115,11 +118,10 @@ func sharedSettings(job Job) ([]capture.Setting, error) {
 func prove(ctx context.Context, job Job, c candidate, shared []capture.Setting) Server {
 	o := job.Options
 	o.Target = c.target
-	if deployment := valueOf(shared, "deployment"); o.Judgement.Deployment == "" {
-		o.Judgement.Deployment = capture.Deployment(deployment)
-	}
+	o.Judgement.Deployment = cmp.Or(o.Judgement.Deployment, capture.Deployment(valueOf(shared, "deployment")))
 	server := Server{Name: c.name}
-	if server.Scan, server.Err = scan.Run(ctx, o, job.Progress); server.Err != nil {
+	server.Scan, server.Err = scan.Run(ctx, o, job.Progress)
+	if server.Err != nil {
 		return server
 	}
 	server.settings = merged(shared, c.settings, server.Scan.Capture.Server.Discovered)
@@ -133,8 +135,8 @@ func prove(ctx context.Context, job Job, c candidate, shared []capture.Setting) 
 func merged(layers ...[]capture.Setting) []capture.Setting {
 	var all []capture.Setting
 	for _, layer := range layers {
-		all = slices.DeleteFunc(all, func(s capture.Setting) bool { return s.Option != "env" && valueOf(layer, s.Option) != "" })
-		all = append(all, layer...)
+		isReplaced := func(s capture.Setting) bool { return s.Option != "env" && valueOf(layer, s.Option) != "" }
+		all = append(slices.DeleteFunc(all, isReplaced), layer...)
 	}
 	return all
 }

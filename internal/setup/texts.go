@@ -57,10 +57,18 @@ STRATEGY    steps:
       - uses: rampart/rampart@v1
 `
 
+const matrixHeading = `    name: rampart (${{ matrix.category }})
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+`
+
 func (w workflow) text() string {
 	strategy, inputs := w.strategy()
 	text := strings.NewReplacer("BRANCH", cmp.Or(w.branch, "main, master"), "STRATEGY", strategy).Replace(workflowTemplate)
-	if inputs = append(inputs, w.inputs...); len(inputs) > 0 {
+	inputs = append(inputs, w.inputs...)
+	if len(inputs) > 0 {
 		text += "        with:\n" + indented(report.SettingsYAML(inputs), 10)
 	}
 	return text
@@ -71,7 +79,7 @@ func (w workflow) strategy() (text string, inputs []capture.Setting) {
 	if len(w.matrix) == 0 {
 		return "", nil
 	}
-	text = "    name: rampart (${{ matrix.category }})\n    strategy:\n      fail-fast: false\n      matrix:\n        include:\n"
+	text = matrixHeading
 	// A matrix cannot read secrets. They are the user's, and so the same for every server.
 	var secrets []capture.Setting
 	for _, settings := range w.matrix {

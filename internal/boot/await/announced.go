@@ -38,7 +38,8 @@ func (w Waiter) unopenedPorts(seen *Observation) []capture.AnnouncedPort {
 // a log may echo rampart's own requests. Each is tried on every port, since a log may give a proxy's.
 func (w Waiter) unplannedRoutes(seen *Observation) []probe.Route {
 	announcements := slices.DeleteFunc(discover.Announcements(w.Log()), func(a discover.Announcement) bool {
-		return a.Path == "" || slices.ContainsFunc(seen.routes, func(planned probe.Route) bool { return planned.Path == a.Path })
+		isPlanned := slices.ContainsFunc(seen.routes, func(route probe.Route) bool { return route.Path == a.Path })
+		return a.Path == "" || isPlanned
 	})
 	var requested map[string]bool
 	if len(announcements) > 0 && Ready(seen.Capture) {

@@ -21,7 +21,8 @@ const stallTime = 10 * time.Second
 
 var (
 	replyWarmsUp = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)starting|initiali[sz]ing|warm|loading|booting|not (yet )?ready|try again|retry|please wait|unavailable`)
+		return regexp.MustCompile(`(?i)starting|initiali[sz]ing|warm|loading|booting|not (yet )?ready` +
+			`|try again|retry|please wait|unavailable`)
 	})
 	logWarmsUp = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)waiting for|retrying|warming|\bloading|downloading|migrating|indexing|compiling`)

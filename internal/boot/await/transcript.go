@@ -45,3 +45,10 @@ func (t *Transcript) Text() string {
 	t.mu.Unlock()
 	return t.Redactor.Text(inert.WithoutColour(text))
 }
+
+// IsFull reports whether some of the output has had to be dropped.
+func (t *Transcript) IsFull() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.hasGap
+}

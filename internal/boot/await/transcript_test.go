@@ -17,7 +17,8 @@ func TestATranscriptKeepsBothEndsAndNoPartOfASecret(t *testing.T) {
 	}
 	_, _ = io.WriteString(output, "last")
 	text := output.Text()
-	if !strings.HasPrefix(text, "first\n") || !strings.HasSuffix(text, "\nlast") || strings.ContainsAny(text, "SECRT") || len(text) > 3*keptOfOutput {
+	hasBothEnds := strings.HasPrefix(text, "first\n") && strings.HasSuffix(text, "\nlast")
+	if !hasBothEnds || !output.IsFull() || strings.ContainsAny(text, "SECRT") || len(text) > 3*keptOfOutput {
 		t.Errorf("%d bytes, from %q to %q", len(text), text[:30], text[len(text)-30:])
 	}
 }

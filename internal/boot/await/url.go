@@ -20,8 +20,12 @@ func URL(
 	var steady steadiness
 	for retry := shortestRetry; ; retry = min(2*retry, longestRetry) {
 		c, err := probeForgivingSlash(ctx, from, plan)
-		if err != nil || Ready(c) || !c.Answered() && !starting(c) || time.Now().After(deadline) {
+		if err != nil || Ready(c) {
 			return c, err
+		}
+		isSomethingElse := !c.Answered() && !starting(c)
+		if isSomethingElse || time.Now().After(deadline) {
+			return c, nil
 		}
 		seen := Observation{Capture: c}
 		replies, isSteady := seen.Replies(), steady.hasLasted(stallTime, seen)

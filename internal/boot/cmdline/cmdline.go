@@ -48,8 +48,8 @@ func HasOwnEntrypoint(image engine.Image) bool {
 func isFlag(word string) bool { return strings.HasPrefix(word, "-") }
 
 func isInterpreter(program string) bool {
-	name := strings.TrimRight(path.Base(program), "0123456789.")
-	return slices.Contains([]string{"node", "npm", "npx", "bun", "deno", "python", "uv", "java", "dotnet", "sh", "bash"}, name)
+	interpreters := []string{"node", "npm", "npx", "bun", "deno", "python", "uv", "java", "dotnet", "sh", "bash"}
+	return slices.Contains(interpreters, strings.TrimRight(path.Base(program), "0123456789."))
 }
 
 // appendArgs adds arguments so that they reach the program that the command starts.

@@ -65,7 +65,8 @@ func TestTheArgsThatReplaceStdio(t *testing.T) {
 }
 
 func TestAScriptWithoutItsInstall(t *testing.T) {
-	if got := WithoutInstall("cd app && npm ci \\\n --silent\nexport A=b\nnpm start\n"); got != "cd app && export A=b && npm start" {
+	got := WithoutInstall("cd app && npm ci \\\n --silent\nexport A=b\nnpm start\n")
+	if got != "cd app && export A=b && npm start" {
 		t.Errorf("got %q", got)
 	}
 }

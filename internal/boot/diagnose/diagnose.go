@@ -68,8 +68,10 @@ func (a Advisor) bestLead(search discover.Result) string {
 	}
 	log := capture.NewLogWatcher(a.Redactor)
 	_, _ = io.WriteString(log, strutil.LastLines(12, best.Output)) // A watcher takes everything.
-	return fmt.Sprintf("%s%s\nSet those, and whatever else it needs, with %s. If it needs a database or another service, "+
-		"start that first and set `network` to its Docker network.", lead, Quoted("The end of that log:", log.Log().Tail), a.settingNames())
+	return lead + Quoted("The end of that log:", log.Log().Tail) +
+		"\nSet those, and whatever else it needs, with " + a.settingNames() + ". " +
+		"If it needs a database, start one and set `network` to its Docker network. " +
+		"If it logs in to an online service before it listens, give it real credentials."
 }
 
 // ListeningOn says where a server listens.
@@ -80,57 +82,29 @@ func ListeningOn(view sockets.View) string {
 	return "it listens on " + strings.Join(strutil.AtMost(8, strutil.Of(view.Listeners)), ", ")
 }
 
-// answers lists what each address said, with the routes that said the same on one line.
-func answers(c *capture.Capture) string {
-	if c == nil {
-		return ""
-	}
-	// A port that spoke one scheme has nothing to say in the other.
-	misses := slices.DeleteFunc(slices.Clone(c.Misses), func(m capture.Miss) bool {
-		return m.Exchange.Reply.Status == 0 && slices.ContainsFunc(c.Misses, func(other capture.Miss) bool {
-			return other.Address == m.Address && other.Scheme != m.Scheme && other.Exchange.Reply.Status != 0
-		})
-	})
-	for _, endpoint := range c.Endpoints {
-		misses = append(misses, capture.Miss{Place: endpoint.Place, Exchange: endpoint.Control()})
-	}
-	var said []string
-	routes := map[string][]string{}
-	for _, m := range misses {
-		answer := m.Address + ": " + describe(m.Exchange.Reply)
-		route, _, _ := strings.Cut(m.Exchange.Request.Target, "?")
-		if routes[answer] == nil {
-			said = append(said, answer)
-		}
-		if !slices.Contains(routes[answer], route) {
-			routes[answer] = append(routes[answer], route)
-		}
-	}
-	for i, answer := range said {
-		said[i] = answer + " at " + strings.Join(routes[answer], ", ")
-	}
-	return Quoted("What came back:", strutil.AtMost(12, said))
-}
-
-func describe(r capture.Reply) string {
-	switch location := r.Header.Get("Location"); {
-	case r.Status == 0 && r.Detail != "":
-		return fmt.Sprintf("%s (%s)", r.Summary(), inert.Clip(r.Detail, 120))
-	case r.Status/100 == 3 && location != "":
-		return fmt.Sprintf("%s to %s", r.Summary(), inert.Clip(location, 120))
-	case r.Status/100 == 2 && r.Header.MediaType() != "":
-		return fmt.Sprintf("%s (%s)", r.Summary(), inert.Clip(r.Header.MediaType(), 40))
-	case await.IsError(r) && strings.TrimSpace(r.Body) != "" && r.Header.MediaType() != "text/html":
-		return fmt.Sprintf("%s (%s)", r.Summary(), inert.Clip(strings.Join(strings.Fields(r.Body), " "), 300))
-	default:
-		return r.Summary()
-	}
-}
-
 // Quoted sets a program's lines apart from rampart's own words, on new lines.
 func Quoted(heading string, lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
 	return "\n" + heading + "\n  | " + strings.Join(lines, "\n  | ")
+}
+
+func (a Advisor) sets(variable string) bool {
+	return slices.ContainsFunc(a.Env, func(line string) bool { return strings.HasPrefix(line, variable+"=") })
+}
+
+func (a Advisor) settingNames() string {
+	if a.Run != "" {
+		return "`run` or `env`"
+	}
+	return "`args`, `env` or `files`"
+}
+
+// example spells an option as this user types it.
+func (a Advisor) example(name, value string) string {
+	if a.InAction {
+		return fmt.Sprintf("`%s: %s`", name, value)
+	}
+	return fmt.Sprintf("`--%s %s`", name, inert.Shell(value))
 }

@@ -13,7 +13,8 @@ import (
 // NoDockerfile says what else the repository offers to start from.
 func (a Advisor) NoDockerfile(workspace, name string) error {
 	what := fmt.Sprintf("there is no %s in %s", filepath.ToSlash(name), workspace)
-	if entries, err := os.ReadDir(workspace); err == nil && len(entries) == 0 && a.InAction {
+	entries, err := os.ReadDir(workspace)
+	if err == nil && len(entries) == 0 && a.InAction {
 		return fmt.Errorf("%s, which is empty.\nAdd `- uses: actions/checkout@v7` before this step", what)
 	}
 	repository := os.DirFS(workspace)
@@ -26,7 +27,8 @@ func (a Advisor) NoDockerfile(workspace, name string) error {
 	if scripted := project.Scripted(repository); len(scripted) > 0 {
 		lead, server = "Without a Dockerfile, this repository should start with", scripted[0]
 	}
-	advice = append(advice, fmt.Sprintf("%s %s and %s.", lead, a.example("image", server.Image), a.example("run", server.Run)),
+	advice = append(advice,
+		fmt.Sprintf("%s %s and %s.", lead, a.example("image", server.Image), a.example("run", server.Run)),
 		"`rampart init` tries that, and writes down what works. For a server that is running, use `container` or `url`")
 	return fmt.Errorf("%s\n%s", what, strings.Join(advice, "\n"))
 }

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,23 +21,23 @@ import (
 
 // explain says in one line what happened to a server that never answered, and then what to do about it.
 func (a Advisor) explain(seen await.Observation, server capture.Server, search discover.Result) (what, advice string) {
-	log := strings.Join(server.Log.Tail, "\n")
 	switch {
 	case seen.Stdio:
 		return "the server speaks MCP over stdio, not over HTTP", a.switchToHTTP(search)
 	case seen.Exit != nil:
 		return a.explainExit(seen, server, search)
 	case seen.OnlyHTTP2():
-		return "the server speaks only HTTP/2", "rampart probes over HTTP/1.1, as browsers do without TLS. Enable HTTP/1.1 too, " +
-			"or scan it through the proxy in front of it."
+		return "the server speaks only HTTP/2", "rampart probes over HTTP/1.1, as browsers do without TLS. " +
+			"Enable HTTP/1.1 too, or scan it through the proxy in front of it."
 	case len(seen.View.Listeners) == 0 && len(seen.Inspection.Unix) > 0:
-		what = "the server listens on no port, only on the Unix socket " + strings.Join(strutil.AtMost(4, seen.Inspection.Unix), ", ")
-		return what, fmt.Sprintf("No web page or other machine can reach that. To scan it, have it listen on a TCP port with %s, "+
-			"or scan the proxy in front of it.", a.settingNames())
+		sockets := strings.Join(strutil.AtMost(4, seen.Inspection.Unix), ", ")
+		what = "the server listens on no port, only on the Unix socket " + sockets
+		return what, fmt.Sprintf("No web page or other machine can reach that. "+
+			"To scan it, have it listen on a TCP port with %s, or scan the proxy in front of it.", a.settingNames())
 	case seen.Stalled:
 		return "the server keeps answering with the same error", a.answerError(seen, search)
 	default:
-		return a.explainTimeout(seen, log, search)
+		return a.explainTimeout(seen, strings.Join(server.Log.Tail, "\n"), search)
 	}
 }
 
@@ -62,18 +61,18 @@ func (a Advisor) supplyVariable(output string, search discover.Result) string {
 	case search.HasTried(variable) || a.sets(variable):
 		return fmt.Sprintf("It rejects the value of %s. Give it one that it accepts with `env`.", variable)
 	case discover.NamesFile(variable):
-		return fmt.Sprintf("It seems to need the file that %s names. Copy one in with `files`, and give its path with `env`.", variable)
+		return fmt.Sprintf("It seems to need the file that %s names. "+
+			"Copy one in with `files`, and give its path with `env`.", variable)
 	default:
-		return fmt.Sprintf("It seems to need %s. A dummy value is often enough: %s. If it is the token that callers must send, use %s.",
+		return fmt.Sprintf("It seems to need %s. A dummy value is often enough: %s. "+
+			"If it is the token that callers must send, use %s.",
 			variable, a.example("env", variable+"=dummy"), a.example("env", variable+"="+placeholder.Token))
 	}
 }
 
-func (a Advisor) sets(variable string) bool {
-	return slices.ContainsFunc(a.Env, func(line string) bool { return strings.HasPrefix(line, variable+"=") })
-}
-
-func (a Advisor) explainExit(seen await.Observation, server capture.Server, search discover.Result) (what, advice string) {
+func (a Advisor) explainExit(
+	seen await.Observation, server capture.Server, search discover.Result,
+) (what, advice string) {
 	log := strings.Join(server.Log.Tail, "\n")
 	what = fmt.Sprintf("the server exited with code %d before it answered as MCP", seen.Exit.Code)
 	supply := a.supplyVariable(log, search)
@@ -82,11 +81,11 @@ func (a Advisor) explainExit(seen await.Observation, server capture.Server, sear
 		what = fmt.Sprintf("the container %s is not running (exit code %d)", server.Name, seen.Exit.Code)
 		return what, "Start it, and keep it running until the scan is over."
 	case seen.Exit.AtLimit:
-		return what, fmt.Sprintf("It hit rampart's limit of %d GiB of memory or %d processes. Start it yourself, and scan it with `container`.",
-			engine.MemoryLimit>>30, engine.ProcessLimit)
+		return what, fmt.Sprintf("It hit rampart's limit of %d GiB of memory or %d processes. "+
+			"Start it yourself, and scan it with `container`.", engine.MemoryLimit>>30, engine.ProcessLimit)
 	case discover.RejectsArguments(search.First.Output):
-		cause := secret.Scrub(discover.Cause(search.First.Output))
-		return what, fmt.Sprintf("It rejects its arguments: %s. Correct them with %s.", inert.Quote(inert.Clip(cause, 200)), a.settingNames())
+		cause := inert.Quote(inert.Clip(secret.Scrub(discover.Cause(search.First.Output)), 200))
+		return what, fmt.Sprintf("It rejects its arguments: %s. Correct them with %s.", cause, a.settingNames())
 	case supply != "":
 		return what, supply
 	case strings.Contains(log, "exec format error"):
@@ -94,8 +93,9 @@ func (a Advisor) explainExit(seen await.Observation, server capture.Server, sear
 	case seen.Exit.Code == 127 && a.Run != "":
 		return what, "A command of `run` was not found. Install it earlier in `run`, or use an `image` that has it."
 	case len(seen.Probed) == 0 && (seen.Exit.Code == 0 || mentionsStdio().MatchString(log)):
-		return fmt.Sprintf("the server exited with code %d without opening a port, as a stdio server does when its input ends", seen.Exit.Code),
-			a.switchToHTTP(search) + "\nThe server must stay in the foreground."
+		what = fmt.Sprintf("the server exited with code %d without opening a port, "+
+			"as a stdio server does when its input ends", seen.Exit.Code)
+		return what, a.switchToHTTP(search) + "\nThe server must stay in the foreground."
 	default:
 		return what, fmt.Sprintf("Give it what it needs to start with %s.", a.settingNames())
 	}
@@ -103,7 +103,8 @@ func (a Advisor) explainExit(seen await.Observation, server capture.Server, sear
 
 func (a Advisor) explainTimeout(seen await.Observation, log string, search discover.Result) (what, advice string) {
 	what = fmt.Sprintf("the server did not answer as MCP within %s: %s", a.StartupTimeout, ListeningOn(seen.View))
-	longer := fmt.Sprintf("If it needs longer, use %s.", a.example("startup-timeout", max(5*time.Minute, 2*a.StartupTimeout).String()))
+	timeout := max(5*time.Minute, 2*a.StartupTimeout)
+	longer := fmt.Sprintf("If it needs longer, use %s.", a.example("startup-timeout", timeout.String()))
 	replies := seen.Replies()
 	switch {
 	case len(seen.View.Listeners) == 0 && mentionsStdio().MatchString(log):
@@ -111,7 +112,8 @@ func (a Advisor) explainTimeout(seen await.Observation, log string, search disco
 	case len(seen.View.Listeners) == 0:
 		return what, longer + "\nOr it is a stdio server. " + a.switchToHTTP(search)
 	case len(seen.Probed) == 0:
-		return what, fmt.Sprintf("Nothing listens on port %d. Change `port`, or leave it out and rampart will find the port.", a.Port)
+		return what, fmt.Sprintf("Nothing listens on port %d. "+
+			"Change `port`, or leave it out and rampart will find the port.", a.Port)
 	case slices.ContainsFunc(replies, func(r capture.Reply) bool { return r.Failure == capture.TimedOut }):
 		return what, "It accepts connections but never answers. Its log may say what it is waiting for. " + longer
 	case slices.ContainsFunc(replies, await.IsError):
@@ -121,49 +123,10 @@ func (a Advisor) explainTimeout(seen await.Observation, log string, search disco
 	}
 }
 
-// switchToHTTP never proposes what has just been tried.
-func (a Advisor) switchToHTTP(search discover.Result) string {
-	untried := search.Untried
-	switch {
-	case a.Attached:
-		return "Start it with its HTTP transport."
-	case len(untried) > 0 && untried[0].Kind == discover.Env:
-		return fmt.Sprintf("%[2]s may switch it to HTTP (from %[1]s).", untried[0].Evidence, a.example("env", untried.String()))
-	case len(untried) > 0 && a.Run != "":
-		return fmt.Sprintf("%[2]s may switch it to HTTP (from %[1]s).", untried[0].Evidence, a.example("run", cmdline.ScriptWith(a.Run, untried)))
-	case len(untried) > 0:
-		return fmt.Sprintf("%[2]s in `args` may switch it to HTTP (from %[1]s).", untried[0].Evidence, inert.Quote(untried.String()))
-	}
-	const none = "If it has no HTTP transport, there is nothing for rampart to scan."
-	given := fmt.Sprint(a.Args, a.Run, a.Env)
-	if len(search.Tried) > 0 || strings.Contains(strings.ToLower(given), "transport") {
-		return fmt.Sprintf("Switch it to HTTP with the %s that its source reads. %s", a.settingNames(), none)
-	}
-	byFlag := a.example("args", "--transport http")
-	if a.Run != "" {
-		byFlag = "adding `--transport http` to `run`"
-	}
-	return fmt.Sprintf("Switch it to HTTP, by something like %s or %s. %s", byFlag, a.example("env", "MCP_TRANSPORT=http"), none)
-}
-
-func (a Advisor) settingNames() string {
-	if a.Run != "" {
-		return "`run` or `env`"
-	}
-	return "`args`, `env` or `files`"
-}
-
 // NeedsPort is the error for a shared network with no `port`.
 func (a Advisor) NeedsPort(network string) error {
-	return fmt.Errorf("%s is shared with other programs, which rampart must not probe. Name the server's port, as in %s", network, a.example("port", "8000"))
-}
-
-// example spells an option as this user types it.
-func (a Advisor) example(name, value string) string {
-	if a.InAction {
-		return fmt.Sprintf("`%s: %s`", name, value)
-	}
-	return fmt.Sprintf("`--%s %s`", name, inert.Shell(value))
+	return fmt.Errorf("%s is shared with other programs, which rampart must not probe. "+
+		"Name the server's port, as in %s", network, a.example("port", "8000"))
 }
 
 var mentionsStdio = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\bstdio\b|\bstdin\b|\bEOF\b`) })
@@ -171,26 +134,38 @@ var mentionsStdio = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // OutOfProcesses recognises how runtimes die at the process limit, which the engine does not report.
 func OutOfProcesses(log *capture.Log) bool {
 	tail := strings.Join(log.Tail, "\n")
-	return strutil.HasAny(tail, "can't start new thread", "failed to create new OS thread", "unable to create native thread", "pthread_create", "can't fork", "Cannot fork")
+	return strutil.HasAny(tail, "can't start new thread", "failed to create new OS thread",
+		"unable to create native thread", "pthread_create", "can't fork", "Cannot fork")
 }
 
-// ErrNotStarted is for a container whose command could not be run at all.
-var ErrNotStarted = errors.New("the server could not be started")
-
-// NotStarted wraps [ErrNotStarted] and the engine's error.
-func (a Advisor) NotStarted(cause error, command, hints []string) error {
-	switch {
-	case len(hints) > 0:
-	case a.Run != "" && strings.Contains(cause.Error(), "/bin/sh"):
-		hints = []string{"`run` needs an image with a shell. For this one, use `args` and `files`."}
-	default:
-		hints = []string{fmt.Sprintf("Its command is %s. `args` that do not begin with a flag replace the image's CMD.", inert.Quote(strings.Join(a.Redactor.Lines(command), " ")))}
+// switchToHTTP never proposes what has just been tried.
+func (a Advisor) switchToHTTP(search discover.Result) string {
+	if a.Attached {
+		return "Start it with its HTTP transport."
 	}
-	return fmt.Errorf("%w: %w\n%s", ErrNotStarted, cause, strings.Join(hints, "\n"))
+	if untried := search.Untried; len(untried) > 0 {
+		return fmt.Sprintf("%s may switch it to HTTP (from %s).", a.spell(untried), untried[0].Evidence)
+	}
+	const none = "If it has no HTTP transport, there is nothing for rampart to scan."
+	given := fmt.Sprint(a.Args, a.Run, a.Env)
+	if len(search.Tried) > 0 || strings.Contains(strings.ToLower(given), "transport") {
+		return fmt.Sprintf("Switch it to HTTP with the %s that its source reads. %s", a.settingNames(), none)
+	}
+	byFlag, byVariable := a.example("args", "--transport http"), a.example("env", "MCP_TRANSPORT=http")
+	if a.Run != "" {
+		byFlag = "adding `--transport http` to `run`"
+	}
+	return fmt.Sprintf("Switch it to HTTP, by something like %s or %s. %s", byFlag, byVariable, none)
 }
 
-// NoCommand is the error for an image that says nothing about what to run.
-func (a Advisor) NoCommand(image string) error {
-	return fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s",
-		image, a.example("args", "node dist/index.js"))
+// spell says how this user would give the server a switch.
+func (a Advisor) spell(choice discover.Settings) string {
+	switch {
+	case choice[0].Kind == discover.Env:
+		return a.example("env", choice.String())
+	case a.Run != "":
+		return a.example("run", cmdline.ScriptWith(a.Run, choice))
+	default:
+		return inert.Quote(choice.String()) + " in `args`"
+	}
 }

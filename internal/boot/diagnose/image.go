@@ -1,9 +1,11 @@
 package diagnose
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/strutil"
@@ -27,9 +29,11 @@ func (a Advisor) pullAdvice(cause error, arch string) string {
 	case rateLimited(cause):
 		return "The registry limits pulls. Run `docker login` to raise the limit, or try again later."
 	case strutil.HasAny(cause.Error(), "no matching manifest", "no match for platform"):
-		return fmt.Sprintf("The image is not published for %s, the engine's architecture. Use another image, or a runner that suits this one.", arch)
+		return fmt.Sprintf("The image is not published for %s, the engine's architecture. "+
+			"Use another image, or a runner that suits this one.", arch)
 	case a.InAction:
-		return "Check the image's name. If it is private, `docker pull` it in an earlier step: an action does not see the runner's `docker login`."
+		return "Check the image's name. If it is private, `docker pull` it in an earlier step: " +
+			"an action does not see the runner's `docker login`."
 	default:
 		return "Check the image's name. If it is private, run `docker login` first."
 	}
@@ -63,7 +67,30 @@ func (a Advisor) buildAdvice(cause error, dockerfile, arch string) string {
 		return fmt.Sprintf("The context is the repository's root. If the Dockerfile expects its own folder, use %s.",
 			a.example("context", folder))
 	default:
-		return fmt.Sprintf("To see the same without rampart, run `docker build -f %s %s`. `build-args` and `build-target` are passed on to it.",
+		return fmt.Sprintf("To see the same without rampart, run `docker build -f %s %s`. "+
+			"`build-args` and `build-target` are passed on to it.",
 			inert.Shell(dockerfile), inert.Shell(filepath.Clean(a.Context)))
 	}
+}
+
+// ErrNotStarted is for a container whose command could not be run at all.
+var ErrNotStarted = errors.New("the server could not be started")
+
+// NotStarted wraps [ErrNotStarted] and the engine's error.
+func (a Advisor) NotStarted(cause error, command, hints []string) error {
+	switch {
+	case len(hints) > 0:
+	case a.Run != "" && strings.Contains(cause.Error(), "/bin/sh"):
+		hints = []string{"`run` needs an image with a shell. For this one, use `args` and `files`."}
+	default:
+		shown := inert.Quote(strings.Join(a.Redactor.Lines(command), " "))
+		hints = []string{"Its command is " + shown + ". `args` that do not begin with a flag replace the image's CMD."}
+	}
+	return fmt.Errorf("%w: %w\n%s", ErrNotStarted, cause, strings.Join(hints, "\n"))
+}
+
+// NoCommand is the error for an image that says nothing about what to run.
+func (a Advisor) NoCommand(image string) error {
+	return fmt.Errorf("%s has no ENTRYPOINT or CMD. Give the server's command, as in %s",
+		image, a.example("args", "node dist/index.js"))
 }

@@ -27,7 +27,9 @@ func TestWhereTheTokenGoes(t *testing.T) {
 		token := settings.NewToken()
 		short := strings.NewReplacer(token.Random, "R").Replace
 		got := []string{
-			short(token.Credential), short(text(settings.WithToken(token))), text(settings.WithTrialToken(capture.EmptyToken)),
+			short(token.Credential),
+			short(text(settings.WithToken(token))),
+			text(settings.WithTrialToken(capture.EmptyToken)),
 		}
 		if want := []string{c.credential, c.launched, c.empty}; !slices.Equal(got, want) || len(token.Random) < 32 {
 			t.Errorf("%s: got %q, want %q", c.text, got, want)
