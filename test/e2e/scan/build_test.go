@@ -58,7 +58,8 @@ func TestHostileOutputStaysText(t *testing.T) {
 	})
 	for _, r := range []*run{
 		scan(t, dir, "--build-args", "NPM_TOKEN="+secret).says("Dockerfile did not build", "exit code: 3"),
-		scan(t, dir, "--image", dockerbed.Shell, "--run", "sh hostile.sh", "--env", "NPM_TOKEN="+secret).says("exited with code 3"),
+		scan(t, dir, "--image", dockerbed.Shell, "--run", "sh hostile.sh", "--env", "NPM_TOKEN="+secret).
+			says("exited with code 3"),
 	} {
 		r.exits(1).says("forged", "it is <secret>").hides(secret, "##[", "\x1b", "\r")
 		for line := range strings.Lines(r.everything()) {
@@ -76,7 +77,8 @@ func TestPrivateImages(t *testing.T) {
 	image := registry.Push(t, fakeImage(t))
 	stranger, member := "DOCKER_CONFIG="+t.TempDir(), "DOCKER_CONFIG="+registry.Config
 
-	prepare(t, "", "--image", image).with(stranger).start().wait().exits(1).says("could not pull the image", "docker login")
+	prepare(t, "", "--image", image).with(stranger).start().wait().
+		exits(1).says("could not pull the image", "docker login")
 	dir := repository(t, map[string]string{"Dockerfile": fmt.Sprintf("FROM %s\nCOPY server /server\n", image)})
 	prepare(t, dir).with(member).start().wait().exits(0)
 	prepare(t, "", "--image", image).with(member).start().wait().exits(0).says("Pulling " + image)
@@ -109,7 +111,8 @@ func TestTheCurrentDockerContextIsFollowed(t *testing.T) {
 	socket := "unix://" + filepath.Join(config, "stopped.sock")
 	dockerbed.Docker(t, "--config", config, "context", "create", "stopped", "--docker", "host="+socket)
 	dockerbed.Docker(t, "--config", config, "context", "use", "stopped")
-	prepare(t, "", "--image", image).with("DOCKER_HOST=", "DOCKER_CONFIG="+config).start().wait().exits(1).says("stopped.sock")
+	prepare(t, "", "--image", image).with("DOCKER_HOST=", "DOCKER_CONFIG="+config).start().wait().
+		exits(1).says("stopped.sock")
 	// As for the docker command, DOCKER_HOST comes first.
 	prepare(t, "", "--image", image).with("DOCKER_CONFIG=" + config).start().wait().exits(0)
 }

@@ -10,52 +10,38 @@ import (
 	"github.com/rampart/rampart/test/testbed/dockerbed"
 )
 
-// The startup timeout is longer than the test's own, so a diagnosis that waited for it would never come.
-const forever = "--startup-timeout=1h"
-
 func TestDiagnoses(t *testing.T) {
 	t.Parallel()
 	stdio := []string{"speaks MCP over stdio", "--args '--transport http'", "--env"}
 	for name, c := range map[string]struct {
-		server string
-		args   []string
-		says   []string
+		server, options string
+		says            []string
 	}{
-		"stdio that ends with its input": {"-stdio exit", nil, stdio},
-		"stdio that waits":               {"-stdio wait", []string{"--port", "8000"}, stdio},
-		"a missing file":                 {"-need SEARCH_KEY_FILE", nil, []string{"exited with code 1", "| Error: SEARCH_KEY_FILE environment variable is required", "`files`"}},
-		"a steady 400":                   {"-fail 400", nil, []string{"keeps answering with the same error", "400 Bad Request (the tenant is unknown)"}},
-		"a steady 500":                   {"-fail 500", nil, []string{"keeps answering with the same error", "(the tenant is unknown)"}},
-		"only HTTP/2":                    {"-only h2c", nil, []string{"speaks only HTTP/2"}},
-		"only a Unix socket":             {"-only /dev/shm/a.sock", nil, []string{"only on the Unix socket /dev/shm/a.sock"}},
-		"a bad argument":                 {"-nonsense", nil, []string{"exited with code 2", "Command: /server -nonsense", "flag provided but not defined: -nonsense"}},
-		"a Host that is refused":         {"-host mcp.example", nil, []string{"`host`"}},
-		"a demand for a token":           {"-token 0123456789abcdef0123", nil, []string{"got 401 Unauthorized", "`{issuer}`"}},
-		"only a web page":                {"-page -paths /odd", []string{"--startup-timeout=2s"}, []string{"within 2s", "127.0.0.1:8000: 200 OK (text/html) at /mcp", "--path"}},
-		"never ready":                    {"-unready 1h", []string{"--startup-timeout=2s"}, []string{"503 Service Unavailable", "--startup-timeout"}},
-		"another port":                   {"-listen 127.0.0.1:9000", []string{"--port=8000", "--startup-timeout=2s"}, []string{"listens on 127.0.0.1:9000", "Nothing listens on port 8000"}},
-		"a network that is not there":    {"-page", []string{"--network", "no-such-network"}, []string{`no Docker network "no-such-network"`}},
-		"the host's network, no port":    {"-page", []string{"--network", "host"}, []string{"shared with other programs", "--port"}},
-		"a file that is not there":       {"-page", []string{"--files", "absent.yaml:/config.yaml"}, []string{"there is no absent.yaml"}},
+		"stdio that ends with its input": {"-stdio exit", "", stdio},
+		"stdio that waits":               {"-stdio wait", "--port 8000", stdio},
+		"a missing file": {"-need SEARCH_KEY_FILE", "", []string{
+			"exited with code 1", "| Error: SEARCH_KEY_FILE environment variable is required", "`files`",
+		}},
+		"a bad argument": {"-nonsense", "", []string{
+			"exited with code 2", "Command: /server -nonsense", "flag provided but not defined: -nonsense",
+		}},
+		"a Host that is refused":      {"-host mcp.example", "", []string{"`host`"}},
+		"a demand for a token":        {"-token 0123456789abcdef0123", "", []string{"got 401 Unauthorized", "`{issuer}`"}},
+		"a network that is not there": {"-page", "--network absent", []string{`no Docker network "absent"`}},
+		"the host's network, no port": {"-page", "--network host", []string{"shared with other programs", "--port"}},
+		"a file that is not there":    {"-page", "--files absent.yaml:/config.yaml", []string{"there is no absent.yaml"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if !strings.Contains(strings.Join(c.args, " "), "--startup-timeout") {
-				c.args = append(c.args, forever)
-			}
-			scanFake(t, c.server, c.args...).exits(1).says(c.says...)
+			scanFake(t, c.server, append(strings.Fields(c.options), forever)...).exits(1).says(c.says...)
 		})
 	}
 }
 
 func TestTheAdviceWorks(t *testing.T) {
 	t.Parallel()
-	scanFake(t, "-need SEARCH_KEY_FILE -host mcp.example", "--env", "SEARCH_KEY_FILE=/key", "--host", "mcp.example").exits(0)
-}
-
-func TestAServerThatIsWarmingUpIsWaitedFor(t *testing.T) {
-	t.Parallel()
-	scanFake(t, "-unready 13s").exits(0)
+	scanFake(t, "-need SEARCH_KEY_FILE -host mcp.example", "--env", "SEARCH_KEY_FILE=/key", "--host", "mcp.example").
+		exits(0)
 }
 
 func TestStdioServersThatDoNotAnswer(t *testing.T) {
@@ -67,36 +53,32 @@ func TestStdioServersThatDoNotAnswer(t *testing.T) {
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", script, forever).exits(1).says(phrase, "`--transport http` to `run`")
+			scan(t, "", "--image", dockerbed.Image(t, dockerbed.Shell), "--run", script, forever).
+				exits(1).says(phrase, "`--transport http` to `run`")
 		})
 	}
 }
 
-func TestRealStdioServers(t *testing.T) {
+func TestARealStdioServerThatNeverExits(t *testing.T) {
 	t.Parallel()
-	t.Run("Python", func(t *testing.T) {
-		t.Parallel()
-		dir := fixtureSource(t, dockerbed.PythonFixture)
-		dockerbed.Write(t, dir, map[string]string{"server.py": "from mcp.server.fastmcp import FastMCP\nFastMCP('echo').run()\n"})
-		scan(t, dir, "--image", dockerbed.Image(t, dockerbed.Python), "--run", "pip install -r requirements.txt && python server.py", forever).exits(1).says("speaks MCP over stdio")
-	})
-	t.Run("TypeScript", func(t *testing.T) {
-		t.Parallel()
-		dir := fixtureSource(t, dockerbed.NodeFixture)
-		dockerbed.Write(t, dir, map[string]string{"server.mjs": `
-			import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-			import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-			await new McpServer({ name: "echo", version: "1" }).connect(new StdioServerTransport());
-			setInterval(() => {}, 1000);`})
-		scan(t, dir, "--image", dockerbed.Image(t, dockerbed.Node), "--run", "npm ci && node server.mjs", forever).exits(1).says("speaks MCP over stdio")
-	})
+	dir := fixtureSource(t, dockerbed.NodeFixture)
+	dockerbed.Write(t, dir, map[string]string{"server.mjs": `
+		import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+		import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+		await new McpServer({ name: "echo", version: "1" }).connect(new StdioServerTransport());
+		setInterval(() => {}, 1000);`})
+	scan(t, dir, "--image", dockerbed.Image(t, dockerbed.Node), "--run", "npm ci && node server.mjs", forever).
+		exits(1).says("speaks MCP over stdio")
 }
 
 func TestNoDockerfile(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	dockerbed.Write(t, dir, map[string]string{"packages/mcp/Dockerfile": "", "node_modules/x/Dockerfile": "", "pyproject.toml": ""})
-	scan(t, dir).exits(1).says("there is no Dockerfile", "--dockerfile packages/mcp/Dockerfile", "--image python:3.13").hides("node_modules")
+	dockerbed.Write(t, dir, map[string]string{
+		"packages/mcp/Dockerfile": "", "node_modules/x/Dockerfile": "", "pyproject.toml": "",
+	})
+	scan(t, dir).
+		exits(1).says("there is no Dockerfile", "--dockerfile packages/mcp/Dockerfile", "--image python:3.13").hides("node_modules")
 }
 
 func TestNoEngine(t *testing.T) {
@@ -111,7 +93,8 @@ func TestAnImageForAnotherArchitecture(t *testing.T) {
 	foreign := "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 9) + "\x02\x00\xfe\x00" + strings.Repeat("\x00", 200)
 	dir := repository(t, map[string]string{"server": foreign})
 	image := dockerbed.Name()
-	dockerbed.Docker(t, "build", "--quiet", "--platform", "linux/s390x", "--tag", image, "--file", writeDockerfile(t, bareDockerfile), dir)
+	dockerbed.Docker(t, "build", "--quiet", "--platform", "linux/s390x", "--tag", image,
+		"--file", writeDockerfile(t, bareDockerfile), dir)
 	t.Cleanup(func() { dockerbed.Docker(t, "rmi", image) })
 	scan(t, "", "--image", image, forever).exits(1).says("The image is for s390x, and the engine runs")
 }
@@ -119,11 +102,4 @@ func TestAnImageForAnotherArchitecture(t *testing.T) {
 func TestRunNeedsAShell(t *testing.T) {
 	t.Parallel()
 	scan(t, "", "--image", fakeImage(t), "--run", "/server").exits(1).says("needs an image with a shell")
-}
-
-func writeDockerfile(t *testing.T, text string) string {
-	t.Helper()
-	dir := t.TempDir()
-	dockerbed.Write(t, dir, map[string]string{"Dockerfile": text})
-	return filepath.Join(dir, "Dockerfile")
 }

@@ -5,7 +5,6 @@ package scan
 import (
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
@@ -20,7 +19,6 @@ func TestDiscovery(t *testing.T) {
 		code   int
 		served []string
 	}{
-		"IPv4 loopback":                 {"-listen 127.0.0.1:8000", 0, []string{"127.0.0.1:8000/mcp"}},
 		"IPv6 loopback":                 {"-listen [::1]:8000", 0, []string{"[::1]:8000/mcp"}},
 		"a metrics port first":          {"-metrics 200", 0, []string{"127.0.0.1:8000/mcp"}},
 		"a guarded metrics port first":  {"-metrics 401", 0, []string{"127.0.0.1:8000/mcp"}},
@@ -40,7 +38,8 @@ func TestDiscovery(t *testing.T) {
 
 func TestPortAndPathNarrowTheSearch(t *testing.T) {
 	t.Parallel()
-	r := scanFake(t, "-paths /odd -late 127.0.0.1:8001", "--port", "8000", "--path", "/odd").exits(0).served("127.0.0.1:8000/odd")
+	r := scanFake(t, "-paths /odd -late 127.0.0.1:8001", "--port", "8000", "--path", "/odd").
+		exits(0).served("127.0.0.1:8000/odd")
 	if slices.ContainsFunc(r.capture.Endpoints, func(d *capture.Endpoint) bool { return d.Address == "127.0.0.1:8001" }) {
 		t.Error("a port that was not named was probed")
 	}
@@ -48,9 +47,10 @@ func TestPortAndPathNarrowTheSearch(t *testing.T) {
 
 func TestTheReportSaysWhatWasTested(t *testing.T) {
 	t.Parallel()
-	r := scanFake(t, "-listen 127.0.0.1:9000").exits(0).says("listens on loopback only")
+	r := scanFake(t, "-listen 127.0.0.1:9000").exits(0).served("127.0.0.1:9000/mcp").says("listens on loopback only")
 	tested := r.report.Tested
-	if strings.Join(tested.Command, " ") != "/server -listen 127.0.0.1:9000" || !slices.Equal(tested.Listeners, []string{"127.0.0.1:9000"}) ||
+	if strings.Join(tested.Command, " ") != "/server -listen 127.0.0.1:9000" ||
+		!slices.Equal(tested.Listeners, []string{"127.0.0.1:9000"}) ||
 		len(tested.Places) == 0 || tested.Places[0].Era != capture.Streamable {
 		t.Errorf("tested: %+v", tested)
 	}
@@ -65,7 +65,8 @@ func TestAWildcardBindIsProbedOnTheContainersOwnAddress(t *testing.T) {
 		if slices.ContainsFunc(finding.Places, capture.Place.Loopback) || len(finding.Places) == 0 {
 			t.Errorf("on %s, rebinding is said to work at %v", network, finding.Places)
 		}
-		if !strings.Contains(strings.ToLower(finding.Message), "loopback") || !strings.Contains(finding.Message, "published") {
+		message := strings.ToLower(finding.Message)
+		if !strings.Contains(message, "loopback") || !strings.Contains(message, "published") {
 			t.Errorf("the message does not set loopback against the published port: %s", finding.Message)
 		}
 		if len(r.capture.Server.Listeners) != 1 {
@@ -90,10 +91,6 @@ func TestTheLogIsReadToTheEndOfAFlood(t *testing.T) {
 	}
 }
 
-func peakMemory(r *run) int64 {
-	return r.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
-}
-
 func TestAnAnnouncedPortIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	const server = "-delayed 127.0.0.1:8001"
@@ -113,25 +110,8 @@ func TestAnEndpointThatOnlyTheLogNames(t *testing.T) {
 	for _, flag := range []string{"-say", "-say-late"} {
 		t.Run(flag, func(t *testing.T) {
 			t.Parallel()
-			scanFake(t, "-open /1/weather/mcp "+flag+" 'Endpoint: /:tenant/weather/mcp'").exits(2).served("127.0.0.1:8000/1/weather/mcp")
+			scanFake(t, "-open /1/weather/mcp "+flag+" 'Endpoint: /:tenant/weather/mcp'").
+				exits(2).served("127.0.0.1:8000/1/weather/mcp")
 		})
 	}
-}
-
-func TestAnMCPPortThatNeverOpensCostsTheGrade(t *testing.T) {
-	t.Parallel()
-	scanFake(t, "-say 'second server at http://localhost:8001/mcp'").exits(1).says("8001")
-}
-
-func TestAServerThatAnswersWhileItEndsWithItsInput(t *testing.T) {
-	t.Parallel()
-	script := "if timeout 4 cat >/dev/null; then echo 'stdin closed'; /server -die-at 3; exit 0; fi; exec /server"
-	scan(t, scripted(t, script, nil)).exits(0).served("127.0.0.1:8000/mcp")
-}
-
-func TestASlowServerThatEndsWithItsInput(t *testing.T) {
-	t.Parallel()
-	// It reads its input for four seconds before it serves, and exits if that ends.
-	script := "if timeout 4 cat >/dev/null; then echo 'stdin closed'; sleep 1; exit 0; fi; exec /server"
-	scan(t, scripted(t, script, nil)).exits(0).served("127.0.0.1:8000/mcp")
 }

@@ -5,19 +5,15 @@ package scan
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -77,80 +73,17 @@ func (r *run) wait() *run {
 		check(r.t, json.Unmarshal(saved, &r.capture))
 		check(r.t, json.Unmarshal(r.stdout.Bytes(), &r.report))
 	}
-	if left := r.objects(); left != "" {
+	if left := r.objects(); left != nil {
 		r.t.Errorf("the scan left behind:\n%s", left)
 	}
 	return r
 }
 
-// objects lists the scan's containers, images, networks and volumes.
-func (r *run) objects() string {
-	id, ok := r.scanID.Load().(string)
-	if !ok {
-		return ""
-	}
-	label := "--filter=label=rampart.scan=" + id
-	return dockerbed.Docker(r.t, "ps", "--all", "--format={{.Names}}", label) + dockerbed.Docker(r.t, "images", "--quiet", label)
-}
-
-// container returns the name of the scan's server or prober, once it runs.
-func (r *run) container(role string) (name string) {
-	r.t.Helper()
-	eventually(r.t, "the "+role+" runs", func() bool {
-		if id, ok := r.scanID.Load().(string); ok {
-			name = dockerbed.Docker(r.t, "ps", "--format={{.Names}}", "--filter=name=rampart-"+id+"-"+role)
-		}
-		return name != ""
-	})
-	return name
-}
-
-// relay stands between the scan and the engine, and learns the scan's id from the names that pass.
-func (r *run) relay() string {
-	dir, err := os.MkdirTemp("", "engine") // A socket's path must be short.
-	check(r.t, err)
-	listener, err := net.Listen("unix", filepath.Join(dir, "sock"))
-	check(r.t, err)
-	r.t.Cleanup(func() { listener.Close(); os.RemoveAll(dir) })
-	socket := strings.TrimPrefix(cmp.Or(os.Getenv("DOCKER_HOST"), "/var/run/docker.sock"), "unix://")
-	pass := func(to net.Conn, from io.Reader) {
-		_, _ = io.Copy(to, from)
-		_ = to.(*net.UnixConn).CloseWrite()
-	}
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer client.Close()
-				if engine, err := net.Dial("unix", socket); err == nil {
-					defer engine.Close()
-					go pass(engine, io.TeeReader(client, nameReader{r}))
-					pass(client, engine)
-				}
-			}()
-		}
-	}()
-	return listener.Addr().String()
-}
-
-var containerName = regexp.MustCompile(`^POST \S+\?name=rampart-(\w+)-`)
-
-type nameReader struct{ *run }
-
-func (n nameReader) Write(p []byte) (int, error) {
-	if match := containerName.FindSubmatch(p); match != nil {
-		n.scanID.Store(string(match[1]))
-	}
-	return len(p), nil
-}
-
 func (r *run) exits(code int) *run {
 	r.t.Helper()
 	if r.code != code {
-		r.t.Fatalf("exit code %d, want %d; findings %v, incomplete %q\n%s", r.code, code, r.findings(), r.report.Incomplete, r.stderr.String())
+		r.t.Fatalf("exit code %d, want %d; findings %v, incomplete %q\n%s",
+			r.code, code, r.findings(), r.report.Incomplete, r.stderr.String())
 	}
 	return r
 }
@@ -228,40 +161,6 @@ func (r *run) hides(secrets ...string) *run {
 	return r
 }
 
-// fakeServer is the program in testdata/server.
-func fakeServer(t *testing.T) string {
-	t.Helper()
-	return dockerbed.Program(t, "./test/e2e/scan/testdata/server")
-}
-
-// repository holds the fake server and the given files.
-func repository(t *testing.T, files map[string]string) string {
-	t.Helper()
-	dockerbed.Image(t, dockerbed.Shell)
-	dir := t.TempDir()
-	dockerbed.Copy(t, fakeServer(t), filepath.Join(dir, "server"))
-	dockerbed.Write(t, dir, files)
-	return dir
-}
-
-const bareDockerfile = "FROM scratch\nCOPY server /server\nUSER 1000\nENTRYPOINT [\"/server\"]\n"
-
-var buildFake sync.Once
-
-// fakeImage has the fake server and nothing else: no shell, no EXPOSE, and no root.
-func fakeImage(t *testing.T) string {
-	t.Helper()
-	dockerbed.Require(t)
-	// Named after its source, so that the tests of another checkout do not replace it.
-	source, err := os.ReadFile("testdata/server/main.go")
-	check(t, err)
-	name := fmt.Sprintf("rampart-testbed-server:%.6x", sha256.Sum256(source))
-	buildFake.Do(func() {
-		dockerbed.Docker(t, "build", "--quiet", "--tag", name, repository(t, map[string]string{"Dockerfile": bareDockerfile}))
-	})
-	return name
-}
-
 // scanFake scans the fake server, started with the given arguments.
 func scanFake(t *testing.T, serverArgs string, args ...string) *run {
 	t.Helper()
@@ -301,3 +200,23 @@ func check(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// chose checks the settings that the scan worked out, written as "env: A=b".
+func (r *run) chose(settings ...string) *run {
+	r.t.Helper()
+	var got []string
+	for _, s := range r.capture.Server.Discovered {
+		got = append(got, s.Option+": "+s.Value)
+	}
+	if !slices.Equal(got, settings) {
+		r.t.Errorf("chose %q, want %q\n%s", got, settings, r.stderr.String())
+	}
+	return r
+}
+
+func peakMemory(r *run) int64 {
+	return r.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+}
+
+// The startup timeout is longer than the test's own, so a diagnosis that waited for it would never come.
+const forever = "--startup-timeout=1h"

@@ -3,7 +3,7 @@
 package scan
 
 import (
-	"os"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -27,12 +27,27 @@ func initialize(t *testing.T, dir string, code int, says string, args ...string)
 	}
 }
 
+// demanding needs a key, a switch and a token, and says so one at a time.
+const demanding = `
+	[ "$ACME_KEY" ] || { printf '\033[31mACME_KEY\033[0m is required\n'; exit 1; }
+	[ "$1" = --help ] && { echo '  --transport <name>  stdio or http'; exit; }
+	[ "$*" = "--transport http" ] || exec /server -stdio exit
+	exec /server -weak exit -token "${MCP_AUTH_TOKEN-a-token-that-nobody-knows}"`
+
 func TestInitWritesWhatAScanThenNeeds(t *testing.T) {
 	t.Parallel()
-	dir := scripted(t, demanding, map[string]string{"README.md": "Clients send `MCP_AUTH_TOKEN` as a bearer token."})
+	dir := scripted(t, demanding, map[string]string{
+		".env.example": "ACME_KEY=ak_xxxx\nMCP_AUTH_TOKEN=\nMCP_DISABLE_AUTH=true\n",
+	})
 	initialize(t, dir, 0, "Wrote .rampart.yml\nWrote "+workflowFile, "--fail-on", "medium")
-	if config := read(t, dir, ".rampart.yml"); !strings.Contains(config, "fail-on: medium\n") || !strings.HasSuffix(config, "deployment: local\n") {
-		t.Errorf("the config file is:\n%s", config)
+	var config map[string]string
+	check(t, yaml.Unmarshal([]byte(read(t, dir, ".rampart.yml")), &config))
+	want := map[string]string{
+		"fail-on": "medium", "deployment": "local", "args": "--transport http", "network": "none",
+		"env": "ACME_KEY=ak_" + dummyKey + "\nMCP_AUTH_TOKEN={token}\n",
+	}
+	if !maps.Equal(config, want) {
+		t.Errorf("the config file has %q", config)
 	}
 	scan(t, dir).exits(0).chose().hides("Looking for settings")
 
@@ -64,7 +79,7 @@ FastMCP("echo").run(parser.parse_args().transport)
 `})
 	const run = "pip install -r requirements.txt && python server.py"
 	scan(t, dir).exits(1).says("`--image python:3.13` and `--run '" + run + "'`")
-	initialize(t, dir, 0, "Wrote .rampart.yml")
+	initialize(t, dir, 0, "Looking for settings, since it speaks stdio")
 	if config := read(t, dir, ".rampart.yml"); !strings.Contains(config, "run: "+run+" --transport streamable-http\n") {
 		t.Errorf("the config file is:\n%s", config)
 	}
@@ -91,18 +106,12 @@ func TestInitGivesAMonorepoAMatrixAndWritesNoSecret(t *testing.T) {
 	check(t, yaml.Unmarshal([]byte(text), &workflow))
 	job := workflow.Jobs["rampart"]
 	servers := job.Strategy.Matrix.Include
-	if len(servers) != 2 || servers[0]["env"] != "BILLING_REGION=dummy" || servers[1]["dockerfile"] != "mcp/search/Dockerfile" ||
+	if len(servers) != 2 || servers[0]["env"] != "BILLING_REGION=dummy" ||
+		servers[1]["dockerfile"] != "mcp/search/Dockerfile" ||
 		job.Steps[1].With["env"] != "${{ matrix.env }}\nAPI_KEY=${{ secrets.API_KEY }}\n" {
 		t.Errorf("the workflow is:\n%s", text)
 	}
 	if strings.Contains(text+read(t, dir, ".rampart.yml"), key) {
 		t.Error("the key was written")
 	}
-}
-
-func read(t *testing.T, dir, name string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(dir, name))
-	check(t, err)
-	return string(text)
 }

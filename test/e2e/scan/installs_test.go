@@ -29,7 +29,7 @@ func sh(t *testing.T, dir, script string, env ...string) string {
 func TestHoweverItWasBuilt(t *testing.T) {
 	dockerbed.Require(t, "git")
 	const module = "github.com/rampart/rampart"
-	env := []string{"CHECKOUT=" + dockerbed.Root(), "MODULE=" + module}
+	env := []string{"CHECKOUT=" + testbed.Root(), "MODULE=" + module}
 	server := testbed.Named("go-sdk-1.9.1-crossorigin").Require(t).Serve(t)
 	image := dockerbed.Build(t, dockerbed.Repository(t, "go-sdk-1.9.1-crossorigin"))
 
@@ -74,7 +74,7 @@ func TestANewProberImageReplacesTheOld(t *testing.T) {
 	// A binary with another build id stands for an upgrade.
 	dir := t.TempDir()
 	sh(t, dir, `go build -C "$CHECKOUT" -ldflags "-w -buildid=$ID" -o "$PWD/rampart" ./cmd/rampart`,
-		"CHECKOUT="+dockerbed.Root(), "ID="+dockerbed.Name())
+		"CHECKOUT="+testbed.Root(), "ID="+dockerbed.Name())
 	r := prepare(t, "", "--image", fakeImage(t))
 	r.command.Path = filepath.Join(dir, "rampart")
 	r.start().wait().exits(0)
@@ -86,7 +86,8 @@ func TestANewProberImageReplacesTheOld(t *testing.T) {
 // A binary for macOS or Windows takes the same path, with the released image's name.
 func TestAnotherImageAsTheProber(t *testing.T) {
 	t.Parallel()
-	prepare(t, "", "--image", fakeImage(t)).with("RAMPART_PROBER_IMAGE=" + dockerbed.ActionImage(t)).start().wait().exits(0)
+	prepare(t, "", "--image", fakeImage(t)).with("RAMPART_PROBER_IMAGE=" + dockerbed.ActionImage(t)).start().wait().
+		exits(0)
 
 	unpublished := dockerbed.PrivateRegistry(t).Address + "/rampart:v0.0.0"
 	prepare(t, "", "--image", fakeImage(t)).with("RAMPART_PROBER_IMAGE="+unpublished).start().wait().
@@ -109,7 +110,8 @@ func TestTheImageServesAShellAsInGitLab(t *testing.T) {
 	t.Parallel()
 	dir := dockerbed.Repository(t, "go-sdk-1.9.1-crossorigin")
 	dockerbed.Docker(t, "run", "--rm", "--entrypoint=", "-v", "/var/run/docker.sock:/var/run/docker.sock",
-		"-v", dir+":/builds", "-w", "/builds", dockerbed.ActionImage(t), "sh", "-c", "rampart scan --sarif-file rampart.sarif")
+		"-v", dir+":/builds", "-w", "/builds", dockerbed.ActionImage(t),
+		"sh", "-c", "rampart scan --sarif-file rampart.sarif")
 	_, err := os.Stat(filepath.Join(dir, "rampart.sarif"))
 	check(t, err)
 }

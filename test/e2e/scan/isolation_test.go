@@ -47,8 +47,8 @@ func TestTheServerIsConfined(t *testing.T) {
 	t.Parallel()
 	const token = "tok_5f1c9a7e3b2d4c6f8a0e"
 	r := stalled(t, "--token", token)
-	serverName, proberName := r.container("server"), r.container("prober")
-	server, prober := inspect(t, serverName), inspect(t, proberName)
+	serverID, proberID := r.container("server"), r.container("prober")
+	server, prober := inspect(t, serverID), inspect(t, proberID)
 	serverHost, proberHost := server.HostConfig, prober.HostConfig
 	for promise, kept := range map[string]bool{
 		"the server gains no privileges":        slices.Contains(serverHost.SecurityOpt, "no-new-privileges"),
@@ -64,7 +64,7 @@ func TestTheServerIsConfined(t *testing.T) {
 			t.Errorf("it is not so that %s:\n%+v\n%+v", promise, server, prober)
 		}
 	}
-	if strings.Contains(dockerbed.Docker(t, "inspect", serverName, proberName), token) {
+	if strings.Contains(dockerbed.Docker(t, "inspect", serverID, proberID), token) {
 		t.Error("the token is in a container's configuration")
 	}
 	check(t, r.command.Process.Signal(syscall.SIGTERM))
@@ -81,7 +81,8 @@ func TestLinksDoNotLeadOutOfTheWorkspace(t *testing.T) {
 	check(t, os.Symlink(outside, filepath.Join(dir, "Dockerfile")))
 	check(t, os.Symlink(outside, filepath.Join(dir, "config.yaml")))
 	scan(t, dir).exits(1).says("leads out of the workspace").hides("runner's secret")
-	scan(t, dir, "--image", fakeImage(t), "--files", "config.yaml:/config.yaml").exits(1).says("leads out of the workspace")
+	scan(t, dir, "--image", fakeImage(t), "--files", "config.yaml:/config.yaml").
+		exits(1).says("leads out of the workspace")
 	scan(t, dir, "--image", dockerbed.Shell, "--run", "./server -read config.yaml").exits(1).says("no such file")
 }
 
@@ -101,19 +102,18 @@ func TestAnInterruptedBuildLeavesNothing(t *testing.T) {
 func TestWhatAKilledScanLeftIsSweptAndALiveOneIsNot(t *testing.T) {
 	t.Parallel()
 	killed, live := stalled(t), stalled(t)
-	prober := killed.container("prober")
+	killed.container("prober")
 	killed.container("server")
-	server := live.container("server")
+	live.container("server")
 	check(t, killed.command.Process.Kill())
 	_ = killed.command.Wait()
-	runs := func(name string) bool { return dockerbed.Docker(t, "ps", "--quiet", "--filter=name="+name) != "" }
-	eventually(t, "the prober ends with its scan", func() bool { return !runs(prober) })
+	eventually(t, "the prober ends with its scan", func() bool { return killed.running("prober") == nil })
 
 	scanFake(t, "-page").exits(0)
-	if left := killed.objects(); left != "" {
+	if left := killed.objects(); left != nil {
 		t.Errorf("not swept:\n%s", left)
 	}
-	if !runs(server) {
+	if live.running("server") == nil {
 		t.Error("the live scan lost its server")
 	}
 	check(t, live.command.Process.Signal(os.Interrupt))

@@ -87,7 +87,8 @@ func TestLocalTrialsShareAFixedPort(t *testing.T) {
 
 func TestATrialThatFindsItsPortTakenProvesNothing(t *testing.T) {
 	t.Parallel()
-	script := `if [ -e ran ]; then echo "bind: Address already in use"; exit 1; fi; touch ran; "$SERVER" -token {token} -listen 127.0.0.1:0`
+	script := `if [ -e ran ]; then echo "bind: Address already in use"; exit 1; fi
+		touch ran; "$SERVER" -token {token} -listen 127.0.0.1:0`
 	trials := local(t, "", script).start().wait().exits(0).capture.Trials
 	if len(trials) != 2 || trials[0].Exited || trials[1].Exited {
 		t.Errorf("trials: %+v", trials)
@@ -97,4 +98,12 @@ func TestATrialThatFindsItsPortTakenProvesNothing(t *testing.T) {
 func TestALocalStdioServer(t *testing.T) {
 	t.Parallel()
 	local(t, "", `"$SERVER" -stdio wait`, forever).start().wait().exits(1).says("speaks MCP over stdio")
+}
+
+func TestAPortThatOpensTooLateToBeProbedCostsTheGrade(t *testing.T) {
+	t.Parallel()
+	r := local(t, "", `"$SERVER" -listen 127.0.0.1:0 -endless-ports`).start().wait().exits(1).says("kept opening ports")
+	if len(r.capture.Server.Unprobed) != 1 || r.report.Grade != nil {
+		t.Errorf("unprobed %v, grade %v", r.capture.Server.Unprobed, r.report.Grade)
+	}
 }

@@ -27,10 +27,10 @@ var (
 	metrics   = flag.Int("metrics", 0, "the status of a metrics port that opens well before MCP")
 	late      = flag.String("late", "", "where an unguarded server opens at the first request")
 	unready   = flag.Duration("unready", 0, "how long to answer 503")
-	host      = flag.String("host", "", "the only Host to serve, or `any`")
+	host      = flag.String("host", "", "the only Host to serve")
 	stdio     = flag.String("stdio", "", "answer on stdin, then `exit`, `wait`, or serve HTTP as well (`both`)")
 	need      = flag.String("need", "", "a variable without which not to start")
-	read      = flag.String("read", "", "a file to print at the start")
+	read      = flag.String("read", "", "the files to print at the start, with commas between them")
 	token     = flag.String("token", os.Getenv("SERVER_TOKEN"), "the token; an empty one lets everybody in")
 	weak      = flag.String("weak", "serve", "what to do with a short token: serve, exit or hang")
 	logToken  = flag.Bool("log-token", false, "log every Authorization header")
@@ -42,6 +42,7 @@ var (
 	lockAfter = flag.Int("lock-after", 0, "the failed logins after which to refuse everybody")
 	rateLimit = flag.Int("rate-limit", 0, "the requests after which to answer 429")
 	sayLate   = flag.String("say-late", "", "a line to log at the first request")
+	endless   = flag.Bool("endless-ports", false, "open another port at the first request to each")
 	dieAt     = flag.Int64("die-at", 0, "the request at which to exit")
 )
 
@@ -50,7 +51,8 @@ func main() {
 	log.SetFlags(0)
 	prepare()
 	if *metrics != 0 {
-		go serve("127.0.0.1:1900", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(*metrics) }))
+		status := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(*metrics) }
+		go serve("127.0.0.1:1900", http.HandlerFunc(status))
 		time.Sleep(400 * time.Millisecond)
 	}
 	if *say != "" {
@@ -77,11 +79,7 @@ func prepare() {
 		log.Fatalf("Error: %s environment variable is required", *need)
 	}
 	if *read != "" {
-		text, err := os.ReadFile(*read)
-		if err != nil {
-			log.Fatal(err)
-		}
-		log.Printf("read %s", text)
+		printFiles(strings.Split(*read, ","))
 	}
 	if len(*token) < 16 && *weak == "exit" {
 		log.Fatal("the token is too short")
@@ -109,6 +107,18 @@ func prepare() {
 	}
 }
 
+func printFiles(names []string) {
+	var texts []string
+	for _, name := range names {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			log.Fatal(err)
+		}
+		texts = append(texts, string(text))
+	}
+	log.Println("read", strings.Join(texts, ", "))
+}
+
 func answerStdin() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var request struct{ ID json.RawMessage }
@@ -132,10 +142,10 @@ func handler() http.Handler {
 			os.Exit(7)
 		}
 		if *late != "" {
-			openLate.Do(func() {
-				listener := bind(*late)
-				go http.Serve(listener, unguarded)
-			})
+			openLate.Do(func() { go http.Serve(bind(*late), unguarded) })
+		}
+		if *endless {
+			openLate.Do(func() { go http.Serve(bind("127.0.0.1:0"), handler()) })
 		}
 		if *delayed != "" {
 			openLate.Do(func() { time.AfterFunc(time.Second, func() { serve(*delayed, unguarded) }) })
@@ -153,7 +163,7 @@ func handler() http.Handler {
 			http.Error(w, "the tenant is unknown", *fail)
 		case time.Since(started) < *unready:
 			http.Error(w, "starting", http.StatusServiceUnavailable)
-		case *host != "" && *host != "any" && r.Host != *host:
+		case *host != "" && r.Host != *host:
 			http.Error(w, "invalid Host header", http.StatusMisdirectedRequest)
 		case path == *open:
 			unguarded.ServeHTTP(w, r)
