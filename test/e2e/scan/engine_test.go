@@ -24,15 +24,17 @@ var engine = http.Client{Transport: &http.Transport{
 	DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", engineSocket) },
 }}
 
+type filters map[string][]string
+
 // list returns the ids of the scan's containers or images that pass the engine's filters.
-func (r *run) list(kind string, filters map[string][]string) []string {
+func (r *run) list(kind string, by filters) []string {
 	r.t.Helper()
 	id, ok := r.scanID.Load().(string)
 	if !ok {
 		return nil
 	}
-	filters["label"] = append(filters["label"], "rampart.scan="+id)
-	encoded, err := json.Marshal(filters)
+	by["label"] = []string{"rampart.scan=" + id}
+	encoded, err := json.Marshal(by)
 	check(r.t, err)
 	query := url.Values{"filters": {string(encoded)}, "all": {strconv.FormatBool(kind == "containers")}}
 	reply, err := engine.Get("http://engine/" + kind + "/json?" + query.Encode())
@@ -47,13 +49,17 @@ func (r *run) list(kind string, filters map[string][]string) []string {
 	return ids
 }
 
-// objects lists the scan's containers and images.
+// objects lists the scan's containers and images, once no other scan's sweep is halfway through removing one.
 func (r *run) objects() []string {
-	return append(r.list("containers", map[string][]string{}), r.list("images", map[string][]string{})...)
+	r.t.Helper()
+	left := append(r.list("containers", filters{}), r.list("images", filters{"dangling": {"false"}})...)
+	untagged := filters{"dangling": {"true"}}
+	eventually(r.t, "no untagged image is left", func() bool { return r.list("images", untagged) == nil })
+	return left
 }
 
 func (r *run) running(role string) []string {
-	return r.list("containers", map[string][]string{"name": {role}, "status": {"running"}})
+	return r.list("containers", filters{"name": {role}, "status": {"running"}})
 }
 
 // container returns the id of the scan's server or prober, once it runs.

@@ -74,7 +74,7 @@ func (r *run) wait() *run {
 		check(r.t, json.Unmarshal(r.stdout.Bytes(), &r.report))
 	}
 	if left := r.objects(); left != nil {
-		r.t.Errorf("the scan left behind:\n%s", left)
+		r.t.Errorf("the scan %s left behind %s\n%s", r.scanID.Load(), left, r.stderr.String())
 	}
 	return r
 }
