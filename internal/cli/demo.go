@@ -96,7 +96,7 @@ func (a *app) saveCaptures() *cobra.Command {
 					return err
 				}
 				name := filepath.Join(args[0], kind+".probe.json")
-				if err := scan.WriteFile(folder, workspace.Abs(folder, name), data); err != nil {
+				if err := workspace.WriteFile(folder, workspace.Abs(folder, name), data); err != nil {
 					return err
 				}
 				_, _ = fmt.Fprintln(a.Stdout, inert.Line(name))

@@ -31,13 +31,13 @@ func (r *Result) content(kind options.FileKind) ([]byte, error) {
 // prepareFiles finds out before the scan whether its results can be kept.
 func prepareFiles(o options.Options) error {
 	for _, file := range o.OutputFiles() {
-		if isDevice(rootOf(o), file.Path) {
+		if workspace.IsDevice(rootOf(o), file.Path) {
 			continue
 		}
 		if info, err := os.Lstat(file.Path); err == nil && info.IsDir() {
 			return fmt.Errorf("%s: %s is a folder; name a file", file.Kind, file.Name)
 		}
-		if err := makeFolder(rootOf(o), filepath.Dir(file.Path)); err != nil {
+		if err := workspace.MakeFolder(rootOf(o), filepath.Dir(file.Path)); err != nil {
 			return fmt.Errorf("%s: %w", file.Kind, err)
 		}
 	}
@@ -63,7 +63,7 @@ func RemoveOldResults(o options.Options, spared ...string) error {
 
 // isOldResult holds for what rampart wrote, and for any .sarif in the place of ours, which a later step might upload.
 func isOldResult(o options.Options, file options.OutputFile) bool {
-	if o.LeadsOutOfWorkspace(file) || isDevice(rootOf(o), file.Path) {
+	if o.LeadsOutOfWorkspace(file) || workspace.IsDevice(rootOf(o), file.Path) {
 		return false
 	}
 	return file.Kind == options.SARIFFile && strings.HasSuffix(file.Name, ".sarif") || file.Kind.Wrote(file.Path)
@@ -92,7 +92,7 @@ func writeFiles(o options.Options, result *Result) error {
 	for _, file := range o.OutputFiles() {
 		content, err := result.content(file.Kind)
 		if err == nil && content != nil {
-			err = WriteFile(rootOf(o), file.Path, content)
+			err = workspace.WriteFile(rootOf(o), file.Path, content)
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", file.Kind, err))

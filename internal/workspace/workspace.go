@@ -1,4 +1,4 @@
-// Package workspace says where a path really is, and whether that is inside a folder.
+// Package workspace says where a path really is and whether that is inside a folder, and writes files there.
 // A pull request can replace any file by a symbolic link, so links are always followed.
 package workspace
 

@@ -14,7 +14,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/rampart/rampart/internal/inert"
-	"github.com/rampart/rampart/internal/scan"
 	"github.com/rampart/rampart/internal/workspace"
 )
 
@@ -88,7 +87,7 @@ func (a *Applied) write(f File) error {
 	for dir := path.Dir(f.Path); !a.exists(dir); dir = path.Dir(dir) {
 		a.folders = append(a.folders, dir)
 	}
-	if err := scan.WriteFile(a.root, a.path(f.Path), []byte(f.After)); err != nil {
+	if err := workspace.WriteFile(a.root, a.path(f.Path), []byte(f.After)); err != nil {
 		return err
 	}
 	a.Patch = append(a.Patch, f)
@@ -183,7 +182,7 @@ func (a Applied) restore(f File) error {
 	case "":
 		return os.Remove(a.path(f.Path))
 	default:
-		return scan.WriteFile(a.root, a.path(f.Path), []byte(f.After))
+		return workspace.WriteFile(a.root, a.path(f.Path), []byte(f.After))
 	}
 }
 

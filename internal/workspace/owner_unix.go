@@ -1,18 +1,16 @@
 //go:build unix
 
-package scan
+package workspace
 
 import (
 	"os"
 	"syscall"
-
-	"github.com/rampart/rampart/internal/workspace"
 )
 
 // giveToOwner undoes what running as root does to a workspace, as the action must.
 func giveToOwner(root, path string) {
 	info, err := os.Stat(root)
-	_, inside := workspace.Rel(root, path)
+	_, inside := Rel(root, path)
 	if err != nil || os.Geteuid() != 0 || !inside {
 		return
 	}

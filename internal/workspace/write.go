@@ -1,4 +1,4 @@
-package scan
+package workspace
 
 import (
 	"bytes"
@@ -8,13 +8,11 @@ import (
 	"strings"
 
 	"github.com/natefinch/atomic"
-
-	"github.com/rampart/rampart/internal/workspace"
 )
 
 // WriteFile replaces the file whole or not at all. Inside the workspace, it belongs to the workspace's owner.
 func WriteFile(root, path string, content []byte) error {
-	if isDevice(root, path) {
+	if IsDevice(root, path) {
 		device, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err == nil {
 			_, err = device.Write(content)
@@ -22,7 +20,7 @@ func WriteFile(root, path string, content []byte) error {
 		}
 		return err
 	}
-	if err := makeFolder(root, filepath.Dir(path)); err != nil {
+	if err := MakeFolder(root, filepath.Dir(path)); err != nil {
 		return err
 	}
 	_, statErr := os.Lstat(path)
@@ -39,9 +37,9 @@ func WriteFile(root, path string, content []byte) error {
 	return nil
 }
 
-// isDevice reports whether path is the likes of /dev/stdout or a pipe, which can be written to but not replaced.
+// IsDevice reports whether path is the likes of /dev/stdout or a pipe, which can be written to but not replaced.
 // Inside the workspace nothing is: a link there may be a stranger's.
-func isDevice(root, path string) bool {
+func IsDevice(root, path string) bool {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -51,16 +49,17 @@ func isDevice(root, path string) bool {
 	case info.Mode().IsRegular(), info.IsDir():
 		return false
 	}
-	_, inside := workspace.Rel(root, filepath.Dir(path))
-	return filepath.Dir(path) == "/dev" || !inside && !workspace.Escapes(root, path)
+	_, inside := Rel(root, filepath.Dir(path))
+	return filepath.Dir(path) == "/dev" || !inside && !Escapes(root, path)
 }
 
-func makeFolder(root, folder string) error {
+// MakeFolder makes a folder and those above it. Inside the workspace, they belong to its owner.
+func MakeFolder(root, folder string) error {
 	info, err := os.Stat(folder)
 	if err == nil && info.IsDir() || folder == filepath.Dir(folder) {
 		return nil
 	}
-	if err := makeFolder(root, filepath.Dir(folder)); err != nil {
+	if err := MakeFolder(root, filepath.Dir(folder)); err != nil {
 		return err
 	}
 	// Not Mkdir, which would fail if a scan beside this one has just made it.

@@ -1,5 +1,5 @@
 //go:build !unix
 
-package scan
+package workspace
 
 func giveToOwner(_, _ string) {}
