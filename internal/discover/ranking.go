@@ -55,7 +55,9 @@ func (r *ranking) sorted() []Settings {
 	return all
 }
 
-// keyOf is the same for settings that differ only in how a flag is spelled.
+// keyOf is the same for settings that differ only in their order, or in how a flag is spelled.
 func keyOf(settings Settings) string {
+	settings = slices.Clone(settings)
+	slices.SortStableFunc(settings, func(a, b Setting) int { return cmp.Compare(a.Name, b.Name) })
 	return strings.ReplaceAll(strings.ReplaceAll(settings.String(), "=", " "), "--", "-")
 }

@@ -148,8 +148,13 @@ func (s *search) fill(a Attempt, switched bool) {
 		return a.Settings.has(string(n)) || !s.Allows(m.setting("")) || selectsTransport(m) || enablesHTTP(n)
 	})
 	for _, dummies := range s.fills(names, anyOne, evidence) {
-		if next, ok := s.start(a.Settings, dummies); ok {
+		next, ok := s.start(a.Settings, dummies)
+		if ok {
 			s.improve(next, switched)
+		}
+		// It has taken its credentials to a service, as it would any others.
+		if !anyOne && next.lacksService() && !slices.ContainsFunc(names, func(n name) bool { return !n.isSecret() }) {
+			return
 		}
 		if s.listens() && (!anyOne || s.result.Best.Status != RequiresAuth) {
 			return

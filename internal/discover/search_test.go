@@ -263,6 +263,19 @@ func TestAServerThatNeedsItsServiceIsGivenUpOn(t *testing.T) {
 	}
 }
 
+func TestNoOtherKeysAreTriedOnAServiceThatIsOutOfReach(t *testing.T) {
+	readme := map[string]string{"README.md": "ACME_KEY=ak_123 ACME_SECRET=as_123"}
+	result := searchIn(readme, script{respond: func(has given) Outcome {
+		if has("ACME_KEY=") && has("ACME_SECRET=") {
+			return exits("Error: dial tcp: lookup acme.example: no such host")
+		}
+		return exits("ACME_KEY and ACME_SECRET are required")
+	}})
+	if len(result.Tried) != 1 {
+		t.Errorf("tried %v", result.Tried)
+	}
+}
+
 func TestTheTimeInALogLineIsNoProgress(t *testing.T) {
 	second := 0
 	server := script{respond: func(given) Outcome {
