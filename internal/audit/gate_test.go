@@ -58,6 +58,20 @@ func TestAnUndecidedRuleCountsWhereItCouldChangeTheOutcome(t *testing.T) {
 	}
 }
 
+func TestOnlyAnUndecidedRulesOwnReplyIsBlamed(t *testing.T) {
+	failed := []capture.Exchange{{Step: capture.Call, Reply: capture.Reply{Status: http.StatusBadGateway}}}
+	for name, blamed := range map[capture.Probe]bool{"limit/huge-body": true, "of/no-rule": false} {
+		c := load(t, "hardened")
+		e := c.Endpoints[0]
+		e.Attempts = slices.DeleteFunc(e.Attempts, func(a capture.Attempt) bool { return a.Probe == "limit/huge-body" })
+		e.Attempts = append(e.Attempts, capture.Attempt{Probe: name, Sent: 1, Exchanges: failed})
+		r := Judge(c, Policy{FailOn: rules.Medium})
+		if !mentions(r.Incomplete, "LIMIT01") || mentions(r.Incomplete, "4xx status") != blamed {
+			t.Errorf("a 502 for %s: %q", name, r.Incomplete)
+		}
+	}
+}
+
 func TestAPortThatOpenedTooLateCostsTheGrade(t *testing.T) {
 	c := load(t, "hardened")
 	c.Server.Unprobed = []string{"127.0.0.1:9000"}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/rules"
 )
 
@@ -17,7 +18,8 @@ func (r *Report) whyIncomplete(c *capture.Capture, policy Policy) []string {
 	}
 	var doubts []string
 	ids := map[string][]string{}
-	for _, rule := range r.decisive(policy) {
+	undecided := r.decisive(policy)
+	for _, rule := range undecided {
 		doubt := r.Rules[rule.ID].Reason
 		if ids[doubt] == nil {
 			doubts = append(doubts, doubt)
@@ -29,7 +31,7 @@ func (r *Report) whyIncomplete(c *capture.Capture, policy Policy) []string {
 		reasons = append(reasons, fmt.Sprintf("%s could not be decided: %s.", strings.Join(ids[doubt], ", "), doubt))
 	}
 	if reasons != nil {
-		reasons = append(reasons, remedy(c))
+		reasons = append(reasons, remedy(c, undecided))
 	}
 	return reasons
 }
@@ -52,9 +54,8 @@ func (r *Report) decisive(policy Policy) []rules.Rule {
 	})
 }
 
-func remedy(c *capture.Capture) string {
+func remedy(c *capture.Capture, undecided []rules.Rule) string {
 	const allow = " Or set `allow-incomplete`, to pass or fail on the checks that did run."
-	isUnclear := func(x capture.Exchange) bool { return x.Outcome() == capture.Unclear }
 	switch {
 	case c.Outage != nil:
 		return "Fix what stopped the server, and scan again."
@@ -64,11 +65,19 @@ func remedy(c *capture.Capture) string {
 		return "The server is too slow for the whole scan. Give it more CPU, or a quicker stand-in for what it waits for." + allow
 	case met(c, capture.LoginLimit):
 		return "Set `stress` if a lock-out would harm nobody." + allow
-	case !rules.Replies(c.Endpoints, isUnclear).Any():
-		return "Fix that, and scan again." + allow
-	default:
+	case slices.ContainsFunc(undecided, func(rule rules.Rule) bool { return gotUnclearReply(c, rule) }):
 		return "Have the server refuse such requests with a 4xx status; an error or silence proves nothing." + allow
+	default:
+		return "Fix that, and scan again." + allow
 	}
+}
+
+// gotUnclearReply reports whether a probe that the rule needs was sent, and neither served nor refused.
+func gotUnclearReply(c *capture.Capture, rule rules.Rule) bool {
+	isUnclear := func(x probe.Result) bool {
+		return x.Decision == probe.Undecided && x.Attempt.Sent > 0 && x.Outcome() == capture.Unclear
+	}
+	return slices.ContainsFunc(rule.Needs, func(p *probe.Probe) bool { return p.Results(c.All()...).Where(isUnclear).Any() })
 }
 
 func met(c *capture.Capture, obstacle capture.Obstacle) bool {
