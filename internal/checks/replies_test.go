@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
 	ref "github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/internal/rules"
+	"github.com/rampart/rampart/internal/sessionid"
 )
 
 // These tests are about how single replies are read.
@@ -28,6 +30,13 @@ func scanIntercepted(t *testing.T, policy ref.Policy, handle func(http.ResponseW
 	})), policy)
 	plan.Stress = false
 	return checks.Run(t.Context(), plan)
+}
+
+// peek returns the body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }
 
 func verdict(id string, c *capture.Capture) rules.Verdict {
@@ -86,13 +95,11 @@ func TestAnswersToAStrangersCall(t *testing.T) {
 
 func answerCalls(answer string) func(http.ResponseWriter, *http.Request) bool {
 	return func(w http.ResponseWriter, r *http.Request) bool {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
 		var call struct {
 			ID     json.RawMessage
 			Method string
 		}
-		if json.Unmarshal(body, &call) != nil || call.Method != "tools/call" {
+		if json.Unmarshal(peek(r), &call) != nil || call.Method != "tools/call" {
 			return false
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -130,13 +137,19 @@ func TestMetadataBehindARedirectIsNotCalledMissing(t *testing.T) {
 func TestAFlawThatHidesAnotherRulesEvidence(t *testing.T) {
 	wantStatus(t, flaw{policy: locked.With(ref.SessionIsCredential)}.scan(t, nil), "AUTH05", rules.Skipped)
 
-	oneID := scanIntercepted(t, stateless, func(w http.ResponseWriter, _ *http.Request) bool {
-		w.Header().Set(capture.SessionHeader, "1")
+	var issued atomic.Int64
+	threeIDs := scanIntercepted(t, stateless, func(w http.ResponseWriter, r *http.Request) bool {
+		if bytes.Contains(peek(r), []byte(`"initialize"`)) {
+			w.Header().Set(capture.SessionHeader, fmt.Sprint(issued.Add(1)%3))
+		}
 		return false
 	})
-	wantStatus(t, oneID, "SESS04", rules.Fail)
-	wantStatus(t, oneID, "SESS01", rules.Skipped)
-	wantStatus(t, oneID, "SESS02", rules.Skipped)
+	if count := threeIDs.Endpoints[0].Sessions.Count; count < sessionid.MinSample {
+		t.Fatalf("the sample has only %d ids", count)
+	}
+	wantStatus(t, threeIDs, "SESS04", rules.Fail)
+	wantStatus(t, threeIDs, "SESS01", rules.Skipped)
+	wantStatus(t, threeIDs, "SESS02", rules.Skipped)
 }
 
 func TestDoubtAtOneEndpointHidesNoFlawAtAnother(t *testing.T) {

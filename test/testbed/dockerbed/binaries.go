@@ -15,9 +15,6 @@ import (
 	"github.com/rampart/rampart/test/testbed"
 )
 
-// Root is the top of rampart's checkout.
-func Root() string { return testbed.Root() }
-
 // staticBuild is the environment of the action's build. Programs that are built alike share their compiled packages.
 var staticBuild = []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"}
 
