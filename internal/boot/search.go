@@ -46,8 +46,8 @@ func (c *containers) scanWithSearch(
 	ctx context.Context, first *startup, server capture.Server,
 ) (*capture.Capture, error) {
 	offline, err := c.withoutNetwork(ctx)
-	// One that speaks stdio runs on during the search, since it may yet open a port as well.
-	runsOn := first.seen.Stdio
+	// One that has answered on stdio runs on during the search, since it may yet open a port as well.
+	runsOn := first.seen.Stdio && first.waiter.Stdio.WasAnswered()
 	if !runsOn {
 		first.stop()
 	}
@@ -135,7 +135,7 @@ func (c *containers) with(changes changes) *containers {
 	return &containers{scanner: c.scanner.with(changes), session: c.session, image: c.image, hasWorkspace: c.hasWorkspace}
 }
 
-// outcome describes a start that has been stopped.
+// outcome describes how far a start got.
 func (s *startup) outcome() discover.Outcome { return diagnose.Outcome(s.seen, s.output.Text()) }
 
 // diagnoseStarted adds what a search tried. Where there was none, the repository may still give a lead.

@@ -14,7 +14,7 @@ import (
 	"github.com/rampart/rampart/internal/strutil"
 )
 
-// Outcome describes a start that has been stopped, for the search for settings.
+// Outcome describes a start, for the search for settings.
 func Outcome(seen await.Observation, output string) discover.Outcome {
 	outcome := discover.Outcome{Status: Status(seen), Output: output, Reply: seen.ErrorReplies()}
 	switch outcome.Status {
