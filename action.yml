@@ -26,7 +26,7 @@ inputs:
   args:
     description: "Arguments for the server, split as a shell would but with nothing expanded. Flags are added to the image's command. Other words replace its CMD, as any argument does if the image has its own ENTRYPOINT."
   env:
-    description: "The server's environment, as in a `.env` file. `{token}` here, in `args` or in `run` becomes a token that rampart generates and probes with. One a line."
+    description: "The server's environment, as in a `.env` file. `{token}` here, in `args`, in `run` or in a file of `files` becomes a token that rampart generates and probes with. One a line."
   files:
     description: "Files or folders to copy into the container. One a line."
   network:

@@ -70,9 +70,11 @@ func askDeployment(ctx context.Context, in io.Reader, out io.Writer) (capture.De
 		go func() { answered <- lines.Scan() }()
 		select {
 		case <-ctx.Done():
+			fmt.Fprintln(out)
 			return "", context.Cause(ctx)
 		case ok := <-answered:
 			if !ok {
+				fmt.Fprintln(out)
 				return "", errors.New("no answer was given; pass --deployment instead")
 			}
 		}

@@ -67,7 +67,7 @@ func targetOptions() []option {
 		set: addArgs,
 	}, {
 		name: "env", value: "NAME=VALUE", list: true, pair: "=",
-		help:     "The server's environment, as in a `.env` file. `{token}` here, in `args` or in `run` becomes a token that rampart generates and probes with",
+		help:     "The server's environment, as in a `.env` file. `{token}` here, in `args`, in `run` or in a file of `files` becomes a token that rampart generates and probes with",
 		commands: scans, suits: started, fileFor: contained,
 		set: each(parseVariable, func(o *Options) *[]Variable { return &o.Target.Env }),
 	}, {

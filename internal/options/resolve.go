@@ -109,7 +109,7 @@ func settleTokens(o *Options) error {
 		return nil
 	case access.SecondToken == access.Token:
 		return errors.New("second-token: is the same as `token`; it must be another caller's")
-	case access.Token == "" && access.TokenCommand == "" && !hasPlaceholder(o.Target):
+	case access.Token == "" && access.TokenCommand == "" && !mayHavePlaceholder(o.Target):
 		return errors.New("second-token: needs `token` too")
 	default:
 		return nil
@@ -124,7 +124,8 @@ func withoutScheme(token string) string {
 	return token
 }
 
-func hasPlaceholder(t Target) bool {
-	return placeholder.In(t.Run) || slices.ContainsFunc(t.Args, placeholder.In) ||
+// mayHavePlaceholder does not read the files, whose text can hold one too.
+func mayHavePlaceholder(t Target) bool {
+	return len(t.Files) > 0 || placeholder.In(t.Run) || slices.ContainsFunc(t.Args, placeholder.In) ||
 		slices.ContainsFunc(t.Env, func(v Variable) bool { return placeholder.In(v.Value) })
 }

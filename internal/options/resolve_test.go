@@ -195,6 +195,10 @@ func TestBadFlags(t *testing.T) {
 	}
 }
 
+func TestTheFirstTokenMayComeFromAFile(t *testing.T) {
+	equal(t, mustResolve(t, Scan, "", "--second-token=b", "--files=c.json:/c.json").Access.SecondToken, "b")
+}
+
 func TestEveryWrongValueIsNamedAtOnce(t *testing.T) {
 	_, err := fromFlags(t, Scan, workspaceWith(t, "prot: 1\nport: 0"), nil, "--fail-on=hgih")
 	wantError(t, err, ":1: there is no option `prot`", ":2: port: ", "fail-on: ")
