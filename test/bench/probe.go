@@ -119,9 +119,9 @@ func auditCaptures(results *table) {
 			c, err := capture.Read(bytes.NewReader(recorded))
 			check(t, err)
 			for n := len(c.Endpoints); n < endpoints; n++ {
-				endpoint := c.Endpoints[0]
+				endpoint := *c.Endpoints[0]
 				endpoint.Route = fmt.Sprint("/mcp/", n)
-				c.Endpoints = append(c.Endpoints, endpoint)
+				c.Endpoints = append(c.Endpoints, &endpoint)
 			}
 			data, err := c.Encode()
 			check(t, err)
