@@ -18,32 +18,15 @@ import (
 
 // A Route is one row of the table of what the server offers. Its path is raw text, and empty for a whole port.
 type Route struct {
-	Port   string    `json:"port"`
-	Path   string    `json:"path,omitempty"`
-	Kind   RouteKind `json:"kind"`
-	Host   Check     `json:"checks_host,omitempty"`
-	Origin Check     `json:"checks_origin,omitempty"`
-	Token  Check     `json:"checks_token,omitempty"`
+	Port   string      `json:"port"`
+	Path   string      `json:"path,omitempty"`
+	Kind   routes.Kind `json:"kind"`
+	Host   Check       `json:"checks_host,omitempty"`
+	Origin Check       `json:"checks_origin,omitempty"`
+	Token  Check       `json:"checks_token,omitempty"`
 	// Note says why it was not tried, or what came back, in rampart's own words.
 	Note string `json:"note,omitempty"`
 }
-
-// RouteKind is what a route turned out to be.
-type RouteKind = routes.Kind
-
-// The kinds.
-const (
-	RouteMCP       = routes.MCP
-	RouteWebSocket = routes.WebSocket
-	RouteData      = routes.Data
-	RouteDebug     = routes.Debug
-	RoutePublic    = routes.Public
-	RouteProtected = routes.Protected
-	RouteWrite     = routes.Write
-	RouteUnclear   = routes.Unclear
-	RouteNotTried  = routes.NotTried
-	RouteNoAnswer  = routes.NoAnswer
-)
 
 // Check says whether a route checks something.
 type Check string
@@ -111,14 +94,14 @@ func listenerOf(c *capture.Capture) []Route {
 	}
 	for _, m := range unanswered(c) {
 		if m.Pending {
-			add(Route{Port: m.Port(), Path: m.Route, Kind: RouteNoAnswer, Note: m.Exchange.Reply.Summary()})
+			add(Route{Port: m.Port(), Path: m.Route, Kind: routes.NoAnswer, Note: m.Exchange.Reply.Summary()})
 		}
 	}
 	return append(rows, portsWithoutRoutes(c, rows)...)
 }
 
 func mcpRow(e *capture.Endpoint) Route {
-	row := Route{Port: e.Port(), Path: e.Route, Kind: RouteMCP}
+	row := Route{Port: e.Port(), Path: e.Route, Kind: routes.MCP}
 	row.Host, row.Origin = checkOf(reach.ForeignHost.Results(e)), checkOf(reach.OriginResults(e))
 	switch {
 	case auth.StrangersServed(e).Any():
@@ -131,20 +114,20 @@ func mcpRow(e *capture.Endpoint) Route {
 	return row
 }
 
-func otherRow(e *capture.Endpoint, kind RouteKind) Route {
+func otherRow(e *capture.Endpoint, kind routes.Kind) Route {
 	row, control := Route{Port: e.Port(), Path: e.Route, Kind: kind}, routes.Control(e)
 	switch kind {
-	case RouteNotTried:
+	case routes.NotTried:
 		row.Note = control.Attempt.NotSent.Reason()
-	case RouteNoAnswer:
+	case routes.NoAnswer:
 		row.Note = control.Reply.Summary()
-	case RouteProtected:
+	case routes.Protected:
 		row.Token = Checked
-	case RouteUnclear:
+	case routes.Unclear:
 		row.Host = checkBeforeError(routes.Rebound.Results(e), control)
 		row.Origin = checkBeforeError(routes.CrossSite.Results(e), control)
 		row.Note = "a GET got " + control.Reply.Summary()
-	case RouteWebSocket:
+	case routes.WebSocket:
 		row.Host, row.Origin = checkOf(routes.ReboundSocket.Results(e)), checkOf(routes.CrossSiteSocket.Results(e))
 		row.Token = Unchecked
 		if row.Host == Checked {
@@ -170,16 +153,16 @@ func portsWithoutRoutes(c *capture.Capture, rows []Route) []Route {
 		switch {
 		case listed:
 		case answered:
-			ports = append(ports, Route{Port: port, Kind: RoutePublic, Note: "no route was found"})
+			ports = append(ports, Route{Port: port, Kind: routes.Public, Note: "no route was found"})
 		case at >= 0:
-			ports = append(ports, Route{Port: port, Kind: RouteNoAnswer, Note: c.Misses[at].Exchange.Reply.Summary()})
+			ports = append(ports, Route{Port: port, Kind: routes.NoAnswer, Note: c.Misses[at].Exchange.Reply.Summary()})
 		default:
-			ports = append(ports, Route{Port: port, Kind: RouteNotTried, Note: "it was not probed"})
+			ports = append(ports, Route{Port: port, Kind: routes.NotTried, Note: "it was not probed"})
 		}
 	}
 	for _, announced := range c.Server.Unopened {
 		port := strconv.Itoa(int(announced.Port))
-		ports = append(ports, Route{Port: port, Kind: RouteNoAnswer, Note: "it was announced, and never opened"})
+		ports = append(ports, Route{Port: port, Kind: routes.NoAnswer, Note: "it was announced, and never opened"})
 	}
 	// By number: the shorter text is the smaller.
 	slices.SortStableFunc(ports, func(a, b Route) int {
@@ -191,7 +174,7 @@ func portsWithoutRoutes(c *capture.Capture, rows []Route) []Route {
 // coversWholeListener reports whether every port and every known route was tried, but for those that act.
 func coversWholeListener(c *capture.Capture, rows []Route) bool {
 	missed := slices.ContainsFunc(rows, func(row Route) bool {
-		return row.Kind == RouteNoAnswer || row.Kind == RouteNotTried && row.Note != capture.NameSaysItActs.Reason()
+		return row.Kind == routes.NoAnswer || row.Kind == routes.NotTried && row.Note != capture.NameSaysItActs.Reason()
 	})
 	knowsAll := c.RoutesLeftOut == 0 && partlyReadDescriptions(c) == nil
 	return c.Server.Kind.Started() && len(c.Others) > 0 && knowsAll && !missed
@@ -211,7 +194,7 @@ func partlyReadDescriptions(c *capture.Capture) []string {
 func listenerNotes(c *capture.Capture, rows []Route) []string {
 	var silent, all []string
 	for _, row := range rows {
-		if row.Kind == RouteNoAnswer {
+		if row.Kind == routes.NoAnswer {
 			silent = append(silent, inert.Quote(":"+row.Port+row.Path))
 		}
 	}

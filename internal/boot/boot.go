@@ -2,6 +2,7 @@
 package boot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type Job struct {
 	Target   Target
 	// Plan holds what it takes to be served. Where to probe is for [Scan] to find out.
 	Plan probe.Plan
+	// Routes reads those of the source, which takes a while in a large repository.
+	Routes func() []probe.Route
 	// TokenCommand prints the token, once the server is up.
 	TokenCommand string
 	// Audience and Scopes are for the test issuer's tokens.
@@ -92,19 +95,21 @@ func newScanner(job Job) *scanner {
 }
 
 func (s *scanner) run(ctx context.Context) (*capture.Capture, error) {
-	if s.Target.URL != "" {
-		return s.scanURL(ctx)
+	t := s.Target
+	if t.URL == "" {
+		s.Plan.Deployment = cmp.Or(s.Plan.Deployment, capture.Local)
 	}
-	if s.Plan.Deployment == "" {
-		s.Plan.Deployment = capture.Local
-	}
-	switch {
-	case s.Target.Container != "":
-		return s.scanAttached(ctx)
-	case s.Target.runsLocally():
-		return s.scanProcess(ctx)
-	default:
+	if t.URL == "" && t.Container == "" && !t.runsLocally() {
 		return s.scanContainer(ctx)
+	}
+	s.Plan.Routes = s.Routes()
+	switch {
+	case t.URL != "":
+		return s.scanURL(ctx)
+	case t.Container != "":
+		return s.scanAttached(ctx)
+	default:
+		return s.scanProcess(ctx)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/launch"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/probe"
 )
 
 // workspaceCopy is where `run` finds the repository.
@@ -59,6 +60,9 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The source is read while the engine builds, pulls and starts.
+	routes := make(chan []probe.Route, 1)
+	go func() { routes <- s.Routes() }()
 	session, err := engine.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -77,6 +81,7 @@ func (s *scanner) scanContainer(ctx context.Context) (*capture.Capture, error) {
 		return nil, s.advisor().NoCommand(server.Name)
 	}
 	s.step("Starting %s", server.Name)
+	s.Plan.Routes = <-routes
 	s.exposed, s.searches = host.image.Exposed, true
 	started, err := s.probeStarted(ctx, host)
 	if err != nil {

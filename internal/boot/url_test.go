@@ -41,7 +41,10 @@ func (silent) Log(string) io.WriteCloser { return nil }
 
 func scanURL(t *testing.T, address string, patience time.Duration) *capture.Capture {
 	t.Helper()
-	c, err := Scan(t.Context(), Job{Target: Target{URL: address, StartupTimeout: patience}, Progress: silent{}})
+	c, err := Scan(t.Context(), Job{
+		Target: Target{URL: address, StartupTimeout: patience}, Progress: silent{},
+		Routes: func() []probe.Route { return nil },
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

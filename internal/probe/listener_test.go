@@ -12,6 +12,7 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/checks/routes"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/refserver"
 	"github.com/rampart/rampart/internal/rules"
@@ -39,8 +40,8 @@ func inSource(path string, line int, methods ...string) probe.Route {
 }
 
 // judgeStarted is judge for a server that rampart started, and whose source has these routes.
-func judgeStarted(t *testing.T, plan probe.Plan, routes ...probe.Route) (*audit.Report, *capture.Capture) {
-	plan.Routes, plan.Stress, plan.Disposable = routes, true, true
+func judgeStarted(t *testing.T, plan probe.Plan, known ...probe.Route) (*audit.Report, *capture.Capture) {
+	plan.Routes, plan.Stress, plan.Disposable = known, true, true
 	c := checks.Run(t.Context(), plan)
 	c.Server = capture.Server{Kind: capture.StartedProcess, Listeners: plan.Addresses}
 	return audit.Judge(c, audit.Policy{FailOn: rules.High}), c
@@ -62,13 +63,13 @@ func TestOtherRoutesAreNeverMadeToAct(t *testing.T) {
 		acts = append(acts, r.Method+" "+r.URL.Path)
 	}
 	mux := http.NewServeMux()
-	routes := []probe.Route{inSource("/api/mcp/servers", 1, "GET", "POST"), inSource("/api/notes/{id}", 2, "PUT", "DELETE")}
+	known := []probe.Route{inSource("/api/mcp/servers", 1, "GET", "POST"), inSource("/api/notes/{id}", 2, "PUT", "DELETE")}
 	for _, pattern := range []string{"POST /api/mcp/servers", "PUT /api/notes/{id}", "DELETE /api/notes/{id}"} {
 		mux.HandleFunc(pattern, act)
 	}
 	for _, path := range []string{"/shutdown", "/api/logOut", "/admin/reset-cache", "/jobs/run", "/sign-out"} {
 		mux.HandleFunc(path, act)
-		routes = append(routes, inSource(path, 3))
+		known = append(known, inSource(path, 3))
 	}
 	mux.HandleFunc("GET /api/mcp/servers", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "" || r.ContentLength != 0 {
@@ -77,7 +78,7 @@ func TestOtherRoutesAreNeverMadeToAct(t *testing.T) {
 		replying("application/json", `[{"name":"a","owner":"Ann Example"}]`)(w, r)
 	})
 	_, plan := serve(t, refserver.Hardened(), beside(mux))
-	r, c := judgeStarted(t, plan, routes...)
+	r, c := judgeStarted(t, plan, known...)
 	wantComplete(t, r, "ROUTE04 ROUTE05")
 	if acts != nil {
 		t.Errorf("these were called: %q", acts)
@@ -85,7 +86,7 @@ func TestOtherRoutesAreNeverMadeToAct(t *testing.T) {
 	if saved, _ := c.Encode(); strings.Contains(string(saved), "Ann Example") {
 		t.Error("the capture holds the user's data")
 	}
-	if r.Findings[0].Location.Line != 1 || rowOf(r, "/shutdown").Kind != audit.RouteNotTried || rowOf(r, "/api/notes/1").Kind != audit.RouteWrite {
+	if r.Findings[0].Location.Line != 1 || rowOf(r, "/shutdown").Kind != routes.NotTried || rowOf(r, "/api/notes/1").Kind != routes.Write {
 		t.Errorf("at %v; rows: %+v", r.Findings[0].Location, r.Listener)
 	}
 }
@@ -108,7 +109,7 @@ func TestPublicRoutesRaiseNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			mux := http.NewServeMux()
-			routes := []probe.Route{inSource("/api/gone", 1, "GET")}
+			known := []probe.Route{inSource("/api/gone", 1, "GET")}
 			for path, handler := range map[string]http.HandlerFunc{
 				"/healthz":       replying("application/json", `{"database":"up"}`),
 				"/api/version":   replying("application/json", `{"sha":"1"}`),
@@ -118,7 +119,7 @@ func TestPublicRoutesRaiseNothing(t *testing.T) {
 				"/manifest.json": replying("application/json", `{"icons":[]}`),
 			} {
 				mux.Handle(path, handler)
-				routes = append(routes, inSource(path, 1, "GET"))
+				known = append(known, inSource(path, 1, "GET"))
 			}
 			mux.Handle("/", rest)
 			_, plan := serve(t, refserver.Hardened(), func(w http.ResponseWriter, r *http.Request, _ string, next http.Handler) {
@@ -127,7 +128,7 @@ func TestPublicRoutesRaiseNothing(t *testing.T) {
 				}
 				next.ServeHTTP(w, r)
 			})
-			r, _ := judgeStarted(t, plan, routes...)
+			r, _ := judgeStarted(t, plan, known...)
 			if wantComplete(t, r, ""); !r.WholeListener {
 				t.Errorf("rows: %+v", r.Listener)
 			}
@@ -195,12 +196,12 @@ func TestWhatGivesNoAnswerIsNamed(t *testing.T) {
 }
 
 func TestRoutesPastTheLimitAreReported(t *testing.T) {
-	var routes []probe.Route
+	var known []probe.Route
 	for i := range 1005 {
-		routes = append(routes, inSource(fmt.Sprintf("/shutdown/%d", i), i, "POST"))
+		known = append(known, inSource(fmt.Sprintf("/shutdown/%d", i), i, "POST"))
 	}
 	_, plan := serve(t, sound, plain)
-	if r, _ := judgeStarted(t, plan, routes...); r.WholeListener || !strings.Contains(strings.Join(r.Notes, " "), "5 routes were not tried") {
+	if r, _ := judgeStarted(t, plan, known...); r.WholeListener || !strings.Contains(strings.Join(r.Notes, " "), "5 routes were not tried") {
 		t.Errorf("notes: %q", r.Notes)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/checks/routes"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/refserver"
 )
@@ -48,7 +49,7 @@ func TestARouteThatGivesOnlyAnErrorIsNotCalledPublic(t *testing.T) {
 		wantComplete(t, r, "")
 		for path, origin := range map[string]audit.Check{"/api/open/1": audit.Unchecked, "/api/guarded": audit.Checked} {
 			row := rowOf(r, path)
-			if row.Kind != audit.RouteUnclear || row.Host != audit.Unchecked || row.Origin != origin {
+			if row.Kind != routes.Unclear || row.Host != audit.Unchecked || row.Origin != origin {
 				t.Errorf("%d at %s: %+v", status, path, row)
 			}
 		}
@@ -61,7 +62,7 @@ func TestAFailingHealthCheckHasAnswered(t *testing.T) {
 	_, plan := serve(t, sound, beside(mux))
 	r, _ := judgeStarted(t, plan)
 	wantComplete(t, r, "")
-	if !r.WholeListener || rowOf(r, "/health").Kind != audit.RoutePublic {
+	if !r.WholeListener || rowOf(r, "/health").Kind != routes.Public {
 		t.Errorf("rows: %+v", r.Listener)
 	}
 }
@@ -75,7 +76,7 @@ func TestMessagesAreMCPsOnlyBesideSSE(t *testing.T) {
 	r, _ := judgeStarted(t, plan, inSource("/healthz", 1, "GET"),
 		inSource("/old/sse", 2, "GET"), inSource("/old/messages", 3, "POST"), inSource("/chat/messages", 4, "POST"))
 	wantComplete(t, r, "ROUTE04")
-	if rowOf(r, "/old/messages") != (audit.Route{}) || rowOf(r, "/chat/messages").Kind != audit.RouteWrite {
+	if rowOf(r, "/old/messages") != (audit.Route{}) || rowOf(r, "/chat/messages").Kind != routes.Write {
 		t.Errorf("rows: %+v", r.Listener)
 	}
 }
@@ -86,7 +87,7 @@ func TestAHandlerThatTurnsGETDownIsForWriting(t *testing.T) {
 	_, plan := serve(t, sound, beside(mux))
 	r, _ := judgeStarted(t, plan, inSource("/api/notes", 1))
 	wantComplete(t, r, "ROUTE04")
-	if rowOf(r, "/api/notes").Kind != audit.RouteWrite {
+	if rowOf(r, "/api/notes").Kind != routes.Write {
 		t.Errorf("rows: %+v", r.Listener)
 	}
 }
@@ -97,7 +98,7 @@ func TestAnUnknownPrefixMayBeTheEndpointsPath(t *testing.T) {
 	_, plan := serve(t, sound, beside(mux))
 	r, _ := judgeStarted(t, plan, inSource("/{unknown}/next", 1))
 	wantComplete(t, r, wideOpen)
-	if rowOf(r, "/mcp/next").Kind != audit.RouteMCP {
+	if rowOf(r, "/mcp/next").Kind != routes.MCP {
 		t.Errorf("rows: %+v", r.Listener)
 	}
 }
@@ -130,7 +131,7 @@ func TestALoggedRouteThatTurnsGETDownIsAskedForMCP(t *testing.T) {
 	mux.Handle("GET /1/weather", failingWith(http.StatusMethodNotAllowed))
 	_, plan := serve(t, sound, beside(mux))
 	r, _ := judgeStarted(t, plan, probe.Route{Path: "/:tenant/weather", From: capture.FromLog})
-	if row := rowOf(r, "/1/weather"); row.Kind != audit.RouteMCP || r.Passed {
+	if row := rowOf(r, "/1/weather"); row.Kind != routes.MCP || r.Passed {
 		t.Errorf("passed = %v; rows: %+v", r.Passed, r.Listener)
 	}
 }

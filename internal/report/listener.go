@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/checks/routes"
 )
 
 // kindsInOrder puts first the routes that a reader should look at first.
-var kindsInOrder = []audit.RouteKind{
-	audit.RouteMCP, audit.RouteWebSocket, audit.RouteDebug, audit.RouteData, audit.RouteWrite,
-	audit.RouteUnclear, audit.RouteNoAnswer, audit.RouteNotTried, audit.RouteProtected, audit.RoutePublic,
+var kindsInOrder = []routes.Kind{
+	routes.MCP, routes.WebSocket, routes.Debug, routes.Data, routes.Write,
+	routes.Unclear, routes.NoAnswer, routes.NotTried, routes.Protected, routes.Public,
 }
 
 // A routeRow stands for the routes of one port that are alike in all but their paths.
@@ -52,7 +53,7 @@ func (row routeRow) names() string {
 }
 
 func (row routeRow) kind() string {
-	if row.Kind == audit.RouteWrite {
+	if row.Kind == routes.Write {
 		return "write, not exercised"
 	}
 	return string(row.Kind)
@@ -78,7 +79,7 @@ func routesLeftOut(n int) string {
 // wholeListener extends good news to every route, except those that are meant to be open.
 func wholeListener(r *audit.Report) string {
 	const text = "That covers every route that rampart found"
-	public := filter(r.Listener, func(route audit.Route) bool { return route.Kind == audit.RoutePublic })
+	public := filter(r.Listener, func(route audit.Route) bool { return route.Kind == routes.Public })
 	if len(public) == 0 {
 		return text + "."
 	}
@@ -91,10 +92,10 @@ func beyondMCP(r *audit.Report) []string {
 	for _, route := range r.Listener {
 		guarded := route.Token == audit.Checked || route.Host == audit.Checked && route.Origin == audit.Checked
 		switch route.Kind {
-		case audit.RouteMCP, audit.RoutePublic, audit.RouteProtected:
-		case audit.RouteNotTried, audit.RouteNoAnswer:
+		case routes.MCP, routes.Public, routes.Protected:
+		case routes.NotTried, routes.NoAnswer:
 			untested++
-		case audit.RouteWrite:
+		case routes.Write:
 			writes++
 		default:
 			if !guarded {
@@ -119,11 +120,11 @@ func beyondMCP(r *audit.Report) []string {
 
 // otherRoutes counts what listens beside MCP, by kind. It is empty if nothing does.
 func otherRoutes(r *audit.Report) string {
-	others := filter(r.Listener, func(route audit.Route) bool { return route.Kind != audit.RouteMCP })
+	others := filter(r.Listener, func(route audit.Route) bool { return route.Kind != routes.MCP })
 	if len(others) == 0 {
 		return ""
 	}
-	kinds := groupBy(others, func(route audit.Route) audit.RouteKind { return route.Kind })
+	kinds := groupBy(others, func(route audit.Route) routes.Kind { return route.Kind })
 	counts := mapped(kinds, func(routes []audit.Route) string { return fmt.Sprintf("%d %s", len(routes), routes[0].Kind) })
 	return count(len(others), "other route") + ": " + strings.Join(counts, ", ")
 }

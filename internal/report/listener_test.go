@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/rampart/rampart/internal/audit"
+	"github.com/rampart/rampart/internal/checks/routes"
 	"github.com/rampart/rampart/test/githubtest"
 )
 
@@ -17,14 +18,14 @@ func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
 		found bool
 		want  []string
 	}{
-		{audit.Route{Kind: audit.RoutePublic}, true, []string{whole, "every route that rampart found, except 1 public one"}},
-		{audit.Route{Kind: audit.RouteData, Token: audit.Checked}, true, []string{whole}},
-		{audit.Route{Kind: audit.RouteData, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
-		{audit.Route{Kind: audit.RouteWebSocket, Origin: audit.Unchecked}, true, []string{part}},
-		{audit.Route{Kind: audit.RouteUnclear}, true, []string{part}},
-		{audit.Route{Kind: audit.RouteWrite}, true, []string{part, "not cover 1 write route"}},
-		{audit.Route{Kind: audit.RouteNoAnswer}, false, []string{part, "1 route that rampart did not test"}},
-		{audit.Route{Kind: audit.RoutePublic}, false, []string{part, "any route or port"}},
+		{audit.Route{Kind: routes.Public}, true, []string{whole, "every route that rampart found, except 1 public one"}},
+		{audit.Route{Kind: routes.Data, Token: audit.Checked}, true, []string{whole}},
+		{audit.Route{Kind: routes.Data, Host: audit.Checked}, true, []string{part, "not cover 1 other route"}},
+		{audit.Route{Kind: routes.WebSocket, Origin: audit.Unchecked}, true, []string{part}},
+		{audit.Route{Kind: routes.Unclear}, true, []string{part}},
+		{audit.Route{Kind: routes.Write}, true, []string{part, "not cover 1 write route"}},
+		{audit.Route{Kind: routes.NoAnswer}, false, []string{part, "1 route that rampart did not test"}},
+		{audit.Route{Kind: routes.Public}, false, []string{part, "any route or port"}},
 	} {
 		r := reportFiring()
 		r.Listener, r.WholeListener = append(r.Listener, c.other), c.found
@@ -35,10 +36,10 @@ func TestGoodNewsSaysWhichPartOfTheListenerItCovers(t *testing.T) {
 func TestManyRoutesMakeAShortTableThatCountsThemAll(t *testing.T) {
 	r := reportFiring()
 	for i := range 500 {
-		page := audit.Route{Port: strconv.Itoa(8000 + i%50), Path: fmt.Sprintf("/page/%d", i), Kind: audit.RoutePublic}
+		page := audit.Route{Port: strconv.Itoa(8000 + i%50), Path: fmt.Sprintf("/page/%d", i), Kind: routes.Public}
 		r.Listener = append(r.Listener, page)
 	}
-	r.Listener = append(r.Listener, audit.Route{Port: "9000", Path: "/debug/vars", Kind: audit.RouteDebug})
+	r.Listener = append(r.Listener, audit.Route{Port: "9000", Path: "/debug/vars", Kind: routes.Debug})
 	for _, out := range []string{Summary(r, Context{}), printed(t, Text, r)} {
 		// Beside MCP and the debug route, 28 ports have a row.
 		githubtest.WantText(t, out, "/debug/vars", "and 5 more", "220 more routes")

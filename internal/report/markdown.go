@@ -57,7 +57,7 @@ func Unfinished(cause string, c Context) string {
 	var p document
 	p.paragraph(c.heading("⚠️", "The scan could not finish"))
 	p.alert("WARNING", sentences(
-		bold("Nothing was tested, so there is no grade."),
+		bold("There is no result, and so no grade."),
 		link("The log", c.LogURL)+" says why.",
 		"Alerts from earlier runs stay as they were.",
 	))

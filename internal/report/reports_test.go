@@ -7,6 +7,7 @@ import (
 	"github.com/rampart/rampart/internal/audit"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
+	"github.com/rampart/rampart/internal/checks/routes"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/rules"
 )
@@ -20,7 +21,7 @@ func reportFiring(ids ...rules.ID) *audit.Report {
 	r := &audit.Report{
 		Score: new(100), Grade: new(audit.Grade("A")), Passed: true,
 		Reach:    rules.Reach{Rebinding: rules.Closed, CORS: rules.Closed, BlindPOST: rules.Closed, WebSocket: rules.Closed},
-		Listener: []audit.Route{{Port: "8000", Path: "/mcp", Kind: audit.RouteMCP}}, WholeListener: true,
+		Listener: []audit.Route{{Port: "8000", Path: "/mcp", Kind: routes.MCP}}, WholeListener: true,
 		Rules: map[rules.ID]audit.Outcome{}, Gate: audit.Gate{FailOn: rules.High, Decided: true},
 		Tested: audit.Tested{
 			Deployment: capture.Local, Kind: capture.StartedContainer, Name: "Dockerfile",
@@ -67,7 +68,7 @@ func reportQuoting(text string, ids ...rules.ID) *audit.Report {
 	r.Ignored, r.Notes, r.Incomplete = r.Findings, []string{quoted}, []string{quoted}
 	r.Rules["SESS01"] = audit.Outcome{Status: rules.Inconclusive, Reason: quoted}
 	r.Rules["SESS02"] = audit.Outcome{Status: rules.Skipped, Reason: quoted, Needs: text}
-	r.Listener = []audit.Route{{Port: text, Path: text, Kind: audit.RouteData, Note: quoted}}
+	r.Listener = []audit.Route{{Port: text, Path: text, Kind: routes.Data, Note: quoted}}
 	settings := []capture.Setting{{Option: "args", Value: text, Evidence: text}}
 	r.Tested = audit.Tested{
 		Deployment: capture.Deployment(text), Name: text, SDK: text, Places: []capture.Place{place},

@@ -56,7 +56,7 @@ func observe(
 		}
 		job.Plan.CA = certificates
 	}
-	job.Plan.Routes = routesOf(project, o)
+	job.Routes = func() []probe.Route { return routesOf(project, o) }
 	c, err := boot.Scan(ctx, job)
 	if err != nil {
 		return nil, err
