@@ -84,16 +84,22 @@ func TestAnswersToAStrangersCall(t *testing.T) {
 		`"result":{"content":[{"type":"text","text":"Done"}]}`:                                rules.Fail,
 		`"result":{"content":[{"type":"text","text":"Please sign in first"}]}`:                rules.Pass,
 		`"error":{"code":-32001,"message":"Not authorized to call rampart_made_up_name"}`:     rules.Pass,
+		`"result":{"content":[{"type":"text","text":"Forbidden"}]}`:                           rules.Pass,
 		fmt.Sprintf(failed, "No such tool"):                                                   rules.Fail,
-		fmt.Sprintf(failed, "Forbidden"):                                                      rules.Pass,
+		fmt.Sprintf(failed, "Not for you"):                                                    rules.Pass,
 	} {
 		t.Run(answer, func(t *testing.T) {
-			wantStatus(t, scanIntercepted(t, locked, answerCalls(answer)), "AUTH01", want)
+			wantStatus(t, scanIntercepted(t, locked, answerCalls(http.StatusOK, answer)), "AUTH01", want)
 		})
 	}
 }
 
-func answerCalls(answer string) func(http.ResponseWriter, *http.Request) bool {
+func TestA403ThatNamesTheToolIsARefusal(t *testing.T) {
+	const answer = `"error":{"code":-32001,"message":"You may not call rampart_made_up_name"}`
+	wantStatus(t, scanIntercepted(t, locked, answerCalls(http.StatusForbidden, answer)), "AUTH01", rules.Pass)
+}
+
+func answerCalls(status int, answer string) func(http.ResponseWriter, *http.Request) bool {
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		var call struct {
 			ID     json.RawMessage
@@ -103,6 +109,7 @@ func answerCalls(answer string) func(http.ResponseWriter, *http.Request) bool {
 			return false
 		}
 		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, call.ID, answer)
 		return true
 	}

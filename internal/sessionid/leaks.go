@@ -22,7 +22,6 @@ const (
 	Token   Leak = "the token"
 )
 
-// Each is compiled on first use, and most ids lack the characters that would lead to one.
 var (
 	uuid7Pattern   = lazily(`(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?7[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}`)
 	ipv4Pattern    = lazily(`(\d{1,3}\.){3}\d{1,3}`)

@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,7 +89,7 @@ func isMadeUpCall(x capture.Exchange) bool {
 var (
 	loginWords = []string{
 		"authoriz", "authoris", "authentic", "credential", "token", "api key", "api_key", "api-key",
-		"login", "log in", "log-in", "signin", "sign in", "sign-in", "permission", "scope", "denied",
+		"login", "log in", "log-in", "signin", "sign in", "sign-in", "permission", "scope", "denied", "forbidden",
 	}
 	unknownName = sync.OnceValue(func() *regexp.Regexp {
 		const thing = `(tool|resource|prompt)`
@@ -101,7 +100,7 @@ var (
 // byDispatcher reads a call with a made-up name.
 func byDispatcher(x probe.Result) probe.Result {
 	switch {
-	case x.Reply.Status == http.StatusUnauthorized:
+	case x.RequiresAuth():
 		return x.As(probe.Refused)
 	case x.Reply.Answer != "" && gotIn(x.Reply):
 		return x.As(probe.Allowed)
