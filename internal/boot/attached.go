@@ -6,6 +6,7 @@ import (
 
 	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/engine"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 )
@@ -23,7 +24,7 @@ func (s *scanner) scanAttached(ctx context.Context) (*capture.Capture, error) {
 	s.conceal(Target{Container: s.Target.Container, Args: found.Command, Env: parseEnvironment(found.Env)})
 
 	server := capture.Server{Kind: capture.AttachedContainer, Name: s.Target.Container, Command: found.Command}
-	output := capture.NewLogWatcher(s.redactor)
+	output := serverlog.NewWatcher(s.redactor)
 	fail := func(seen await.Observation) error {
 		if session.LogTail(ctx, found, output) == nil {
 			server.Log = shareable(output.Log(), seen.Exit)

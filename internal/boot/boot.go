@@ -16,6 +16,7 @@ import (
 	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/launch"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/secret"
@@ -152,7 +153,7 @@ func (s *scanner) release(session *engine.Session) {
 func (s *scanner) logged(title string, task func(output io.Writer) error) error {
 	shown := s.Progress.Log(s.redactor.Text(title))
 	defer shown.Close()
-	tail := capture.NewLogWatcher(secret.Redactor{})
+	tail := serverlog.NewWatcher(secret.Redactor{})
 	r, w := io.Pipe()
 	var showing sync.WaitGroup
 	showing.Go(func() { s.redactor.Copy(io.MultiWriter(tail, shown), r) })

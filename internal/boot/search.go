@@ -58,15 +58,15 @@ func (c *containers) scanWithSearch(
 	if err != nil {
 		return nil, err
 	}
-	hasChoice := found.Best.Status >= discover.RequiresAuth && len(found.Best.Settings) > 0
 	if runsOn {
-		if err := first.resume(ctx, hasChoice); err != nil {
+		if err := first.resume(ctx); err != nil {
 			return nil, err
 		}
 		if await.Ready(first.seen.Capture) {
 			return c.concludeOrSearch(ctx, first, server)
 		}
 	}
+	hasChoice := found.Best.Status >= discover.RequiresAuth && len(found.Best.Settings) > 0
 	if !hasChoice {
 		first.search = &found
 		return c.conclude(ctx, c, first, server, nil)
@@ -98,10 +98,10 @@ func (c *containers) search(ctx context.Context, first discover.Outcome, offline
 	return found, server.err
 }
 
-// resume goes on waiting for a server that speaks stdio to open a port. With quick, it only looks once more.
-func (s *startup) resume(ctx context.Context, quick bool) error {
+// resume goes on waiting for a server that speaks stdio to open a port, for the rest of the full time.
+func (s *startup) resume(ctx context.Context) error {
 	waited := s.seen.Waited
-	s.waiter.Stdio.Quick = quick
+	s.waiter.Stdio.Quick = false
 	err := s.probe(ctx)
 	s.seen.Waited += waited
 	return err

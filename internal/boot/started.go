@@ -11,6 +11,7 @@ import (
 	"github.com/rampart/rampart/internal/boot/await"
 	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/boot/launch"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
 	"github.com/rampart/rampart/internal/placeholder"
@@ -41,8 +42,8 @@ type instance struct {
 type startup struct {
 	*instance
 	waiter await.Waiter
-	log    *capture.LogWatcher
-	output *await.Transcript
+	log    *serverlog.Watcher
+	output *serverlog.Transcript
 	seen   await.Observation
 	// search is set when other settings were tried in vain.
 	search *discover.Result
@@ -54,7 +55,7 @@ type startup struct {
 
 // startUp starts an instance, with a waiter that is ready to run.
 func (s *scanner) startUp(ctx context.Context, host launcher, l launch.Settings) (*startup, error) {
-	started := &startup{log: capture.NewLogWatcher(s.redactor), output: &await.Transcript{Redactor: s.redactor}}
+	started := &startup{log: serverlog.NewWatcher(s.redactor), output: &serverlog.Transcript{Redactor: s.redactor}}
 	started.log.Excuse = s.echoesCommand
 	stdio := &await.StdioCheck{BelieveLog: s.Target.Port == 0, KeepOpen: s.needsStdin, Quick: s.searches}
 	var err error

@@ -13,6 +13,7 @@ import (
 	"github.com/rampart/rampart/internal/boot/diagnose"
 	"github.com/rampart/rampart/internal/boot/engine"
 	"github.com/rampart/rampart/internal/boot/process"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
 	"github.com/rampart/rampart/internal/secret"
@@ -76,7 +77,7 @@ func (s *scanner) runTokenCommand(ctx context.Context) (string, error) {
 	s.step("Running token-command")
 	ctx, cancel := context.WithTimeout(ctx, s.Target.StartupTimeout)
 	defer cancel()
-	stdout, stderr := &cappedBuffer{limit: longestToken}, capture.NewLogWatcher(s.redactor)
+	stdout, stderr := &cappedBuffer{limit: longestToken}, serverlog.NewWatcher(s.redactor)
 	run := *s.latestShell.Load()
 	code, err := run(ctx, s.TokenCommand, stdout, stderr)
 	// What it printed is never shown, since the token may be in it.

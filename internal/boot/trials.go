@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/secret"
 	"github.com/rampart/rampart/internal/strutil"
@@ -38,7 +39,7 @@ func (s *scanner) trials(ctx context.Context, host launcher, first await.Observa
 }
 
 func (s *scanner) try(ctx context.Context, host launcher, first await.Observation, trial *capture.Trial) error {
-	output := capture.NewLogWatcher(secret.Redactor{})
+	output := serverlog.NewWatcher(secret.Redactor{})
 	running, err := host.start(ctx, s.settings().WithTrialToken(trial.Token), output)
 	if errors.Is(err, errPortTaken) {
 		return nil // Nothing can be learnt, which is what an empty trial says.

@@ -121,7 +121,7 @@ type Setting struct {
 	Evidence string `json:"evidence,omitempty"`
 }
 
-// Log is the part of a server's output that is worth keeping; see [LogWatcher].
+// Log is the part of a server's output that is worth keeping.
 type Log struct {
 	Tail       []string `json:"tail,omitempty"`
 	TokenLines []string `json:"token_lines,omitempty"`

@@ -23,18 +23,6 @@ type OAuthVariables struct {
 	Audience      string `json:"audience,omitempty"`
 }
 
-// A SourceRoute is a route that the source registers.
-type SourceRoute struct {
-	// Path is whole, from the listener's root. Each parameter or wildcard in it is written "{name}".
-	Path string `json:"path"`
-	// Methods are in upper case. None means any.
-	Methods   []string `json:"methods,omitempty"`
-	WebSocket bool     `json:"websocket,omitempty"`
-	// Subtree is set when it also takes the paths below it, as a mounted handler does.
-	Subtree  bool     `json:"subtree,omitempty"`
-	Location Location `json:"location"`
-}
-
 // A Location is a line of a file in the repository.
 type Location struct {
 	// Path is relative to the repository's root, with forward slashes.

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/checks"
 	"github.com/rampart/rampart/internal/probe"
@@ -143,7 +144,7 @@ func TestTokenInTheLog(t *testing.T) {
 		"":       func(r *http.Request) string { return r.RequestURI },
 		"AUTH09": func(r *http.Request) string { return r.Header.Get("Authorization") },
 	} {
-		handler, watcher := ref.New(locked), capture.NewLogWatcher(probe.Plan{Token: ref.DemoToken}.Secrets().Redactor())
+		handler, watcher := ref.New(locked), serverlog.NewWatcher(probe.Plan{Token: ref.DemoToken}.Secrets().Redactor())
 		got := checks.Run(t.Context(), planFor(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = fmt.Fprintln(watcher, r.Method, logged(r))
 			handler.ServeHTTP(w, r)

@@ -6,27 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/source/routes"
 )
 
 // Routes lists the routes that the server's source registers, in order of path. It needs no running server.
-func (p *Project) Routes() []capture.SourceRoute {
+func (p *Project) Routes() []routes.Declaration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := serverOf(p.survey(p.hints), p.hints)
 
-	alike := map[string][]capture.SourceRoute{}
+	alike := map[string][]routes.Declaration{}
 	for _, r := range s.routes() {
 		if r.Known() {
 			key := fmt.Sprint(r.Path, " ", strings.Join(r.Methods, ","), " ", r.WebSocket)
-			alike[key] = append(alike[key], r.SourceRoute)
+			alike[key] = append(alike[key], r.Declaration)
 		}
 	}
-	var listed []capture.SourceRoute
+	var listed []routes.Declaration
 	for _, key := range slices.Sorted(maps.Keys(alike)) {
-		likeliest := fittest(alike[key], func(r capture.SourceRoute) fit { return s.fit(r.Location.Path) })
-		listed = append(listed, slices.MinFunc(likeliest, func(a, b capture.SourceRoute) int {
+		likeliest := fittest(alike[key], func(r routes.Declaration) fit { return s.fit(r.Location.Path) })
+		listed = append(listed, slices.MinFunc(likeliest, func(a, b routes.Declaration) int {
 			return compareLocations(a.Location, b.Location)
 		}))
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/source"
 	"github.com/rampart/rampart/internal/source/code"
 	"github.com/rampart/rampart/internal/source/routes"
@@ -31,7 +30,7 @@ func (files tree) expectedRoutes() []string {
 	return all
 }
 
-func described(listed []capture.SourceRoute) []string {
+func described(listed []routes.Declaration) []string {
 	var all []string
 	for _, r := range listed {
 		text := fmt.Sprintf("%s %s %s", r.Location, cmp.Or(strings.Join(r.Methods, ","), "ANY"), r.Path)
@@ -103,7 +102,7 @@ func FuzzRoutes(f *testing.F) {
 		found := routes.Find(index, names, []string{"."})
 		for _, r := range found {
 			if r.Known() && (!strings.HasPrefix(r.Path, "/") || strings.ContainsAny(r.Path, "\x00\r\n ") || r.Location.Line < 1) {
-				t.Errorf("%+v", r.SourceRoute)
+				t.Errorf("%+v", r.Declaration)
 			}
 		}
 		routes.Serving(found, "POST", "/mcp")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rampart/rampart/internal/boot/await"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/boot/sockets"
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/discover"
@@ -66,7 +67,7 @@ func (a Advisor) bestLead(search discover.Result) string {
 	if best.Status == discover.Stdio {
 		return lead + "\n" + a.switchToHTTP(search)
 	}
-	log := capture.NewLogWatcher(a.Redactor)
+	log := serverlog.NewWatcher(a.Redactor)
 	_, _ = io.WriteString(log, strutil.LastLines(12, best.Output)) // A watcher takes everything.
 	return lead + Quoted("The end of that log:", log.Log().Tail) +
 		"\nSet those, and whatever else it needs, with " + a.settingNames() + ". " +

@@ -11,7 +11,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 
 	"github.com/rampart/rampart/internal/boot/agent"
-	"github.com/rampart/rampart/internal/capture"
+	"github.com/rampart/rampart/internal/boot/serverlog"
 	"github.com/rampart/rampart/internal/secret"
 )
 
@@ -64,7 +64,7 @@ func (s *Session) Prober(ctx context.Context, network string, log Log) (*Prober,
 	}
 
 	replies, stdout := io.Pipe()
-	stderr := capture.NewLogWatcher(secret.Redactor{})
+	stderr := serverlog.NewWatcher(secret.Redactor{})
 	if err := c.attach(ctx, stdout, stderr); err != nil {
 		return nil, err
 	}

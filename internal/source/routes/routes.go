@@ -14,9 +14,21 @@ import (
 // maxRoutes is far more than a scan probes, so a scan still sees that there were too many.
 const maxRoutes = 10_000
 
+// A Declaration is what the source says of a route.
+type Declaration struct {
+	// Path is whole, from the listener's root. Each parameter or wildcard in it is written "{name}".
+	Path string
+	// Methods are in upper case. None means any.
+	Methods   []string
+	WebSocket bool
+	// Subtree is set when it also takes the paths below it, as a mounted handler does.
+	Subtree  bool
+	Location capture.Location
+}
+
 // A Route is a registration under one of its prefixes.
 type Route struct {
-	capture.SourceRoute
+	Declaration
 	// Handlers is the code that it hands a request to.
 	Handlers []code.Span
 	// Middleware is the code that its router runs for every route.
@@ -119,7 +131,7 @@ func (f *finder) routeOf(r registration, prefix string) Route {
 		whole = join(prefix, "") // Node's routers drop the slash
 	}
 	return Route{
-		SourceRoute: capture.SourceRoute{
+		Declaration: Declaration{
 			Path: normalised(whole), Methods: r.methods, WebSocket: r.webSocket, Subtree: r.subtree,
 			Location: r.at.Location(),
 		},

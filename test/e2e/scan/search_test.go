@@ -13,9 +13,9 @@ import (
 
 const dummyKey = "dummy0123456789abcdef0123456789abcdef012"
 
-func TestAPortThatOpensDuringTheSearchIsScannedAsItIs(t *testing.T) {
+func TestAPortThatOpensBesideStdioIsScannedAsItIs(t *testing.T) {
 	t.Parallel()
-	script := `[ "$1" = --http ] && sleep 1 && exec /server; exec /server -stdio both -open /v2/mcp`
+	script := `[ "$1" = --http ] && exec /server; exec /server -stdio both -open /v2/mcp`
 	scan(t, scripted(t, script, map[string]string{"README.md": "start.sh --http"})).
 		exits(2).chose().served("127.0.0.1:8000/v2/mcp")
 }

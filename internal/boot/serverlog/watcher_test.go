@@ -1,4 +1,4 @@
-package capture
+package serverlog
 
 import (
 	"fmt"
@@ -7,14 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/secret"
 )
 
 const token = "s3cr3t-Qm9v7ZkP2xWd"
 
-func TestLogWatcherFindsTheTokenAnywhere(t *testing.T) {
+func TestWatcherFindsTheTokenAnywhere(t *testing.T) {
 	for _, before := range []int{0, longestPiece - 5, 2*longestPiece - 5, 3 * longestPiece} {
-		w := NewLogWatcher(secret.List{token: secret.Token}.Redactor())
+		w := NewWatcher(secret.List{token: secret.Token}.Redactor())
 		for piece := range slices.Chunk([]byte(strings.Repeat(".", before)+token+" and on\r\n"), 4099) {
 			_, _ = w.Write(piece)
 		}
@@ -31,8 +32,8 @@ func TestLogWatcherFindsTheTokenAnywhere(t *testing.T) {
 	}
 }
 
-func watch(output string) *Log {
-	w := NewLogWatcher(secret.List{token: secret.Token, "Bearer " + token: secret.Setting}.Redactor())
+func watch(output string) *capture.Log {
+	w := NewWatcher(secret.List{token: secret.Token, "Bearer " + token: secret.Setting}.Redactor())
 	w.Excuse = func(line string) bool { return strings.HasPrefix(line, "> ") }
 	_, _ = io.WriteString(w, output)
 	return w.Log()
@@ -40,13 +41,13 @@ func watch(output string) *Log {
 
 func TestOnlyTheTokenItselfCountsAsLogged(t *testing.T) {
 	for output, want := range map[string]bool{
-		"send Authorization: Bearer <token>":                           false,
-		"GET /mcp?access_token=" + token + "&" + QueryMark + "=1":      false,
-		"> serve --token " + token:                                     false,
-		"access_token=" + token:                                        true,
-		"Authorization: Bearer " + token:                               true,
-		token[:5] + "\x1b[1m" + token[5:]:                              true,
-		strings.Repeat("> "+token+"\n", 2*tokenLines) + "got " + token: true,
+		"send Authorization: Bearer <token>":                              false,
+		"GET /mcp?access_token=" + token + "&" + capture.QueryMark + "=1": false,
+		"> serve --token " + token:                                        false,
+		"access_token=" + token:                                           true,
+		"Authorization: Bearer " + token:                                  true,
+		token[:5] + "\x1b[1m" + token[5:]:                                 true,
+		strings.Repeat("> "+token+"\n", 2*tokenLines) + "got " + token:    true,
 	} {
 		if got := len(watch(output).TokenLines) > 0; got != want {
 			t.Errorf("%q: %t", output, got)

@@ -1,4 +1,5 @@
-package capture
+// Package serverlog reads a server's output, of any size, in bounded memory.
+package serverlog
 
 import (
 	"bytes"
@@ -6,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
 	"github.com/rampart/rampart/internal/secret"
 )
@@ -19,9 +21,9 @@ const (
 	keptOfLine   = 400
 )
 
-// A LogWatcher reads a server's or a build's output of any size in bounded memory.
-// It keeps the last lines, redacted and without colour, and notes those that hold the token. It is safe for concurrent use.
-type LogWatcher struct {
+// A Watcher keeps the last lines of an output, redacted and without colour, and notes those that hold the token.
+// It is safe for concurrent use.
+type Watcher struct {
 	// Excuse, if set, recognises a redacted line in which the token is not the server's fault.
 	Excuse func(line string) bool
 
@@ -29,13 +31,13 @@ type LogWatcher struct {
 
 	mu      sync.Mutex
 	partial []byte
-	log     Log
+	log     capture.Log
 }
 
-// NewLogWatcher returns a watcher that keeps none of the redactor's secrets.
-func NewLogWatcher(redactor secret.Redactor) *LogWatcher { return &LogWatcher{redactor: redactor} }
+// NewWatcher returns a watcher that keeps none of the redactor's secrets.
+func NewWatcher(redactor secret.Redactor) *Watcher { return &Watcher{redactor: redactor} }
 
-func (w *LogWatcher) Write(p []byte) (int, error) {
+func (w *Watcher) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for line := range bytes.Lines(p) {
@@ -56,17 +58,18 @@ func (w *LogWatcher) Write(p []byte) (int, error) {
 }
 
 // Log returns what has been kept so far.
-func (w *LogWatcher) Log() *Log {
+func (w *Watcher) Log() *capture.Log {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	log := w.withLine(Log{slices.Clone(w.log.Tail), slices.Clone(w.log.TokenLines)}, w.partial)
+	log := capture.Log{Tail: slices.Clone(w.log.Tail), TokenLines: slices.Clone(w.log.TokenLines)}
+	log = w.withLine(log, w.partial)
 	for i, line := range log.Tail {
 		log.Tail[i] = secret.Scrub(w.redactor.Text(line)) // The list may have grown since.
 	}
 	return &log
 }
 
-func (w *LogWatcher) withLine(log Log, raw []byte) Log {
+func (w *Watcher) withLine(log capture.Log, raw []byte) capture.Log {
 	plain := inert.WithoutColour(strings.TrimRight(string(raw), "\r\n"))
 	if strings.TrimSpace(plain) == "" {
 		return log
@@ -79,6 +82,6 @@ func (w *LogWatcher) withLine(log Log, raw []byte) Log {
 	return log
 }
 
-func (w *LogWatcher) excuses(line string) bool {
-	return strings.Contains(line, QueryMark) || w.Excuse != nil && w.Excuse(line)
+func (w *Watcher) excuses(line string) bool {
+	return strings.Contains(line, capture.QueryMark) || w.Excuse != nil && w.Excuse(line)
 }
