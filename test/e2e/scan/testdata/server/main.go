@@ -27,7 +27,7 @@ var (
 	metrics   = flag.Int("metrics", 0, "the status of a metrics port that opens well before MCP")
 	late      = flag.String("late", "", "where an unguarded server opens at the first request")
 	unready   = flag.Duration("unready", 0, "how long to answer 503")
-	host      = flag.String("host", "", "the only Host to serve")
+	host      = flag.String("host", "", "the only Host to serve, or `any`")
 	stdio     = flag.String("stdio", "", "answer on stdin, then `exit`, `wait`, or serve HTTP as well (`both`)")
 	need      = flag.String("need", "", "a variable without which not to start")
 	read      = flag.String("read", "", "the files to print at the start, with commas between them")
@@ -163,7 +163,7 @@ func handler() http.Handler {
 			http.Error(w, "the tenant is unknown", *fail)
 		case time.Since(started) < *unready:
 			http.Error(w, "starting", http.StatusServiceUnavailable)
-		case *host != "" && r.Host != *host:
+		case *host != "" && *host != "any" && r.Host != *host:
 			http.Error(w, "invalid Host header", http.StatusMisdirectedRequest)
 		case path == *open:
 			unguarded.ServeHTTP(w, r)
