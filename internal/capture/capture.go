@@ -183,12 +183,15 @@ func (c *Capture) All() []*Endpoint { return slices.Concat(c.Endpoints, c.Others
 // Merge adds the capture of addresses of the same server that had no endpoint so far, in the place of any earlier try.
 // Beside a port that serves MCP, one that only refuses is secondary, as a port for metrics is.
 func (c *Capture) Merge(other *Capture) {
-	triedAgain := map[string]bool{}
+	// A try that got no reply does not undo what an earlier one saw.
+	replied := map[string]bool{}
 	for _, m := range other.Misses {
-		triedAgain[m.Address] = true
+		if m.Exchange.Reply.Status != 0 {
+			replied[m.Address] = true
+		}
 	}
-	c.Misses = slices.DeleteFunc(c.Misses, func(m Miss) bool { return triedAgain[m.Address] })
-	c.Others = slices.DeleteFunc(c.Others, func(e *Endpoint) bool { return triedAgain[e.Address] })
+	c.Misses = slices.DeleteFunc(c.Misses, func(m Miss) bool { return replied[m.Address] })
+	c.Others = slices.DeleteFunc(c.Others, func(e *Endpoint) bool { return replied[e.Address] })
 
 	first, second := c, other
 	if !first.Served() && second.Served() {

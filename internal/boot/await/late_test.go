@@ -78,12 +78,14 @@ func unreadyFor(duration time.Duration, then http.Handler) http.Handler {
 func TestASecondPortThatIsNotReady(t *testing.T) {
 	t.Parallel()
 	unguarded := refserver.New(refserver.Policy{}.With(refserver.NoGuard))
+	hangsUp := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	for name, c := range map[string]struct {
 		handler        http.Handler
 		graded, passed bool
 	}{
 		"and then open":    {unreadyFor(time.Second, unguarded), true, false},
 		"and then not MCP": {unreadyFor(time.Second, http.NotFoundHandler()), true, true},
+		"and then mute":    {unreadyFor(time.Second, hangsUp), false, false},
 		"for good":         {unreadyFor(time.Hour, unguarded), false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
