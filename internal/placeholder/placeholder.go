@@ -1,10 +1,7 @@
 // Package placeholder names the words in a server's settings that rampart fills in when it starts the server.
 package placeholder
 
-import (
-	"slices"
-	"strings"
-)
+import "github.com/rampart/rampart/internal/strutil"
 
 // The placeholders. All but Token describe the test issuer.
 const (
@@ -22,5 +19,5 @@ func All() []string { return []string{Token, Issuer, JWKS, Introspection, Audien
 
 // In reports whether text holds a placeholder.
 func In(text string) bool {
-	return slices.ContainsFunc(All(), func(word string) bool { return strings.Contains(text, word) })
+	return strutil.HasAny(text, All()...)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/secret"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 // Credentials are what the normal client has. They change only between groups of attempts.
@@ -126,11 +127,10 @@ func (c Credentials) WithHeaderAsToken() Credentials {
 
 // credentialHeader is the first extra header whose name says that it is a credential, if any.
 func (c Credentials) credentialHeader() string {
+	words := []string{"auth", "cookie", "token", "secret", "password", "api-key", "apikey", "access-key"}
 	for _, name := range c.Headers.Names() {
-		for _, word := range []string{"auth", "cookie", "token", "secret", "password", "api-key", "apikey", "access-key"} {
-			if strings.Contains(strings.ToLower(name), word) {
-				return name
-			}
+		if strutil.HasAny(strings.ToLower(name), words...) {
+			return name
 		}
 	}
 	return ""

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/probe"
+	"github.com/rampart/rampart/internal/probe/pace"
 )
 
 // URL probes the plan's addresses, and gives a server that has only just been started the time to come up.
@@ -35,10 +36,8 @@ func URL(
 		if retry == shortestRetry {
 			waiting()
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Wait(ctx, min(retry, time.Until(deadline))) {
 			return nil, context.Cause(ctx)
-		case <-time.After(min(retry, time.Until(deadline))):
 		}
 	}
 }

@@ -3,12 +3,12 @@ package protocol
 import (
 	"html"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/rampart/rampart/internal/capture"
 	"github.com/rampart/rampart/internal/inert"
+	"github.com/rampart/rampart/internal/strutil"
 )
 
 const sourceFile = `\.(?:[cm]?[jt]s|py|go|rs|rb|java|kt|cs|php|exs?)`
@@ -46,7 +46,7 @@ func stackTraceIn(r capture.Reply) string {
 	}
 	text := unescaper.Replace(html.UnescapeString(r.Body))
 	for _, p := range tracePatterns {
-		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		if !strutil.HasAny(text, p.hints...) {
 			continue
 		}
 		if found := p.regexp().FindString(text); found != "" {
