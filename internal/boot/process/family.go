@@ -51,9 +51,15 @@ func (f *family) examine(pid int32) {
 	switch {
 	case isLed, f.members[parent] != nil, slices.Contains(environment, f.mark):
 		f.members[pid] = p
-	case len(environment) > 0: // In the middle of an exec it reads as empty.
+	case isWhole(p, environment):
 		f.others[pid] = true
 	}
+}
+
+// isWhole reads a process's environment again, since an exec in the middle of a read leaves it empty or cut short.
+func isWhole(p *ps.Process, environment []string) bool {
+	again, _ := p.Environ()
+	return len(environment) > 0 && slices.Equal(environment, again)
 }
 
 // running is false too when the id has gone to another process.
